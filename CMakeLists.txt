@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpwhy VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Each layer sees only the headers of those that it names.
+warpwhy_layer(support PUBLIC warpwhy_fmt Threads::Threads)
+warpwhy_layer(ptx USES support)
+warpwhy_layer(binary USES support PRIVATE ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+warpwhy_layer(gpu USES support)
+warpwhy_layer(profile USES gpu)
+warpwhy_layer(sim USES ptx gpu HOT)
+warpwhy_layer(analysis USES sim binary profile HOT)
+warpwhy_layer(rules USES profile)
+warpwhy_layer(report USES profile)
+
+# Results must not depend on the host compiler fusing a multiply with an add.
+target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+
+foreach(folder src/cudart src/cli tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    enable_testing()
+    add_subdirectory(${folder})
+  endif()
+endforeach()

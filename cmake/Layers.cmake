@@ -1,0 +1,27 @@
+option(WARPWHY_WERROR "Treat compiler warnings as errors" ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${WARPWHY_WERROR}>:-Werror>)
+
+# Only the layers that execute kernels are worth a slow compile.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+
+# warpwhy_layer(NAME [HOT] [USES layers...] [PUBLIC libraries...] [PRIVATE libraries...])
+#
+# Builds src/NAME as the static library warpwhy_NAME. Its include path holds a link to that folder alone, so an
+# #include of a layer that it does not use fails to compile.
+function(warpwhy_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "HOT" "" "USES;PUBLIC;PRIVATE")
+  set(folder ${PROJECT_SOURCE_DIR}/src/${name})
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${folder} ${include_root}/${name} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+
+  add_library(warpwhy_${name} STATIC ${sources})
+  set_target_properties(warpwhy_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(warpwhy_${name} PUBLIC ${include_root})
+  list(TRANSFORM layer_USES PREPEND warpwhy_)
+  target_link_libraries(warpwhy_${name} PUBLIC ${layer_USES} ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
+  if(layer_HOT)
+    target_compile_options(warpwhy_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+  endif()
+endfunction()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace warpwhy::binary {
+
+/// One 128-bit machine instruction, and the line of PTX that ptxas made it from.
+struct MachineInstruction {
+  uint64_t low = 0, high = 0;
+  int ptx_line = 0;  ///< In the embedded PTX text, from 1; 0 where the cubin has no line table.
+};
+
+/// What ptxas made of one kernel or device function.
+struct CompiledFunction {
+  int registers = 0;
+  int stack_bytes = 0;
+  int static_shared_bytes = 0;  ///< Without what the driver reserves for each block.
+  std::vector<MachineInstruction> code;
+};
+
+struct Cubin {
+  int capability = 0;                                 ///< 90 for sm_90.
+  std::map<std::string, CompiledFunction> functions;  ///< By mangled name.
+};
+
+/// Throws Error for bytes that are no cubin.
+Cubin read_cubin(std::span<const std::byte> elf);
+
+/// The device code of one translation unit, or of several that were linked with -rdc, as chosen for one GPU.
+struct DeviceCode {
+  std::vector<std::string> ptx;  ///< One text for each translation unit.
+  Cubin cubin;
+};
+
+}  // namespace warpwhy::binary

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/gpu.h"
+
+namespace warpwhy::gpu {
+
+/// What one block asks of an SM.
+struct BlockNeeds {
+  int threads = 0;
+  int registers_per_thread = 0;
+  int shared_bytes = 0;       ///< Static plus dynamic, without what the driver reserves.
+  int carveout_percent = -1;  ///< The preferred share of the SM's shared memory, or -1 for no preference.
+
+  bool operator==(const BlockNeeds&) const = default;
+};
+
+enum class Resource : uint8_t { kWarps, kBlocks, kRegisters, kSharedMemory };
+
+struct Occupancy {
+  int blocks_per_sm = 0;  ///< Zero if the block cannot run at all.
+  int warps_per_sm = 0;
+  double fraction = 0;
+  std::vector<Resource> limited_by;  ///< Each resource that leaves no room for one more block.
+};
+
+Occupancy occupancy(const Gpu& gpu, const BlockNeeds& needs);
+
+}  // namespace warpwhy::gpu

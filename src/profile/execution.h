@@ -1,0 +1,119 @@
+// What one launch did on the device, by source line.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/counters.h"
+#include "support/dim3.h"
+
+namespace warpwhy::profile {
+
+/// The innermost line in the user's own files. `file` is empty where there is none: the code has no line
+/// information, or all of it is a library's.
+struct SourceLine {
+  std::string file;
+  int line = 0;
+  int column = 0;  ///< From 1; 0 for a whole line.
+
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+struct LineCounters {
+  SourceLine source;
+  Counters counters;
+
+  bool operator==(const LineCounters&) const = default;
+};
+
+enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kTexture };
+enum class AccessKind : uint8_t { kLoad, kStore, kAtomic };
+
+/// The memory instructions of one line that have the same space, kind and width.
+struct Access {
+  SourceLine source;
+  Space space = Space::kGlobal;
+  AccessKind kind = AccessKind::kLoad;
+  int bytes_per_lane = 0;
+  uint64_t requests = 0;
+  uint64_t lanes = 0;
+  uint64_t cost = 0;   ///< Sectors; wavefronts for shared memory; distinct addresses for constant memory.
+  uint64_t ideal = 0;  ///< The least that the same requests could cost.
+  /// The costliest request of the first block that made one: each lane's address, and which lanes were active.
+  std::vector<uint64_t> example_addresses;
+  uint32_t example_mask = 0;
+  std::string variable;  ///< The shared array that the example falls in, as the source names it, if known.
+
+  bool operator==(const Access&) const = default;
+};
+
+/// The branches of one line that split a warp at least once.
+struct Branch {
+  SourceLine source;
+  bool is_loop = false;  ///< Lanes leave a loop after different numbers of trips.
+  uint64_t executions = 0;
+  uint64_t divergent = 0;
+  /// What ran between the branch and the point where its lanes meet again.
+  uint64_t region_warp_instructions = 0;
+  uint64_t region_thread_instructions = 0;
+  bool predicated = false;  ///< So short that the GPU runs it without branching.
+
+  bool operator==(const Branch&) const = default;
+};
+
+/// A block of memory, for a message about an access in or near it.
+struct AllocationInfo {
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  std::string name;       ///< The call that made it ("cudaMalloc") or the variable's name.
+  int allocated_at = -1;  ///< Index into Profile::host_sites, or -1.
+  int freed_at = -1;      ///< Likewise.
+
+  bool operator==(const AllocationInfo&) const = default;
+};
+
+enum class FaultKind : uint8_t { kOutOfBounds, kMisaligned, kUseAfterFree };
+
+/// The bad accesses of one kind on one line. The thread is the first of them in the grid's order.
+struct Fault {
+  FaultKind fault = FaultKind::kOutOfBounds;
+  SourceLine source;
+  Space space = Space::kGlobal;
+  AccessKind kind = AccessKind::kLoad;
+  int bytes = 0;
+  uint64_t address = 0;  ///< For shared and local memory, the offset into it.
+  Dim3 block, thread;
+  uint64_t count = 0;  ///< Of lanes.
+  /// The nearest one; for shared and local memory, all that the block or thread has. None for a wild pointer.
+  std::optional<AllocationInfo> allocation;
+
+  bool operator==(const Fault&) const = default;
+};
+
+struct Execution {
+  Counters totals;
+  std::vector<LineCounters> lines;  ///< In order of file and line.
+  std::vector<Access> accesses;
+  std::vector<Branch> branches;
+  std::vector<Fault> faults;
+
+  bool operator==(const Execution&) const = default;
+};
+
+/// What is known of a kernel without running it.
+struct Kernel {
+  std::string name;  ///< Demangled, without return type and parameters: "transpose<32>".
+  std::string mangled_name;
+  SourceLine source;
+  int registers_per_thread = 0;  ///< 0 where the program holds no machine code for the GPU.
+  int static_shared_bytes = 0;
+  int stack_bytes = 0;
+  bool debug_build = false;
+
+  bool operator==(const Kernel&) const = default;
+};
+
+}  // namespace warpwhy::profile

@@ -1,0 +1,70 @@
+// The profile as the running program writes it: records appended to a file, so that a crash loses nothing finished.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace warpwhy::profile {
+
+/// How far the program has come, for display while it runs.
+struct Progress {
+  uint64_t launches_finished = 0;
+  std::string kernel;  ///< The one that is running, if any.
+  uint64_t blocks_finished = 0, blocks = 0;
+};
+
+/// Safe to call from several threads. Each record is in the file when its call returns; a failed write throws Error.
+class JournalWriter {
+ public:
+  /// Creates this process's own file in `folder`.
+  explicit JournalWriter(const std::filesystem::path& folder);
+  ~JournalWriter();
+
+  /// Returns the index by which other records name the site; the same frames get the same index.
+  int add_host_site(const std::vector<HostFrame>& frames);
+  /// `order` is the launch's place among the host's launches. Fills in `launch.kernel` and `launch.execution`.
+  void add_launch(uint64_t order, Launch launch, const Kernel& kernel, const Execution& execution);
+  /// Returns an id for `mark_noticed`. Errors that differ in nothing but time are counted together.
+  int add_api_error(const ApiError& error);
+  void mark_noticed(int api_error);
+  void set_host_fault(const HostFault& fault);
+  void set_progress(const Progress& progress);
+  /// Why warpwhy, not the program, is about to end the process: kStopped or kFailed.
+  void set_ending(Ending ending, const std::string& failure);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Follows the journals in a folder, one for each process of the program, as they grow.
+class JournalReader {
+ public:
+  explicit JournalReader(std::filesystem::path folder);
+  ~JournalReader();
+
+  /// Reads the whole records that have been added since the last call.
+  Progress poll();
+  /// Reads the rest. Leaves what the program cannot know to the caller: `gpu`, `command`, `exit_code`, host lines.
+  Profile finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Environment variables through which warpwhy instructs the library in the program.
+inline constexpr const char* kJournalFolderVariable = "WARPWHY_JOURNAL";
+inline constexpr const char* kGpuFileVariable = "WARPWHY_GPU_FILE";
+inline constexpr const char* kJobsVariable = "WARPWHY_JOBS";
+inline constexpr const char* kStopAfterVariable = "WARPWHY_STOP_AFTER";
+inline constexpr const char* kKernelFilterVariable = "WARPWHY_KERNEL";
+inline constexpr const char* kPortableVariable = "WARPWHY_PORTABLE";  ///< "1" turns AVX2 off.
+inline constexpr const char* kToolkitVariable = "WARPWHY_TOOLKIT";    ///< The folder that holds bin/nvcc, if any.
+
+}  // namespace warpwhy::profile

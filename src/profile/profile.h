@@ -1,0 +1,100 @@
+// The record of a run: plain data, from which rules and reports work.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/gpu.h"
+#include "profile/execution.h"
+
+namespace warpwhy::profile {
+
+/// A return address in the host program.
+struct HostFrame {
+  std::string object;   ///< The executable or shared library.
+  uint64_t offset = 0;  ///< Of the call, as addr2line wants it.
+
+  auto operator<=>(const HostFrame&) const = default;
+};
+
+/// A place from which the host called CUDA. The program records frames; warpwhy finds their lines afterwards.
+struct HostSite {
+  std::vector<HostFrame> frames;  ///< Innermost first.
+  std::vector<SourceLine> lines;  ///< Those in the user's own files, innermost first.
+};
+
+struct Launch {
+  int kernel = 0;  ///< Index into Profile::kernels.
+  Dim3 grid, block;
+  int dynamic_shared_bytes = 0;
+  int carveout_percent = -1;
+  uint64_t stream = 0;
+  int host_site = -1;
+  int execution = -1;  ///< Index into Profile::executions. Launches that did the same share one.
+};
+
+/// The calls from one place that failed with one error.
+struct ApiError {
+  std::string call;    ///< "cudaMalloc", or "launch of NAME".
+  std::string error;   ///< "cudaErrorInvalidConfiguration".
+  std::string reason;  ///< In plain words, with the figures: "a block of 4096 threads is over the limit of 1024".
+  int host_site = -1;
+  uint64_t count = 1;
+  bool noticed = false;  ///< The program asked for the error, or stopped using CUDA as if it had seen it.
+};
+
+/// The host read or wrote device memory, which ends a program.
+struct HostFault {
+  uint64_t address = 0;
+  int host_site = -1;
+  std::optional<AllocationInfo> allocation;
+};
+
+enum class Severity : uint8_t { kError, kWarning, kNote };
+
+struct Finding {
+  struct Label {
+    SourceLine source;
+    std::string text;
+  };
+
+  std::string rule;
+  Severity severity = Severity::kNote;
+  std::vector<int> launches;  ///< Positions in Profile::launches; none for a finding about the host.
+  SourceLine source;
+  std::string message;                ///< One line: what is wrong.
+  std::vector<std::string> evidence;  ///< The figures behind it, in plain words.
+  std::vector<Label> related;         ///< Other lines that take part.
+  std::string fix;
+  std::optional<double> speedup;
+};
+
+enum class Ending : uint8_t {
+  kExited,
+  kSignalled,    ///< `exit_code` is 128 + the signal.
+  kInterrupted,  ///< By Ctrl-C.
+  kTimedOut,
+  kStopped,  ///< By --stop-after.
+  kFailed,   ///< warpwhy could not go on; `failure` says why.
+};
+
+struct Profile {
+  std::string backend = "sim";
+  gpu::Gpu gpu;
+  std::vector<std::string> command;  ///< The program as the user named it, and its arguments.
+  int exit_code = 0;
+  Ending ending = Ending::kExited;
+  std::string failure;
+
+  std::vector<Kernel> kernels;
+  std::vector<Execution> executions;
+  std::vector<Launch> launches;  ///< In the order in which the host made them.
+  std::vector<HostSite> host_sites;
+  std::vector<ApiError> api_errors;
+  std::optional<HostFault> host_fault;
+  std::vector<Finding> findings;
+};
+
+}  // namespace warpwhy::profile

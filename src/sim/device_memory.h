@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+
+#include "sim/memory.h"
+
+namespace warpwhy::sim {
+
+enum class MemoryKind : uint8_t {
+  kDevice,    ///< The host faults on it.
+  kVariable,  ///< A __device__ or __constant__ variable; the host faults on it.
+  kManaged,   ///< The next three have the same address on both sides.
+  kPinned,
+  kRegistered,  ///< The program's own memory.
+};
+
+struct Allocation {
+  Region region;
+  MemoryKind kind = MemoryKind::kDevice;
+  std::string name;                      ///< The call that made it, or the variable's name.
+  int allocated_at = -1, freed_at = -1;  ///< The caller's own numbers for the host's call sites.
+  bool freed = false;
+};
+
+/// The simulated GPU's address space. Addresses repeat from run to run, are not used again soon, and lie far
+/// apart, so that a stray access can be traced to the allocation that it was meant for. Safe for several threads.
+class DeviceMemory final : public Memory {
+ public:
+  explicit DeviceMemory(uint64_t capacity);
+  ~DeviceMemory() override;
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+  /// Zeroed memory, or nothing where the GPU has no room. Throws Error where only the host has none.
+  std::optional<Region> allocate(uint64_t bytes, MemoryKind kind, std::string name, int site = -1);
+  /// Makes the program's own memory visible to kernels. False if a part of it already is.
+  bool add_registered(void* data, uint64_t bytes, std::string name, int site = -1);
+  /// False unless a live allocation starts at `address`.
+  bool free(uint64_t address, int site = -1);
+
+  Region find(uint64_t address) override;
+  /// The allocation, live or freed, that holds `address` or else lies nearest to it; none for a wild address.
+  std::optional<Allocation> nearest(uint64_t address) const;
+  /// Whether `address` is in the range that is kept for allocations. Safe in a signal handler.
+  bool is_device_address(uint64_t address) const { return address - base_ < kAddressRange; }
+
+  uint64_t capacity() const { return capacity_; }
+  uint64_t bytes_in_use() const;
+
+ private:
+  static constexpr uint64_t kAddressRange = uint64_t{1} << 43;
+
+  uint64_t place(uint64_t bytes);
+
+  uint64_t capacity_;
+  uint64_t base_ = 0, next_ = 0, in_use_ = 0;
+  std::map<uint64_t, Allocation> allocations_;
+  std::deque<uint64_t> freed_;  ///< Oldest first.
+  mutable std::shared_mutex mutex_;
+};
+
+}  // namespace warpwhy::sim

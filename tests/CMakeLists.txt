@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# tests/LAYER/*.cpp is one executable that sees src/LAYER and what that uses.
+foreach(layer support ptx binary gpu profile sim analysis rules report)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(${layer}_test ${sources})
+    target_link_libraries(${layer}_test PRIVATE warpwhy_${layer} GTest::gtest_main)
+    target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_options(${layer}_test PRIVATE -O0)
+    target_compile_definitions(${layer}_test PRIVATE WARPWHY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST)
+  endif()
+endforeach()
