@@ -80,6 +80,13 @@ enum class Ending : uint8_t {
   kFailed,   ///< warpwhy could not go on; `failure` says why.
 };
 
+/// The text of a source line, kept so that a saved run can be shown after the file has changed or gone.
+struct SourceText {
+  std::string file;
+  int line = 0;
+  std::string text;
+};
+
 struct Profile {
   std::string backend = "sim";
   gpu::Gpu gpu;
@@ -95,6 +102,7 @@ struct Profile {
   std::vector<ApiError> api_errors;
   std::optional<HostFault> host_fault;
   std::vector<Finding> findings;
+  std::vector<SourceText> source_text;  ///< In order of file and line.
 };
 
 }  // namespace warpwhy::profile

@@ -1,0 +1,17 @@
+// The GPUs that ship with warpwhy: a file NAME.json for each, in one folder.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace warpwhy::gpu {
+
+/// The names of the GPUs in `folder`, sorted.
+std::vector<std::string> list_gpus(const std::filesystem::path& folder);
+
+/// The absolute path of the file that `--gpu NAME|FILE` means, for `load_gpu`. Names match whatever their case and
+/// punctuation. Throws Error, listing the known names, where there is none.
+std::filesystem::path find_gpu_file(const std::string& name_or_file, const std::filesystem::path& folder);
+
+}  // namespace warpwhy::gpu

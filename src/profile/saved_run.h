@@ -1,0 +1,19 @@
+// A run as JSON. docs/saved-runs.md describes the format.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace warpwhy::profile {
+
+inline constexpr int kSavedRunSchema = 1;
+
+/// Bytes that are not UTF-8 are written as U+FFFD.
+std::string to_json(const Profile& profile);
+
+/// Throws Error, naming `file_name` and the cause, for text that is not a saved run or has a newer schema.
+Profile from_json(std::string_view text, std::string_view file_name);
+
+}  // namespace warpwhy::profile

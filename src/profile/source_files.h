@@ -1,0 +1,21 @@
+// Whose a source file is, and the text of the lines that a profile names.
+#pragma once
+
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace warpwhy::profile {
+
+/// True for the headers of CUDA (from the toolkit, pip or conda), CCCL, the system and the compiler, and for nvcc's
+/// temporary files: code that the user did not write and cannot change.
+bool is_toolkit_file(std::string_view path);
+
+/// Fills `profile.source_text` from the files on disk, skipping those that cannot be read. Call it once the host's
+/// lines are known, and before the rules, which fit their advice to the text.
+void read_source_text(Profile& profile);
+
+/// The text of a line, without its ending; empty where the profile does not hold it.
+std::string_view text_of(const Profile& profile, const SourceLine& source);
+
+}  // namespace warpwhy::profile
