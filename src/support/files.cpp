@@ -1,0 +1,164 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+
+#include "support/descriptor.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMostLinks = 40;  // As the kernel allows.
+
+[[noreturn]] void cannot_write(const fs::path& file, int error_number) {
+  fail("cannot write {}: {}", file.string(), system_message(error_number));
+}
+
+/// Where a write to some path ends up.
+struct Destination {
+  fs::path file;          ///< With links followed.
+  int descriptor = -1;    ///< For /dev/stdout and its kin, where opening anew would overwrite what came before.
+  bool in_place = false;  ///< A rename cannot replace it.
+  mode_t mode = 0;        ///< Of the file that is there, if any.
+};
+
+fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+int own_descriptor(const fs::path& file) {
+  std::error_code ignored;
+  if (!fs::equivalent(folder_of(file), "/proc/self/fd", ignored)) return -1;
+  return parse_number<int>(file.filename().string()).value_or(-1);
+}
+
+Destination follow_links(const fs::path& file) {
+  fs::path current = file;
+  for (int links = 0; links < kMostLinks; ++links) {
+    if (const int descriptor = own_descriptor(current); descriptor >= 0) return {current, descriptor};
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(current, not_a_link);
+    if (not_a_link) return {current};
+    current = folder_of(current) / target;
+  }
+  cannot_write(file, ELOOP);
+}
+
+/// Throws for a destination that cannot be written.
+Destination find_destination(const fs::path& file) {
+  if (file.empty()) fail("cannot write a file with an empty name");
+  Destination destination = follow_links(file);
+  if (destination.descriptor >= 0) {
+    const int flags = ::fcntl(destination.descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) cannot_write(file, EBADF);
+    return destination;
+  }
+  struct stat status {};
+  if (::stat(destination.file.c_str(), &status) != 0) {
+    if (errno != ENOENT) cannot_write(file, errno);
+    if (!destination.file.has_filename()) cannot_write(file, EISDIR);
+    return destination;
+  }
+  if (S_ISDIR(status.st_mode)) cannot_write(file, EISDIR);
+  if (::access(destination.file.c_str(), W_OK) != 0) cannot_write(file, errno);
+  destination.mode = status.st_mode & ALLPERMS;
+  destination.in_place = !S_ISREG(status.st_mode) || ::access(folder_of(destination.file).c_str(), W_OK) != 0;
+  return destination;
+}
+
+/// A new file beside the destination, which is removed unless it takes the destination's place.
+class Draft {
+ public:
+  Draft(const fs::path& destination, const fs::path& name_for_errors) {
+    static std::atomic<unsigned> counter = 0;
+    while (!descriptor_) {
+      path_ = folder_of(destination) / fmt::format(".warpwhy-{}-{}", ::getpid(), counter++);
+      descriptor_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+      if (!descriptor_ && errno != EEXIST) cannot_write(name_for_errors, errno);
+    }
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { ::unlink(path_.c_str()); }
+
+  const fs::path& path() const { return path_; }
+  int descriptor() const { return descriptor_.get(); }
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+};
+
+}  // namespace
+
+std::string system_message(int error_number) { return std::generic_category().message(error_number); }
+
+std::string read_all(int descriptor, std::string_view name) {
+  std::string contents;
+  std::array<char, 16384> buffer{};
+  for (;;) {
+    const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
+    if (count == 0) return contents;
+    if (count > 0) {
+      contents.append(buffer.data(), static_cast<size_t>(count));
+    } else if (errno != EINTR) {
+      fail("cannot read {}: {}", name, system_message(errno));
+    }
+  }
+}
+
+void write_all(int descriptor, std::string_view contents, std::string_view name) {
+  while (!contents.empty()) {
+    const ssize_t count = ::write(descriptor, contents.data(), contents.size());
+    if (count >= 0) {
+      contents.remove_prefix(static_cast<size_t>(count));
+    } else if (errno == EAGAIN) {  // Another process may have made a shared descriptor non-blocking.
+      pollfd writable{descriptor, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      cannot_write(name, errno);
+    }
+  }
+}
+
+std::string read_file(const fs::path& file) {
+  const Descriptor input(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!input) fail("cannot read {}: {}", file.string(), system_message(errno));
+  return read_all(input.get(), file.native());
+}
+
+void write_file(const fs::path& file, std::string_view contents) {
+  const Destination destination = find_destination(file);
+  if (destination.descriptor >= 0) {
+    write_all(destination.descriptor, contents, file.native());
+  } else if (destination.in_place) {
+    const Descriptor output(::open(destination.file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+    if (!output) cannot_write(file, errno);
+    write_all(output.get(), contents, file.native());
+  } else {
+    const Draft draft(destination.file, file);
+    write_all(draft.descriptor(), contents, file.native());
+    if (destination.mode != 0) ::fchmod(draft.descriptor(), destination.mode);
+    // Network file systems report a full disk only now.
+    if (::fdatasync(draft.descriptor()) != 0 && errno != EINVAL) cannot_write(file, errno);
+    if (::rename(draft.path().c_str(), destination.file.c_str()) != 0) cannot_write(file, errno);
+  }
+}
+
+void check_writable(const fs::path& file) {
+  const Destination destination = find_destination(file);
+  if (destination.descriptor < 0 && !destination.in_place) {
+    const Draft trial(destination.file, file);
+  }
+}
+
+}  // namespace warpwhy

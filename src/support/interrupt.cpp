@@ -1,0 +1,37 @@
+#include "support/interrupt.h"
+
+#include <atomic>
+#include <csignal>
+
+namespace warpwhy {
+namespace {
+
+std::atomic<int> caught_signal = 0;
+
+void note_signal(int signal) {
+  int none = 0;
+  caught_signal.compare_exchange_strong(none, signal);
+}
+
+void disregard_signal(int /*signal*/) {}
+
+/// A handler, unlike SIG_IGN, is not inherited by children. What our parent ignores (nohup) stays ignored.
+void handle_unless_ignored(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  ::sigaction(signal, nullptr, &action);
+  if (action.sa_handler == SIG_IGN) return;
+  action = {};
+  action.sa_handler = handler;
+  ::sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle_unless_ignored(signal, note_signal);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) handle_unless_ignored(signal, disregard_signal);
+}
+
+int pending_interrupt() { return caught_signal; }
+
+}  // namespace warpwhy
