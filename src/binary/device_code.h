@@ -19,12 +19,13 @@ struct MachineInstruction {
 struct CompiledFunction {
   int registers = 0;
   int stack_bytes = 0;
-  int static_shared_bytes = 0;  ///< Without what the driver reserves for each block.
-  std::vector<MachineInstruction> code;
+  int static_shared_bytes = 0;           ///< Without what the driver reserves for each block.
+  std::vector<MachineInstruction> code;  ///< Without -rdc, a kernel's includes the functions that it calls.
 };
 
 struct Cubin {
   int capability = 0;                                 ///< 90 for sm_90.
+  int ptx_capability = 0;                             ///< Of the PTX that its lines refer to; 0 without a line table.
   std::map<std::string, CompiledFunction> functions;  ///< By mangled name.
 };
 
@@ -34,7 +35,8 @@ Cubin read_cubin(std::span<const std::byte> elf);
 /// The device code of one translation unit, or of several that were linked with -rdc, as chosen for one GPU.
 struct DeviceCode {
   std::vector<std::string> ptx;  ///< One text for each translation unit.
-  Cubin cubin;
+  Cubin cubin;                   ///< Without functions where none fits.
+  int ptx_capability = 0;
 };
 
 }  // namespace warpwhy::binary

@@ -47,19 +47,34 @@ class DeviceMemory final : public Memory {
   /// The allocation, live or freed, that holds `address` or else lies nearest to it; none for a wild address.
   std::optional<Allocation> nearest(uint64_t address) const;
   /// Whether `address` is in the range that is kept for allocations. Safe in a signal handler.
-  bool is_device_address(uint64_t address) const { return address - base_ < kAddressRange; }
+  bool is_device_address(uint64_t address) const { return address - base_ < range_; }
 
   uint64_t capacity() const { return capacity_; }
   uint64_t bytes_in_use() const;
 
  private:
-  static constexpr uint64_t kAddressRange = uint64_t{1} << 43;
+  struct Entry {
+    Allocation allocation;
+    uint64_t slot_bytes = 0;  ///< Its addresses, with the gap that follows them.
+    void* backing = nullptr;  ///< What the host gave for it.
+    uint64_t backing_bytes = 0;
+  };
 
-  uint64_t place(uint64_t bytes);
+  /// A part of the range, handed out from start to end and then from the start again.
+  struct Arena {
+    uint64_t start = 0, end = 0, next = 0;
+  };
+
+  void reserve_range();
+  std::optional<uint64_t> place(Arena& arena, uint64_t slot_bytes, uint64_t alignment);
+  void back_privately(Entry& entry);
+  static void back_in_place(Entry& entry);
+  static void release(Entry& entry);
 
   uint64_t capacity_;
-  uint64_t base_ = 0, next_ = 0, in_use_ = 0;
-  std::map<uint64_t, Allocation> allocations_;
+  uint64_t base_ = 0, range_ = 0, in_use_ = 0, large_allocations_ = 0;
+  Arena device_arena_, host_visible_arena_;
+  std::map<uint64_t, Entry> entries_;
   std::deque<uint64_t> freed_;  ///< Oldest first.
   mutable std::shared_mutex mutex_;
 };

@@ -1,0 +1,93 @@
+#include "binary/executable.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "binary/elf_file.h"
+#include "binary/fatbin.h"
+#include "binary/mapped_file.h"
+
+namespace warpwhy::binary {
+namespace {
+
+constexpr std::string_view kSharedRuntime = "libcudart.so";
+
+/// Libraries that need a real driver or bring device code of their own.
+bool is_cuda_library(std::string_view name) {
+  constexpr std::array<std::string_view, 17> kPrefixes = {
+      "libcuda.so", "libcublas",   "libcudnn",    "libcudss",    "libcufft",  "libcufile",
+      "libcurand",  "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
+      "libnvblas",  "libnvinfer",  "libnvjpeg",   "libnvshmem",  "libnvcuvid"};
+  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+void add_needed_library(std::string_view name, Executable& executable) {
+  if (name.starts_with(kSharedRuntime)) {
+    executable.runtime = RuntimeLinkage::kShared;
+    name.remove_prefix(std::min(name.size(), kSharedRuntime.size() + 1));
+    std::from_chars(name.data(), name.data() + name.size(), executable.runtime_major);
+  } else if (is_cuda_library(name)) {
+    executable.cuda_libraries.emplace_back(name);
+  }
+}
+
+void read_dynamic_section(const ElfFile& elf, Executable& executable) {
+  const ElfSection* dynamic = elf.find_section(".dynamic");
+  if (dynamic == nullptr) return;
+  for (ByteReader reader(elf.contents(*dynamic), "the ELF dynamic section"); !reader.at_end();) {
+    const auto tag = reader.read<int64_t>();
+    const auto value = reader.read<uint64_t>();
+    if (tag == DT_NULL) break;
+    if (tag == DT_NEEDED) add_needed_library(elf.string(dynamic->header.sh_link, value), executable);
+    if (tag == DT_FLAGS_1 && (value & DF_1_PIE) != 0) executable.is_executable = true;
+  }
+}
+
+/// Symbols may have been stripped, so this looks for two strings that the runtime cannot do without.
+bool holds_static_runtime(const ElfFile& elf) {
+  const std::string_view constants = as_text(elf.contents(".rodata"));
+  return constants.find("libcuda.so.1") != std::string_view::npos &&
+         constants.find("cudaErrorMissingConfiguration") != std::string_view::npos;
+}
+
+void read_fatbin_sections(const ElfFile& elf, Executable& executable) {
+  for (const std::string_view section : {".nv_fatbin", "__nv_relfatbin"}) {
+    for (const Bytes fatbin : split_fatbins(elf.contents(section))) {
+      for (const FatbinImage& image : read_fatbin(fatbin)) {
+        executable.has_device_code = true;
+        executable.has_ptx = executable.has_ptx || image.kind == ImageKind::kPtx;
+      }
+    }
+  }
+}
+
+Executable inspect_elf(const ElfFile& elf) {
+  Executable executable{.is_elf = true};
+  if (elf.header().e_machine == EM_CUDA) {
+    executable.has_device_code = true;
+    return executable;
+  }
+  executable.is_executable = elf.header().e_type == ET_EXEC || elf.has_segment(PT_INTERP);
+  read_dynamic_section(elf, executable);
+  if (executable.runtime == RuntimeLinkage::kNone && holds_static_runtime(elf)) {
+    executable.runtime = RuntimeLinkage::kStatic;
+  }
+  read_fatbin_sections(elf, executable);
+  return executable;
+}
+
+}  // namespace
+
+Executable inspect_executable(const std::filesystem::path& file) {
+  const MappedFile mapped(file);
+  if (!has_elf_magic(mapped.bytes())) return {};
+  try {
+    return inspect_elf(ElfFile(mapped.bytes()));
+  } catch (const Error& error) {
+    fail("cannot read {}: {}", file.string(), error.what());
+  }
+}
+
+}  // namespace warpwhy::binary

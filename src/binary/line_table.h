@@ -1,0 +1,18 @@
+// The DWARF table in a cubin that leads from machine instructions to lines of PTX.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "binary/elf_file.h"
+
+namespace warpwhy::binary {
+
+/// For one section of code: the line that holds from each offset up to the next. Line 0 is no line.
+using LinesByOffset = std::map<uint64_t, int>;
+
+/// By the index of the code's section. Empty for a cubin built without -lineinfo or -G.
+std::map<uint32_t, LinesByOffset> read_ptx_lines(const ElfFile& cubin, const std::vector<ElfSymbol>& symbols);
+
+}  // namespace warpwhy::binary
