@@ -1,0 +1,64 @@
+// The decoders of the arithmetic family, by the file that holds them. Each takes its own type modifiers.
+#pragma once
+
+#include "sim/instructions/decoder.h"
+
+namespace warpwhy::sim::arithmetic {
+
+// integer.cpp
+void decode_integer_add(Decoder& decoder);
+void decode_integer_sub(Decoder& decoder);
+void decode_integer_mul(Decoder& decoder);
+void decode_integer_mad(Decoder& decoder);
+void decode_integer_div(Decoder& decoder);
+void decode_rem(Decoder& decoder);
+void decode_integer_abs(Decoder& decoder);
+void decode_integer_neg(Decoder& decoder);
+void decode_integer_min_max(Decoder& decoder);
+
+// logic.cpp
+void decode_and(Decoder& decoder);
+void decode_or(Decoder& decoder);
+void decode_xor(Decoder& decoder);
+void decode_not(Decoder& decoder);
+void decode_cnot(Decoder& decoder);
+void decode_lop3(Decoder& decoder);
+void decode_shl(Decoder& decoder);
+void decode_shr(Decoder& decoder);
+void decode_shf(Decoder& decoder);
+
+// float.cpp
+void decode_float_add(Decoder& decoder);
+void decode_float_sub(Decoder& decoder);
+void decode_float_mul(Decoder& decoder);
+void decode_float_fma(Decoder& decoder);
+void decode_float_div(Decoder& decoder);
+void decode_rcp(Decoder& decoder);
+void decode_sqrt(Decoder& decoder);
+void decode_float_abs(Decoder& decoder);
+void decode_float_neg(Decoder& decoder);
+void decode_float_min_max(Decoder& decoder);
+void decode_copysign(Decoder& decoder);
+
+// approximate.cpp
+void decode_approximate_div(Decoder& decoder);
+void decode_approximate_rcp(Decoder& decoder);
+void decode_approximate_sqrt(Decoder& decoder);
+void decode_rsqrt(Decoder& decoder);
+void decode_sin(Decoder& decoder);
+void decode_cos(Decoder& decoder);
+void decode_lg2(Decoder& decoder);
+void decode_ex2(Decoder& decoder);
+void decode_tanh(Decoder& decoder);
+
+// compare.cpp
+void decode_setp(Decoder& decoder);
+void decode_set(Decoder& decoder);
+void decode_selp(Decoder& decoder);
+void decode_slct(Decoder& decoder);
+void decode_testp(Decoder& decoder);
+
+// convert.cpp
+void decode_cvt(Decoder& decoder);
+
+}  // namespace warpwhy::sim::arithmetic
