@@ -12,6 +12,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+include(cmake/BuildSpeed.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
@@ -29,9 +31,24 @@ warpwhy_layer(report USES profile)
 # Results must not depend on the host compiler fusing a multiply with an add.
 target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 
-foreach(folder src/cudart src/cli tests)
+foreach(folder src/cudart src/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    enable_testing()
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# All that users need, without the tests.
+add_custom_target(product)
+foreach(folder src/cudart src/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    add_dependencies(product ${targets})
+  endif()
+endforeach()
+
+find_package(GTest QUIET)
+option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})
+if(WARPWHY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

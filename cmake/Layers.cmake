@@ -15,6 +15,7 @@ function(warpwhy_layer name)
   file(MAKE_DIRECTORY ${include_root})
   file(CREATE_LINK ${folder} ${include_root}/${name} SYMBOLIC)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+  list(REMOVE_ITEM sources ${folder}/main.cpp)
 
   add_library(warpwhy_${name} STATIC ${sources})
   set_target_properties(warpwhy_${name} PROPERTIES LINKER_LANGUAGE CXX)

@@ -135,7 +135,7 @@ ExitStatus Process::terminate(int signal, std::chrono::milliseconds grace) {
   return *status_;
 }
 
-CapturedRun run_captured(Command command) {
+CapturedRun run_captured(Command command, OnInterrupt on_interrupt) {
   const Descriptor nothing = capture_file();
   const Descriptor output = capture_file();
   const Descriptor errors = capture_file();
@@ -146,7 +146,7 @@ CapturedRun run_captured(Command command) {
   Process process(command);
   for (;;) {
     const std::optional<ExitStatus> status = process.wait_for(std::chrono::milliseconds(50));
-    if (pending_interrupt() != 0) {
+    if (on_interrupt == OnInterrupt::kThrow && pending_interrupt() != 0) {
       process.terminate(SIGTERM);
       throw Interrupted();
     }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -51,7 +52,10 @@ struct CapturedRun {
   std::string output, errors;
 };
 
-/// Runs a tool to its end, with no input unless the command names one. Throws Interrupted after Ctrl-C.
-CapturedRun run_captured(Command command);
+/// kFinish is for the short tools that winding up after Ctrl-C needs.
+enum class OnInterrupt : uint8_t { kThrow, kFinish };
+
+/// Runs a tool to its end, with no input unless the command names one.
+CapturedRun run_captured(Command command, OnInterrupt on_interrupt = OnInterrupt::kThrow);
 
 }  // namespace warpwhy

@@ -1,0 +1,38 @@
+# Each target first installs what it needs and the machine lacks. CMake does the building.
+JOBS ?= $(shell nproc)
+GENERATOR = $(if $(wildcard build/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
+MAKEFLAGS += --no-print-directory
+
+configure = scripts/setup $(1) && cmake -S . -B build $(GENERATOR) --log-level=WARNING $(2)
+build = cmake --build build --parallel $(JOBS)
+
+.PHONY: all demo test test-gpu lint benchmark clean
+.NOTPARALLEL:
+
+all:
+	@$(call configure,build)
+	$(build) --target product
+
+demo: all
+	build/bin/warpwhy run studies/stencil/stencil.cu
+
+test:
+	@$(call configure,test,-DWARPWHY_TESTS=ON)
+	$(build)
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-gpu:
+	@scripts/setup test
+	scripts/tool pytest tests/end_to_end/test_on_gpu.py
+
+# `make lint FOLDERS="src/sim tests/sim"` checks only those.
+lint:
+	@$(call configure,lint,-DWARPWHY_TESTS=ON)
+	scripts/lint.py $(FOLDERS)
+
+benchmark: all
+	@scripts/setup benchmark
+	benchmarks/run.py
+
+clean:
+	rm -rf build
