@@ -2,12 +2,17 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/dim3.h"
 
 namespace warpwhy::gpu {
+
+inline constexpr int kGpuFileSchema = 1;
+inline constexpr int kWarpSize = 32;
 
 /// What the hardware allows a launch to ask for. Sizes are in bytes.
 struct Limits {
@@ -25,12 +30,18 @@ struct Limits {
   int constant_memory = 0;
   Dim3 block;
   Dim3 grid;
+
+  // How an SM hands out what it has.
+  int register_allocation_unit = 0;  ///< A warp gets a multiple of this many registers.
+  int register_partitions = 0;       ///< A warp's registers all lie in one partition.
+  int shared_allocation_unit = 0;
 };
 
-/// A GPU as data, read from a file in `gpus/`.
+/// A GPU as data, read from a file in `gpus/`. Each number is a row of the table in parameters.cpp.
 struct Gpu {
-  std::string id;    ///< The short name: "h100".
-  std::string name;  ///< As the driver gives it.
+  std::string id;         ///< The short name: "h100".
+  std::string name;       ///< As the driver gives it.
+  bool measured = false;  ///< On a real card, as opposed to taken from specifications.
   int major = 0, minor = 0;
   int sm_count = 0;
   int cores_per_sm = 0;
@@ -41,11 +52,18 @@ struct Gpu {
   uint64_t memory_bytes = 0;
   uint64_t l2_bytes = 0;
   Limits limits;
+  std::map<std::string, std::string> sources;  ///< For each parameter that the file gave, where it is from.
 
   int capability() const { return 10 * major + minor; }
 };
 
 /// Throws Error for a file that is missing or malformed.
 Gpu load_gpu(const std::filesystem::path& file);
+
+/// The text of a GPU file. Parameters that have no value are left out.
+std::string gpu_to_json(const Gpu& gpu);
+
+/// Throws an Error that gives the cause, but no file's name.
+Gpu gpu_from_json(std::string_view text);
 
 }  // namespace warpwhy::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "gpu/gpu.h"
@@ -26,6 +27,10 @@ struct Occupancy {
   std::vector<Resource> limited_by;  ///< Each resource that leaves no room for one more block.
 };
 
+/// As the driver computes it, for a kernel that has opted in to as much shared memory as it asks for.
 Occupancy occupancy(const Gpu& gpu, const BlockNeeds& needs);
+
+/// As saved runs spell it: "warps", "blocks", "registers" or "shared_memory".
+std::string_view resource_name(Resource resource);
 
 }  // namespace warpwhy::gpu

@@ -41,6 +41,7 @@ struct Counters {
   uint64_t fp64_operations = 0;
 
   Counters& operator+=(const Counters& other);
+  void add(const Counters& other, uint64_t times);
   bool operator==(const Counters&) const = default;
 };
 

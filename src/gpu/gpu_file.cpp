@@ -1,0 +1,123 @@
+// A GPU to and from its JSON file.
+#include <algorithm>
+
+#include "gpu/gpu.h"
+#include "gpu/parameters.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace warpwhy::gpu {
+namespace {
+
+void read_value(const Json& json, int& value) {
+  value = static_cast<int>(json_unsigned(json, std::numeric_limits<int>::max()));
+}
+
+void read_value(const Json& json, uint64_t& value) { value = json_unsigned(json); }
+
+void read_value(const Json& json, double& value) {
+  value = json_number(json);
+  expect_json(value >= 0, "a number that is not negative", json);
+}
+
+void read_value(const Json& json, std::vector<int>& values) {
+  expect_json(json.is_array(), "a list", json);
+  for (const Json& element : json) read_value(element, values.emplace_back());
+}
+
+void read_value(const Json& json, Dim3& value) {
+  std::vector<int> sizes;
+  read_value(json, sizes);
+  expect_json(sizes.size() == 3, "[x, y, z]", json);
+  value = {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
+}
+
+template <class T>
+Json write_value(const T& value) {
+  return value;
+}
+Json write_value(const Dim3& value) { return {value.x, value.y, value.z}; }
+
+template <class T>
+bool has_value(const T& value) {
+  return value != T{};
+}
+bool has_value(const Dim3& value) { return value.x > 0 && value.y > 0 && value.z > 0; }
+
+bool is_set(const Parameter& parameter) {
+  return std::visit([](const auto* value) { return has_value(*value); }, parameter.value);
+}
+
+const Json& required_member(const Json& object, std::string_view key) {
+  const Json* member = json_member(object, key);
+  if (member == nullptr) fail("\"{}\" is missing", key);
+  return *member;
+}
+
+void read_parameter(const Json& entry, const Parameter& parameter, Gpu& gpu) {
+  try {
+    expect_json(entry.is_object(), R"({"value": ..., "source": ...})", entry);
+    const Json& json = required_member(entry, "value");
+    std::visit([&](auto* value) { read_value(json, *value); }, parameter.value);
+    expect_json(parameter.presence == Presence::kOptional || is_set(parameter), "more than zero", json);
+    if (const Json* source = json_member(entry, "source")) {
+      gpu.sources[std::string(parameter.name)] = json_string(*source);
+    }
+  } catch (const Error& error) {
+    fail("{}: {}", parameter.name, error.what());
+  }
+}
+
+void check_limits_agree(const Limits& limits) {
+  if (limits.threads_per_sm < kWarpSize) fail("threads_per_sm is less than a warp");
+  const std::vector<int>& carveouts = limits.shared_carveouts;
+  if (!std::is_sorted(carveouts.begin(), carveouts.end())) fail("shared_carveout_bytes must rise");
+}
+
+}  // namespace
+
+Gpu gpu_from_json(std::string_view text) {
+  const Json root = parse_versioned_json(text, kGpuFileSchema);
+  const Json& entries = required_member(root, "parameters");
+  Gpu gpu;
+  gpu.name = json_string(required_member(root, "name"));
+  if (const Json* id = json_member(root, "id")) gpu.id = json_string(*id);
+  if (const Json* measured = json_member(root, "measured")) gpu.measured = json_bool(*measured);
+  for (const Parameter& parameter : parameters_of(gpu)) {
+    if (parameter.presence == Presence::kPositive || json_member(entries, parameter.name) != nullptr) {
+      read_parameter(required_member(entries, parameter.name), parameter, gpu);
+    }
+  }
+  check_limits_agree(gpu.limits);
+  return gpu;
+}
+
+std::string gpu_to_json(const Gpu& gpu) {
+  Gpu copy = gpu;
+  std::string entries;
+  for (const Parameter& parameter : parameters_of(copy)) {
+    const auto source = gpu.sources.find(std::string(parameter.name));
+    if (!is_set(parameter) && source == gpu.sources.end()) continue;
+    Json entry;
+    entry["value"] = std::visit([](const auto* value) { return write_value(*value); }, parameter.value);
+    if (source != gpu.sources.end()) entry["source"] = source->second;
+    entries += fmt::format("{}\n    \"{}\": {}", entries.empty() ? "" : ",", parameter.name, json_text(entry));
+  }
+  return fmt::format(
+      "{{\n  \"schema\": {},\n  \"id\": {},\n  \"name\": {},\n  \"measured\": {},\n  \"parameters\": {{{}\n  }}\n}}\n",
+      kGpuFileSchema, json_text(gpu.id), json_text(gpu.name), gpu.measured, entries);
+}
+
+Gpu load_gpu(const std::filesystem::path& file) {
+  const std::string text = read_file(file);
+  try {
+    Gpu gpu = gpu_from_json(text);
+    if (gpu.id.empty()) gpu.id = file.stem().string();
+    return gpu;
+  } catch (const Error& error) {
+    fail("cannot read {} as a GPU file: {}", file.string(), error.what());
+  }
+}
+
+}  // namespace warpwhy::gpu

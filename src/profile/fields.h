@@ -1,0 +1,205 @@
+// Every field of a profile, once. The journal, the saved run, the sum of counters and the check of indices all follow
+// these rows, and a member without one does not compile. The keys are the saved run's: add to them, but rename none.
+#pragma once
+
+#include <array>
+
+#include "profile/profile.h"
+#include "profile/reflection.h"
+
+namespace warpwhy::profile {
+
+// Each list is in the order of the enumerators.
+constexpr auto enum_names(Type<Space> /*type*/) {
+  return std::array{"global", "shared", "local", "constant", "texture"};
+}
+constexpr auto enum_names(Type<AccessKind> /*type*/) { return std::array{"load", "store", "atomic"}; }
+constexpr auto enum_names(Type<FaultKind> /*type*/) {
+  return std::array{"out_of_bounds", "misaligned", "use_after_free"};
+}
+constexpr auto enum_names(Type<Severity> /*type*/) { return std::array{"error", "warning", "note"}; }
+constexpr auto enum_names(Type<Ending> /*type*/) {
+  return std::array{"exited", "signalled", "interrupted", "timed_out", "stopped", "failed"};
+}
+
+constexpr void describe(Type<Counters> /*type*/, auto field) {
+  field("warp_instructions", &Counters::warp_instructions);
+  field("thread_instructions", &Counters::thread_instructions);
+  field("predicated_off_threads", &Counters::predicated_off_threads);
+  field("branch_executions", &Counters::branch_executions);
+  field("divergent_branches", &Counters::divergent_branches);
+  field("barriers", &Counters::barriers);
+  field("global_load_requests", &Counters::global_load_requests);
+  field("global_load_sectors", &Counters::global_load_sectors);
+  field("global_load_sectors_ideal", &Counters::global_load_sectors_ideal);
+  field("global_store_requests", &Counters::global_store_requests);
+  field("global_store_sectors", &Counters::global_store_sectors);
+  field("global_store_sectors_ideal", &Counters::global_store_sectors_ideal);
+  field("shared_requests", &Counters::shared_requests);
+  field("shared_wavefronts", &Counters::shared_wavefronts);
+  field("shared_wavefronts_ideal", &Counters::shared_wavefronts_ideal);
+  field("local_load_requests", &Counters::local_load_requests);
+  field("local_load_sectors", &Counters::local_load_sectors);
+  field("local_store_requests", &Counters::local_store_requests);
+  field("local_store_sectors", &Counters::local_store_sectors);
+  field("constant_requests", &Counters::constant_requests);
+  field("texture_requests", &Counters::texture_requests);
+  field("global_atomic_requests", &Counters::global_atomic_requests);
+  field("shared_atomic_requests", &Counters::shared_atomic_requests);
+  field("atomic_operations", &Counters::atomic_operations);
+  field("fp16_operations", &Counters::fp16_operations);
+  field("fp32_operations", &Counters::fp32_operations);
+  field("fp64_operations", &Counters::fp64_operations);
+}
+
+constexpr void describe(Type<SourceLine> /*type*/, auto field) {
+  field("file", &SourceLine::file);
+  field("line", &SourceLine::line);
+  field("column", &SourceLine::column);
+}
+
+constexpr void describe(Type<LineCounters> /*type*/, auto field) {
+  field(kFlattened, &LineCounters::source);
+  field("metrics", &LineCounters::counters);
+}
+
+constexpr void describe(Type<Access> /*type*/, auto field) {
+  field(kFlattened, &Access::source);
+  field("space", &Access::space);
+  field("kind", &Access::kind);
+  field("bytes_per_lane", &Access::bytes_per_lane);
+  field("requests", &Access::requests);
+  field("lanes", &Access::lanes);
+  field("cost", &Access::cost);
+  field("ideal", &Access::ideal);
+  field("example_addresses", &Access::example_addresses);
+  field("example_mask", &Access::example_mask);
+  field("variable", &Access::variable);
+}
+
+constexpr void describe(Type<Branch> /*type*/, auto field) {
+  field(kFlattened, &Branch::source);
+  field("is_loop", &Branch::is_loop);
+  field("executions", &Branch::executions);
+  field("divergent", &Branch::divergent);
+  field("region_warp_instructions", &Branch::region_warp_instructions);
+  field("region_thread_instructions", &Branch::region_thread_instructions);
+  field("predicated", &Branch::predicated);
+}
+
+constexpr void describe(Type<AllocationInfo> /*type*/, auto field) {
+  field("address", &AllocationInfo::address);
+  field("bytes", &AllocationInfo::bytes);
+  field("name", &AllocationInfo::name);
+  field(Key("allocated_at", Index::kHostSite), &AllocationInfo::allocated_at);
+  field(Key("freed_at", Index::kHostSite), &AllocationInfo::freed_at);
+}
+
+constexpr void describe(Type<Fault> /*type*/, auto field) {
+  field("fault", &Fault::fault);
+  field(kFlattened, &Fault::source);
+  field("space", &Fault::space);
+  field("kind", &Fault::kind);
+  field("bytes", &Fault::bytes);
+  field("address", &Fault::address);
+  field("block", &Fault::block);
+  field("thread", &Fault::thread);
+  field("count", &Fault::count);
+  field("allocation", &Fault::allocation);
+}
+
+constexpr void describe(Type<Execution> /*type*/, auto field) {
+  field("metrics", &Execution::totals);
+  field("lines", &Execution::lines);
+  field("accesses", &Execution::accesses);
+  field("branches", &Execution::branches);
+  field("faults", &Execution::faults);
+}
+
+constexpr void describe(Type<Kernel> /*type*/, auto field) {
+  field("name", &Kernel::name);
+  field("mangled_name", &Kernel::mangled_name);
+  field(kFlattened, &Kernel::source);
+  field("registers_per_thread", &Kernel::registers_per_thread);
+  field("static_shared_bytes", &Kernel::static_shared_bytes);
+  field("stack_bytes", &Kernel::stack_bytes);
+  field("debug_build", &Kernel::debug_build);
+}
+
+constexpr void describe(Type<HostFrame> /*type*/, auto field) {
+  field("object", &HostFrame::object);
+  field("offset", &HostFrame::offset);
+}
+
+constexpr void describe(Type<HostSite> /*type*/, auto field) {
+  field("frames", &HostSite::frames);
+  field("lines", &HostSite::lines);
+}
+
+constexpr void describe(Type<Launch> /*type*/, auto field) {
+  field(Key("kernel_index", Index::kKernel), &Launch::kernel);
+  field("grid", &Launch::grid);
+  field("block", &Launch::block);
+  field("dynamic_shared_bytes", &Launch::dynamic_shared_bytes);
+  field("carveout_percent", &Launch::carveout_percent);
+  field("stream", &Launch::stream);
+  field(Key("host_site", Index::kHostSite), &Launch::host_site);
+  field(Key("execution", Index::kExecution), &Launch::execution);
+}
+
+constexpr void describe(Type<ApiError> /*type*/, auto field) {
+  field("call", &ApiError::call);
+  field("error", &ApiError::error);
+  field("reason", &ApiError::reason);
+  field(Key("host_site", Index::kHostSite), &ApiError::host_site);
+  field("count", &ApiError::count);
+  field("noticed", &ApiError::noticed);
+}
+
+constexpr void describe(Type<HostFault> /*type*/, auto field) {
+  field("address", &HostFault::address);
+  field(Key("host_site", Index::kHostSite), &HostFault::host_site);
+  field("allocation", &HostFault::allocation);
+}
+
+constexpr void describe(Type<Finding::Label> /*type*/, auto field) {
+  field(kFlattened, &Finding::Label::source);
+  field("text", &Finding::Label::text);
+}
+
+constexpr void describe(Type<Finding> /*type*/, auto field) {
+  field("rule", &Finding::rule);
+  field("severity", &Finding::severity);
+  field(Key("launches", Index::kLaunch), &Finding::launches);
+  field(kFlattened, &Finding::source);
+  field("message", &Finding::message);
+  field("evidence", &Finding::evidence);
+  field("related", &Finding::related);
+  field("fix", &Finding::fix);
+  field("speedup", &Finding::speedup);
+}
+
+constexpr void describe(Type<SourceText> /*type*/, auto field) {
+  field("file", &SourceText::file);
+  field("line", &SourceText::line);
+  field("text", &SourceText::text);
+}
+
+constexpr void describe(Type<Profile> /*type*/, auto field) {
+  field("backend", &Profile::backend);
+  field("gpu", &Profile::gpu);
+  field("command", &Profile::command);
+  field("exit_code", &Profile::exit_code);
+  field("ending", &Profile::ending);
+  field("failure", &Profile::failure);
+  field("launches", &Profile::launches);
+  field("kernels", &Profile::kernels);
+  field("findings", &Profile::findings);
+  field("executions", &Profile::executions);
+  field("host_sites", &Profile::host_sites);
+  field("api_errors", &Profile::api_errors);
+  field("host_fault", &Profile::host_fault);
+  field("source_text", &Profile::source_text);
+}
+
+}  // namespace warpwhy::profile

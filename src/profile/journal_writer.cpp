@@ -1,0 +1,165 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <mutex>
+#include <unordered_map>
+
+#include "profile/journal.h"
+#include "profile/journal_format.h"
+#include "support/descriptor.h"
+#include "support/files.h"
+
+namespace warpwhy::profile {
+namespace {
+
+/// The records of one type that are already in the file, so that a repeat costs only its number.
+struct WrittenRecords {
+  std::unordered_map<std::string, int> numbers;
+  int count = 0;
+  size_t bytes = 0;
+};
+
+/// Past this the writer forgets its executions, so that a million different launches do not fill the memory.
+constexpr size_t kRememberedExecutionBytes = size_t{8} << 20;
+
+}  // namespace
+
+struct JournalWriter::State {
+  std::mutex mutex;
+  std::filesystem::path folder;
+  Descriptor file;
+  pid_t owner = 0;
+  off_t size = 0;
+  std::string record;
+  WrittenRecords host_sites, kernels, executions, api_errors;
+  std::vector<std::string> host_site_records;
+
+  /// Holds the journal for one call. A forked child gets a file of its own, in which host sites keep their numbers.
+  std::unique_lock<std::mutex> acquire() {
+    std::unique_lock lock(mutex);
+    if (owner != ::getpid()) {
+      create_file();
+      kernels = executions = api_errors = {};
+      for (const std::string& site : host_site_records) append(site);
+    }
+    return lock;
+  }
+
+  void create_file() {
+    // The names sort in the order in which the processes began.
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    const std::filesystem::path path = folder / fmt::format("{:020}-{}{}", now, ::getpid(), kJournalExtension);
+    file = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file) fail("cannot record the run in {}: {}", folder.string(), system_message(errno));
+    owner = ::getpid();
+    size = 0;
+    append(kJournalMagic);
+  }
+
+  void append(std::string_view bytes) {
+    off_t end = size;
+    while (!bytes.empty()) {
+      const ssize_t written = ::pwrite(file.get(), bytes.data(), bytes.size(), end);
+      if (written < 0 && errno == EINTR) continue;
+      if (written <= 0) {
+        const int cause = errno;
+        // A shorter record may still fit, and must not be followed by the rest of this one.
+        if (::ftruncate(file.get(), size) != 0) file = Descriptor();
+        fail("cannot record the run in {}: {}", folder.string(), system_message(cause));
+      }
+      bytes.remove_prefix(written);
+      end += written;
+    }
+    size = end;
+  }
+
+  template <class... Values>
+  void compose(RecordType type, const Values&... values) {
+    record.assign(sizeof(RecordLength), '\0');
+    encode(record, type);
+    (encode(record, values), ...);
+    const auto length = static_cast<RecordLength>(record.size() - sizeof(RecordLength));
+    std::memcpy(record.data(), &length, sizeof length);
+  }
+
+  template <class... Values>
+  void write(RecordType type, const Values&... values) {
+    compose(type, values...);
+    append(record);
+  }
+
+  /// Returns the number of the composed record, and writes it if it is new.
+  int write_once(WrittenRecords& written) {
+    if (const auto found = written.numbers.find(record); found != written.numbers.end()) return found->second;
+    append(record);
+    written.numbers.emplace(record, written.count);
+    written.bytes += record.size();
+    return written.count++;
+  }
+};
+
+JournalWriter::JournalWriter(const std::filesystem::path& folder) : state_(std::make_unique<State>()) {
+  state_->folder = std::filesystem::absolute(folder);
+  state_->create_file();
+}
+
+JournalWriter::~JournalWriter() = default;
+
+int JournalWriter::add_host_site(const std::vector<HostFrame>& frames) {
+  const auto lock = state_->acquire();
+  state_->compose(RecordType::kHostSite, frames);
+  const int number = state_->write_once(state_->host_sites);
+  if (number == std::ssize(state_->host_site_records)) state_->host_site_records.push_back(state_->record);
+  return number;
+}
+
+void JournalWriter::add_launch(uint64_t order, Launch launch, const Kernel& kernel, const Execution& execution) {
+  const auto lock = state_->acquire();
+  state_->compose(RecordType::kKernel, kernel);
+  launch.kernel = state_->write_once(state_->kernels);
+
+  WrittenRecords& executions = state_->executions;
+  if (executions.bytes > kRememberedExecutionBytes) executions = {.count = executions.count};
+  state_->compose(RecordType::kExecution, execution);
+  launch.execution = state_->write_once(executions);
+
+  state_->write(RecordType::kLaunch, order, launch);
+}
+
+int JournalWriter::add_api_error(const ApiError& error) {
+  const auto lock = state_->acquire();
+  ApiError identity = error;
+  identity.count = 0;
+  identity.noticed = false;
+  state_->compose(RecordType::kApiError, identity);
+  const int number = state_->write_once(state_->api_errors);
+  state_->write(RecordType::kApiErrorAgain, static_cast<uint64_t>(number), error.count);
+  if (error.noticed) state_->write(RecordType::kApiErrorNoticed, static_cast<uint64_t>(number));
+  return number;
+}
+
+void JournalWriter::mark_noticed(int api_error) {
+  const auto lock = state_->acquire();
+  if (api_error < 0 || api_error >= state_->api_errors.count) return;
+  state_->write(RecordType::kApiErrorNoticed, static_cast<uint64_t>(api_error));
+}
+
+void JournalWriter::set_host_fault(const HostFault& fault) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kHostFault, fault);
+}
+
+void JournalWriter::set_progress(const Progress& progress) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kProgress, progress);
+}
+
+void JournalWriter::set_ending(Ending ending, const std::string& failure) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kEnding, ending, failure);
+}
+
+}  // namespace warpwhy::profile

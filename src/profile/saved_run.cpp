@@ -1,0 +1,239 @@
+#include "profile/saved_run.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "profile/fields.h"
+#include "profile/indices.h"
+#include "profile/summary.h"
+#include "support/error.h"
+#include "support/json.h"
+
+namespace warpwhy::profile {
+namespace {
+
+/// What scripts read has every counter. Executions, which hold most of a file's bytes, leave the zeros out.
+enum class Zeros : uint8_t { kKeep, kOmit };
+
+Json json_of(const gpu::Gpu& gpu, Zeros /*zeros*/) {
+  if (gpu.sm_count == 0) return {{"name", gpu.name}};
+  return parse_versioned_json(gpu::gpu_to_json(gpu), gpu::kGpuFileSchema);
+}
+
+template <class T>
+Json json_of(const T& value, Zeros zeros);
+
+template <class T>
+void add_fields(Json& object, const T& value, Zeros zeros) {
+  for_each_field(value, [&](Key key, const auto& member) {
+    if constexpr (std::is_same_v<T, Counters>) {
+      if (member == 0 && zeros == Zeros::kOmit) return;
+    } else if constexpr (Described<std::remove_cvref_t<decltype(member)>>) {
+      if (key.name.empty()) return add_fields(object, member, zeros);
+    }
+    object[std::string(key.name)] = json_of(member, zeros);
+  });
+}
+
+template <class T>
+Json json_of(const T& value, [[maybe_unused]] Zeros zeros) {
+  if constexpr (std::is_enum_v<T>) {
+    return enum_names(Type<T>{}).at(static_cast<size_t>(value));
+  } else if constexpr (std::is_same_v<T, Dim3>) {
+    return {value.x, value.y, value.z};
+  } else if constexpr (kIsOptional<T>) {
+    return value ? json_of(*value, zeros) : Json();
+  } else if constexpr (kIsVector<T>) {
+    Json list = Json::array();
+    for (const auto& element : value) list.push_back(json_of(element, zeros));
+    return list;
+  } else if constexpr (Described<T>) {
+    Json object = Json::object();
+    add_fields(object, value, zeros);
+    return object;
+  } else {
+    return value;
+  }
+}
+
+Json launch_metrics(const Profile& profile, const Launch& launch) {
+  Json metrics = Json::object();
+  if (launch.execution >= 0) add_fields(metrics, profile.executions[launch.execution].totals, Zeros::kKeep);
+
+  const gpu::BlockNeeds needs = block_needs(profile, launch);
+  const gpu::Occupancy occupancy = gpu::occupancy(profile.gpu, needs);
+  const bool known = needs.registers_per_thread > 0;
+  Json limits = Json::array();
+  for (const gpu::Resource resource : occupancy.limited_by) limits.push_back(std::string(gpu::resource_name(resource)));
+  metrics["shared_bytes_per_block"] = needs.shared_bytes;
+  metrics["registers_per_thread"] = known ? Json(needs.registers_per_thread) : Json();
+  metrics["theoretical_occupancy"] = known ? Json(occupancy.fraction) : Json();
+  metrics["occupancy_limited_by"] = known ? limits : Json();
+  return metrics;
+}
+
+/// Writes the top-level lists an element at a time, each on its own line: a long run is never one tree in memory.
+class SavedRunWriter {
+ public:
+  explicit SavedRunWriter(const Profile& profile) : profile_(profile), launches_of_kernel_(profile.kernels.size()) {
+    for (LaunchGroup& group : group_launches(profile, Alike::kKernel)) {
+      const int kernel = profile.launches[group.front()].kernel;
+      launches_of_kernel_[kernel] = std::move(group);
+    }
+  }
+
+  std::string write() {
+    text_ = fmt::format("{{\n \"schema\": {}", kSavedRunSchema);
+    for_each_field(profile_, [this](Key key, const auto& member) {
+      text_ += fmt::format(",\n \"{}\": ", key.name);
+      this->write_member(member);
+    });
+    text_ += "\n}\n";
+    return std::move(text_);
+  }
+
+ private:
+  template <class T>
+  void write_member(const T& value) {
+    text_ += json_text(json_of(value, Zeros::kOmit));
+  }
+
+  template <Described T>
+  void write_member(const std::vector<T>& list) {
+    text_ += '[';
+    for (size_t position = 0; position < list.size(); ++position) {
+      text_ += position == 0 ? "\n  " : ",\n  ";
+      text_ += json_text(element(list[position], position));
+    }
+    text_ += list.empty() ? "]" : "\n ]";
+  }
+
+  template <class T>
+  Json element(const T& value, size_t /*position*/) const {
+    return json_of(value, Zeros::kOmit);
+  }
+
+  Json element(const Launch& launch, size_t /*position*/) const {
+    Json object;
+    object["kernel"] = profile_.kernels[launch.kernel].name;
+    add_fields(object, launch, Zeros::kKeep);
+    object["time_ns"] = nullptr;
+    object["time_source"] = nullptr;
+    object["metrics"] = launch_metrics(profile_, launch);
+    return object;
+  }
+
+  Json element(const Kernel& kernel, size_t position) const {
+    const GroupCounters sum = add_up(profile_, launches_of_kernel_[position]);
+    Json object = json_of(kernel, Zeros::kKeep);
+    object["launch_count"] = launches_of_kernel_[position].size();
+    object["metrics"] = sum.counted_launches > 0 ? json_of(sum.totals, Zeros::kKeep) : Json::object();
+    object["lines"] = json_of(sum.lines, Zeros::kKeep);
+    return object;
+  }
+
+  const Profile& profile_;
+  std::vector<LaunchGroup> launches_of_kernel_;
+  std::string text_;
+};
+
+/// Keeps the way to the value that it is reading, for the message if that fails.
+class SavedRunReader {
+ public:
+  Profile read_profile(const Json& root) {
+    Profile profile;
+    try {
+      read(root, profile);
+    } catch (const Error& error) {
+      fail("{}: {}", path_.substr(1), error.what());
+    }
+    return profile;
+  }
+
+ private:
+  static void read(const Json& json, int& value) { value = json_int(json); }
+  static void read(const Json& json, uint64_t& value) { value = json_unsigned(json); }
+  static void read(const Json& json, double& value) { value = json_number(json); }
+  static void read(const Json& json, bool& value) { value = json_bool(json); }
+  static void read(const Json& json, std::string& value) { value = json_string(json); }
+  static void read(const Json& json, uint32_t& value) {
+    value = static_cast<uint32_t>(json_unsigned(json, std::numeric_limits<uint32_t>::max()));
+  }
+
+  static void read(const Json& json, Dim3& value) {
+    expect_json(json.is_array() && json.size() == 3, "[x, y, z]", json);
+    read(json[0], value.x);
+    read(json[1], value.y);
+    read(json[2], value.z);
+  }
+
+  static void read(const Json& json, gpu::Gpu& value) {
+    if (json_member(json, "parameters") != nullptr) {
+      value = gpu::gpu_from_json(json_text(json));
+    } else if (const Json* name = json_member(json, "name")) {
+      value.name = json_string(*name);
+    }
+  }
+
+  template <class T>
+  void read(const Json& json, T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      const auto names = enum_names(Type<T>{});
+      const auto found = std::find(names.begin(), names.end(), json_string(json));
+      expect_json(found != names.end(), "a name that this version of warpwhy knows", json);
+      value = static_cast<T>(found - names.begin());
+    } else if constexpr (kIsOptional<T>) {
+      value = typename T::value_type{};
+      read(json, *value);
+    } else if constexpr (kIsVector<T>) {
+      expect_json(json.is_array(), "a list", json);
+      for (const Json& element : json) {
+        const size_t length = enter("[", std::to_string(value.size()) + "]");
+        read(element, value.emplace_back());
+        path_.resize(length);
+      }
+    } else {
+      for_each_field(value, [&](Key key, auto& member) { this->read_field(json, key, member); });
+    }
+  }
+
+  template <class T>
+  void read_field(const Json& object, Key key, T& member) {
+    if (key.name.empty()) {
+      read(object, member);
+    } else if (const Json* json = json_member(object, key.name)) {
+      const size_t length = enter(".", key.name);
+      read(*json, member);
+      path_.resize(length);
+    }
+  }
+
+  /// Returns the length to go back to.
+  size_t enter(std::string_view separator, std::string_view step) {
+    const size_t length = path_.size();
+    path_.append(separator).append(step);
+    return length;
+  }
+
+  std::string path_;
+};
+
+}  // namespace
+
+std::string to_json(const Profile& profile) { return SavedRunWriter(profile).write(); }
+
+Profile from_json(std::string_view text, std::string_view file_name) {
+  try {
+    const Json root = parse_versioned_json(text, kSavedRunSchema);
+    if (json_member(root, "launches") == nullptr) fail("it has no \"launches\"; `warpwhy run --json FILE` saves a run");
+    Profile profile = SavedRunReader().read_profile(root);
+    check_indices(profile);
+    std::sort(profile.source_text.begin(), profile.source_text.end(),
+              [](const auto& a, const auto& b) { return std::tie(a.file, a.line) < std::tie(b.file, b.line); });
+    return profile;
+  } catch (const Error& error) {
+    fail("cannot read {} as a saved run: {}", file_name, error.what());
+  }
+}
+
+}  // namespace warpwhy::profile

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "profile/fields.h"
+#include "profile/source_files.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/unicode.h"
+
+namespace warpwhy::profile {
+namespace {
+
+using LinesByFile = std::map<std::string, std::set<int>>;
+
+template <class T>
+void collect_lines(const T& value, LinesByFile& lines) {
+  if constexpr (std::is_same_v<T, SourceLine>) {
+    if (!value.file.empty() && value.line > 0) lines[value.file].insert(value.line);
+  } else if constexpr (kIsVector<T>) {
+    for (const auto& element : value) collect_lines(element, lines);
+  } else if constexpr (kIsOptional<T>) {
+    if (value) collect_lines(*value, lines);
+  } else if constexpr (Described<T>) {
+    for_each_field(value, [&](Key /*key*/, const auto& member) { collect_lines(member, lines); });
+  }
+}
+
+/// Empty if it cannot be read. The name comes from the program, so it may be a pipe or a device.
+std::string read_source_file(const std::string& file) {
+  constexpr uintmax_t kLargestFile = uintmax_t{256} << 20;
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(file, error) || std::filesystem::file_size(file, error) > kLargestFile) {
+    return {};
+  }
+  try {
+    return decode_text_file(read_file(file));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+void read_source_text(Profile& profile) {
+  constexpr size_t kLongestLine = 1000;
+  LinesByFile wanted;
+  collect_lines(profile, wanted);
+  profile.source_text.clear();
+  for (const auto& [file, numbers] : wanted) {
+    const std::string text = read_source_file(file);
+    const std::vector<std::string_view> lines = split_lines(text);
+    for (const int number : numbers) {
+      if (number > std::ssize(lines)) break;
+      profile.source_text.push_back({file, number, std::string(lines[number - 1].substr(0, kLongestLine))});
+    }
+  }
+}
+
+std::string_view text_of(const Profile& profile, const SourceLine& source) {
+  const auto before = [](const SourceText& text, const SourceLine& line) {
+    return std::tie(text.file, text.line) < std::tie(line.file, line.line);
+  };
+  const auto found = std::lower_bound(profile.source_text.begin(), profile.source_text.end(), source, before);
+  if (found == profile.source_text.end() || found->file != source.file || found->line != source.line) return {};
+  return found->text;
+}
+
+}  // namespace warpwhy::profile
