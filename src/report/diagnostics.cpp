@@ -1,0 +1,144 @@
+// Findings, laid out as a compiler's diagnostics are.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "profile/fields.h"
+#include "profile/source_files.h"
+#include "report/sections.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+using profile::Finding;
+using profile::Profile;
+using profile::Severity;
+
+/// For errors, warnings and notes: how many are laid out in full, before the rest get a line each.
+constexpr std::array<size_t, 3> kMostInFull = {10, 10, 3};
+constexpr size_t kMostInBrief = 20;
+
+Style severity_style(Severity severity) {
+  constexpr std::array kStyles = {Style::kError, Style::kWarning, Style::kNote};
+  return kStyles.at(static_cast<size_t>(severity));
+}
+
+std::string finding_title(const Finding& finding) {
+  const auto names = enum_names(profile::Type<Severity>{});
+  return fmt::format("{}[{}]", names.at(static_cast<size_t>(finding.severity)), finding.rule);
+}
+
+/// "in copy, 2 of its 6 launches".
+std::string launches_context(const Profile& profile, const Finding& finding, int name_columns) {
+  if (finding.launches.empty()) return {};
+  std::set<int> kernels;
+  for (const int position : finding.launches) kernels.insert(profile.launches[position].kernel);
+  const int kernel = profile.launches[finding.launches.front()].kernel;
+  const std::string text = "in " + cut_to(profile.kernels[kernel].name, name_columns);
+  if (kernels.size() > 1) return fmt::format("{} and {}", text, count_of(kernels.size() - 1, "other kernel"));
+
+  const auto all = std::count_if(profile.launches.begin(), profile.launches.end(),
+                                 [kernel](const profile::Launch& launch) { return launch.kernel == kernel; });
+  if (all == 1) return text;
+  if (all == std::ssize(finding.launches)) return fmt::format("{}, all {} launches", text, with_commas(all));
+  return fmt::format("{}, {} of its {} launches", text, with_commas(finding.launches.size()), with_commas(all));
+}
+
+class DiagnosticWriter {
+ public:
+  DiagnosticWriter(Page& page, const Profile& profile, const Finding& finding)
+      : page_(page), profile_(profile), finding_(finding) {
+    int highest = finding.source.line;
+    for (const Finding::Label& label : finding.related) highest = std::max(highest, label.source.line);
+    gutter_ = std::max(2, columns_of(std::to_string(highest)));
+  }
+
+  void write() {
+    const Style style = severity_style(finding_.severity);
+    page_.end_line();
+    page_.add(finding_title(finding_), style).add(": ").add_wrapped(finding_.message, Style::kBold, gutter_ + 3);
+    write_place("-->", finding_.source, launches_context(profile_, finding_, page_.width() / 2));
+    write_excerpt(finding_.source, '^', style, "");
+    for (const Finding::Label& label : finding_.related) {
+      const bool has_text = !trim(profile::text_of(profile_, label.source)).empty();
+      write_place(":::", label.source, has_text ? "" : label.text);
+      write_excerpt(label.source, '-', Style::kGutter, label.text);
+    }
+    for (const std::string& sentence : finding_.evidence) begin_remark().add_wrapped(sentence);
+    if (!finding_.fix.empty()) begin_remark().add("fix:", Style::kFix).add(" ").add_wrapped(finding_.fix);
+    if (finding_.speedup) {
+      begin_remark().add("gain:", Style::kFix).add(" ");
+      page_.add_wrapped(fmt::format("{:.1f} times as fast (predicted)", *finding_.speedup));
+    }
+  }
+
+ private:
+  Page& begin_remark() { return page_.pad_to(gutter_ + 1).add("=", Style::kGutter).add(" "); }
+
+  void write_place(std::string_view arrow, const profile::SourceLine& source, const std::string& context) {
+    if (source.file.empty() && context.empty()) return;
+    page_.pad_to(gutter_).add(arrow, Style::kGutter).add(" ");
+    if (!source.file.empty()) {
+      page_.add(page_.place(source)).add(" ");
+      if (!context.empty() && columns_of(context) > page_.room()) {
+        page_.end_line();
+        page_.pad_to(gutter_ + 4);
+      }
+    }
+    page_.add_wrapped(context, Style::kFaint);
+  }
+
+  /// The whole line is marked: the compiler's columns are those of statements, not of the access within one.
+  void write_excerpt(const profile::SourceLine& source, char mark, Style style, const std::string& label) {
+    const std::string text = cut_to(trim(profile::text_of(profile_, source)), page_.width() - gutter_ - 3);
+    if (text.empty()) return;
+    page_.add(fmt::format("{:>{}} |", source.line, gutter_), Style::kGutter).add(" ").add(text).end_line();
+    page_.pad_to(gutter_ + 1).add("|", Style::kGutter).add(" ");
+    const int room = page_.room() - (label.empty() ? 0 : columns_of(label) + 1);
+    page_.add(std::string(std::max(1, std::min(columns_of(text), room)), mark), style).add(" ").add(label, style);
+    page_.end_line();
+  }
+
+  Page& page_;
+  const Profile& profile_;
+  const Finding& finding_;
+  int gutter_ = 0;
+};
+
+void write_briefly(Page& page, const std::vector<const Finding*>& findings) {
+  if (findings.empty()) return;
+  page.end_line();
+  for (size_t position = 0; position < std::min(findings.size(), kMostInBrief); ++position) {
+    const Finding& finding = *findings[position];
+    page.add(finding_title(finding), severity_style(finding.severity)).add(": ");
+    page.add_wrapped((finding.source.file.empty() ? "" : page.place(finding.source) + ": ") + finding.message,
+                     Style::kPlain, 4);
+  }
+  if (findings.size() > kMostInBrief) {
+    page.add_wrapped(
+        fmt::format("and {} more; --json FILE saves them all", with_commas(findings.size() - kMostInBrief)),
+        Style::kFaint);
+  }
+}
+
+}  // namespace
+
+void write_findings(Page& page, const Profile& profile) {
+  std::array<size_t, 3> seen{};
+  std::vector<const Finding*> rest;
+  for (const Finding& finding : profile.findings) {
+    const auto severity = static_cast<size_t>(finding.severity);
+    if (++seen.at(severity) <= kMostInFull.at(severity)) {
+      DiagnosticWriter(page, profile, finding).write();
+    } else {
+      rest.push_back(&finding);
+    }
+  }
+  write_briefly(page, rest);
+}
+
+}  // namespace warpwhy::report

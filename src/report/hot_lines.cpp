@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "profile/source_files.h"
+#include "report/sections.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+using profile::Counters;
+using profile::LineCounters;
+
+constexpr size_t kMostHotLines = 5;
+constexpr double kLeastHeat = 0.1;
+
+uint64_t global_sectors(const Counters& counters) {
+  return counters.global_load_sectors + counters.global_store_sectors;
+}
+
+/// The line's largest share of any kind of work.
+double heat(const Counters& line, const Counters& totals) {
+  return std::max({ratio(line.warp_instructions, totals.warp_instructions),
+                   ratio(global_sectors(line), global_sectors(totals)),
+                   ratio(line.shared_wavefronts, totals.shared_wavefronts),
+                   ratio(line.divergent_branches, totals.divergent_branches)});
+}
+
+/// In the order of the source.
+std::vector<const LineCounters*> hottest_lines(const profile::GroupCounters& sum) {
+  std::vector<const LineCounters*> lines;
+  for (const LineCounters& line : sum.lines) {
+    if (!line.source.file.empty()) lines.push_back(&line);
+  }
+  std::stable_sort(lines.begin(), lines.end(), [&](const LineCounters* a, const LineCounters* b) {
+    return heat(a->counters, sum.totals) > heat(b->counters, sum.totals);
+  });
+  size_t count = std::min(lines.size(), kMostHotLines);
+  while (count > 1 && heat(lines[count - 1]->counters, sum.totals) < kLeastHeat) --count;
+  lines.resize(count);
+  std::sort(lines.begin(), lines.end(),
+            [](const LineCounters* a, const LineCounters* b) { return a->source < b->source; });
+  return lines;
+}
+
+/// Empty where there is nothing to remark on, so that a good kernel's table has no such column.
+std::string times_ideal(uint64_t cost, uint64_t ideal) {
+  const double times = ratio(cost, ideal);
+  return times < 1.05 ? "" : short_decimal(times) + "x ideal";
+}
+
+}  // namespace
+
+void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
+                     const std::string& kernel_file) {
+  const std::vector<const LineCounters*> lines = hottest_lines(sum);
+  if (lines.empty()) return;
+
+  Table table({"line", "instr.", "lanes", "sectors", "wavefronts", "divergent", "source"});
+  for (const LineCounters* line : lines) {
+    const Counters& counters = line->counters;
+    const std::string file = std::filesystem::path(line->source.file).filename().string();
+    const bool all_lanes = counters.thread_instructions == counters.warp_instructions * gpu::kWarpSize;
+    table.add_row({
+        line->source.file == kernel_file ? std::to_string(line->source.line)
+                                         : fmt::format("{}:{}", file, line->source.line),
+        percent_text(ratio(counters.warp_instructions, sum.totals.warp_instructions)),
+        all_lanes ? "" : short_decimal(ratio(counters.thread_instructions, counters.warp_instructions)),
+        times_ideal(global_sectors(counters), counters.global_load_sectors_ideal + counters.global_store_sectors_ideal),
+        times_ideal(counters.shared_wavefronts, counters.shared_wavefronts_ideal),
+        counters.divergent_branches == 0 ? ""
+                                         : fmt::format("{} of {}", with_commas(counters.divergent_branches),
+                                                       with_commas(counters.branch_executions)),
+        std::string(trim(profile::text_of(profile, line->source))),
+    });
+  }
+  table.write(page);
+}
+
+}  // namespace warpwhy::report

@@ -1,0 +1,157 @@
+#include "report/page.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/text.h"
+#include "support/unicode.h"
+
+namespace warpwhy::report {
+namespace {
+
+struct CharacterRange {
+  char32_t first, last;
+};
+
+template <size_t Count>
+bool is_among(char32_t character, const std::array<CharacterRange, Count>& ranges) {
+  return std::any_of(ranges.begin(), ranges.end(),
+                     [=](CharacterRange range) { return character >= range.first && character <= range.last; });
+}
+
+/// The C0 and C1 controls, line separators, and the marks that change the direction of text.
+constexpr std::array<CharacterRange, 6> kControls = {
+    {{0, 0x1F}, {0x7F, 0x9F}, {0x61C, 0x61C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}}};
+
+/// The main East Asian and emoji blocks. wcwidth would make the report depend on the locale.
+constexpr std::array<CharacterRange, 7> kDoubleWidth = {{{0x1100, 0x115F},
+                                                         {0x2E80, 0xA4CF},
+                                                         {0xAC00, 0xD7A3},
+                                                         {0xF900, 0xFAFF},
+                                                         {0xFF00, 0xFF60},
+                                                         {0x1F300, 0x1FAFF},
+                                                         {0x20000, 0x3FFFD}}};
+
+int character_columns(char32_t character) {
+  if (character >= 0x300 && character <= 0x36F) return 0;  // Combining accents.
+  return is_among(character, kDoubleWidth) ? 2 : 1;
+}
+
+std::string_view escape_for(Style style) {
+  constexpr std::array<std::string_view, 8> kEscapes = {"",           "\x1b[1m",    "\x1b[2m",    "\x1b[1;31m",
+                                                        "\x1b[1;33m", "\x1b[1;36m", "\x1b[1;34m", "\x1b[1;32m"};
+  return kEscapes.at(static_cast<size_t>(style));
+}
+
+constexpr int kNarrowestPage = 40;
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const char32_t character = take_character(text);
+    const auto code = static_cast<uint32_t>(character);
+    if (character == '\t') {
+      result += ' ';
+    } else if (!is_among(character, kControls)) {
+      append_character(result, character);
+    } else {
+      result += code <= 0xFF ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+    }
+  }
+  return result;
+}
+
+int columns_of(std::string_view text) {
+  const std::string shown = printable(text);
+  int columns = 0;
+  for (std::string_view rest = shown; !rest.empty();) columns += character_columns(take_character(rest));
+  return columns;
+}
+
+std::string cut_to(std::string_view text, int columns) {
+  constexpr std::string_view kEllipsis = "...";
+  std::string shown = printable(text);
+  if (columns_of(shown) <= columns) return shown;
+  std::string result;
+  int used = kEllipsis.size();
+  for (std::string_view rest = shown; !rest.empty();) {
+    const char32_t character = take_character(rest);
+    used += character_columns(character);
+    if (used > columns) break;
+    append_character(result, character);
+  }
+  return result.append(kEllipsis);
+}
+
+Page::Page(const TerminalOptions& options)
+    : colour_(options.colour), width_(std::max(options.width, kNarrowestPage)), directory_(options.directory) {
+  if (!directory_.empty() && !directory_.ends_with('/')) directory_ += '/';
+}
+
+Page& Page::add(std::string_view text, Style style) {
+  const bool styled = colour_ && style != Style::kPlain && !text.empty();
+  if (styled) text_ += escape_for(style);
+  text_ += printable(text);
+  if (styled) text_ += "\x1b[0m";
+  column_ += columns_of(text);
+  return *this;
+}
+
+Page& Page::pad_to(int column) { return add(std::string(std::max(column - column_, 0), ' ')); }
+
+void Page::add_wrapped(std::string_view text, Style style, int indent) {
+  if (indent < 0) indent = column_;
+  std::string line;
+  int line_columns = 0;
+  for (const std::string_view word : split(text, ' ')) {
+    const int columns = columns_of(word);
+    if (!line.empty() && line_columns + 1 + columns > room()) {
+      add(line, style).end_line();
+      pad_to(indent);
+      line.clear();
+      line_columns = 0;
+    }
+    line_columns += columns + (line.empty() ? 0 : 1);
+    line.append(line.empty() ? "" : " ").append(word);
+  }
+  add(line, style).end_line();
+}
+
+void Page::end_line() {
+  while (text_.ends_with(' ')) text_.pop_back();
+  text_ += '\n';
+  column_ = 0;
+}
+
+std::string Page::place(const profile::SourceLine& source) const {
+  std::string_view file = source.file;
+  if (directory_.size() > 1 && file.starts_with(directory_)) file.remove_prefix(directory_.size());
+  return fmt::format("{}:{}", file, source.line);
+}
+
+void Table::write(Page& page) const {
+  constexpr int kShortestText = 20;
+  const size_t last = rows_.front().size() - 1;
+  std::vector<int> widths(last + 1);
+  for (size_t row = 1; row < rows_.size(); ++row) {
+    for (size_t cell = 0; cell <= last; ++cell) widths[cell] = std::max(widths[cell], columns_of(rows_[row][cell]));
+  }
+  for (const std::vector<std::string>& row : rows_) {
+    const Style style = &row == &rows_.front() ? Style::kFaint : Style::kPlain;
+    int edge = 0;
+    for (size_t cell = 0; cell < last; ++cell) {
+      if (widths[cell] == 0) continue;
+      edge += 2 + std::max(widths[cell], columns_of(rows_.front()[cell]));
+      page.pad_to(edge - columns_of(row[cell])).add(row[cell], style);
+    }
+    page.add("  ");
+    if (widths[last] > 0) page.add(cut_to(row[last], std::max(page.room(), kShortestText)), style);
+    page.end_line();
+  }
+}
+
+}  // namespace warpwhy::report

@@ -1,0 +1,19 @@
+// The parts of the terminal report. Each begins with an empty line, unless it has nothing to show.
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/summary.h"
+#include "report/page.h"
+
+namespace warpwhy::report {
+
+/// An entry for each kernel and shape; where there are many, a table for the lesser ones.
+void write_kernels(Page& page, const profile::Profile& profile);
+
+/// The lines that do the most of any kind of work. Those outside `kernel_file` are shown with their file.
+void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
+                     const std::string& kernel_file);
+
+void write_findings(Page& page, const profile::Profile& profile);
+
+}  // namespace warpwhy::report

@@ -1,0 +1,128 @@
+// bank-conflict: lanes of a warp need different words of one bank of shared memory, and take turns.
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "profile/source_files.h"
+#include "rules/access_pattern.h"
+#include "rules/rule.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Access;
+
+constexpr uint64_t kBanks = 32, kBankBytes = 4;
+constexpr double kConflictRatio = 1.25;
+/// Of the launch's wavefronts; less is not worth a note.
+constexpr double kNotableWavefrontShare = 0.05;
+
+bool has_conflicts(const Access& access) {
+  // Atomics also take turns when lanes share an address, which no padding cures.
+  return access.space == profile::Space::kShared && access.kind != profile::AccessKind::kAtomic &&
+         ratio(access.cost, access.ideal) >= kConflictRatio;
+}
+
+/// The most words that the example would need from one bank, were each row of `row_bytes` longer by `padding` bytes.
+int fullest_bank(const Access& access, uint64_t row_bytes, uint64_t padding) {
+  const std::vector<uint64_t> addresses = active_addresses(access);
+  const uint64_t first = *std::min_element(addresses.begin(), addresses.end());
+  std::set<uint64_t> words;
+  for (const uint64_t address : addresses) {
+    const uint64_t moved = address + (address - first) / row_bytes * padding;
+    for (int byte = 0; byte < access.bytes_per_lane; byte += kBankBytes) words.insert((moved + byte) / kBankBytes);
+  }
+  std::array<int, kBanks> load{};
+  for (const uint64_t word : words) ++load.at(word % kBanks);
+  return *std::max_element(load.begin(), load.end());
+}
+
+/// In bytes: the least that spreads the example best. Zero if none helps.
+uint64_t best_padding(const Access& access, uint64_t row_bytes) {
+  const uint64_t step = std::max<uint64_t>(access.bytes_per_lane, kBankBytes);
+  uint64_t best = 0;
+  int fewest = fullest_bank(access, row_bytes, 0);
+  for (uint64_t padding = step; padding < kBanks * kBankBytes; padding += step) {
+    if (const int words = fullest_bank(access, row_bytes, padding); words < fewest) {
+      fewest = words;
+      best = padding;
+    }
+  }
+  return best;
+}
+
+std::string array_name(const Access& access) {
+  return access.variable.empty() ? "the array" : fmt::format("`{}`", access.variable);
+}
+
+/// Whether the line has `name[...][`, or any two subscripts where the name is unknown.
+bool has_two_subscripts(std::string_view text, const std::string& name) {
+  const size_t start = text.find(name + "[");
+  return start != std::string_view::npos && text.find("][", start) != std::string_view::npos;
+}
+
+std::string bank_fix(const Case& where, const Access& access, const AccessPattern& pattern) {
+  constexpr uint64_t kShortestRow = 16;
+  const uint64_t element = std::max(access.bytes_per_lane, 1);
+  const uint64_t row = pattern.stride / element;
+  if (row == 0) {
+    return fmt::format(
+        "Arrange {} so that a warp's lanes use different banks: the bank is the 4-byte word's index modulo 32. Where "
+        "the index comes from data, a copy of the table for each bank does that.",
+        array_name(access));
+  }
+  const bool is_2d = has_two_subscripts(profile::text_of(where.profile, access.source), access.variable);
+  const uint64_t padding = best_padding(access, pattern.stride) / element;
+  if (padding > 0 && is_2d) {
+    return fmt::format("Pad the rows of {} so that each starts in another bank: make the last dimension [{} + {}].",
+                       array_name(access), row, padding);
+  }
+  if (padding > 0 && row >= kShortestRow) {
+    return fmt::format("Pad {} so that each row starts in another bank: step by {} elements, not {}, and enlarge it.",
+                       array_name(access), row + padding, row);
+  }
+  return fmt::format(
+      "Make neighbouring threads use neighbouring elements of {}. In a reduction, add the upper half to the lower "
+      "(s[t] += s[t + half]); for structs, keep each field in an array of its own. An odd stride also avoids "
+      "conflicts.",
+      array_name(access));
+}
+
+Finding bank_finding(const Case& where, const std::vector<const Access*>& accesses) {
+  const Access& worst = **std::max_element(accesses.begin(), accesses.end(), [](const Access* a, const Access* b) {
+    return a->cost - a->ideal < b->cost - b->ideal;
+  });
+  const AccessPattern pattern = infer_pattern(worst);
+  Finding finding{.source = worst.source};
+  finding.message =
+      fmt::format("each shared {} takes {} passes through the banks where {} would do", kind_noun(worst.kind),
+                  short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
+  if (pattern.kind != AccessPattern::Kind::kUnknown && pattern.kind != AccessPattern::Kind::kConsecutive) {
+    finding.evidence.push_back(describe_pattern(pattern, worst) +
+                               " The banks repeat every 128 bytes, and lanes that meet in one take turns.");
+  }
+  for (const Access* access : accesses) {
+    finding.evidence.push_back(fmt::format("{} by a warp took {} (wavefronts) instead of {}.",
+                                           count_of(access->requests, kind_noun(access->kind)),
+                                           count_of(access->cost, "pass"), with_commas(access->ideal)));
+  }
+  finding.fix = bank_fix(where, worst, pattern);
+  return finding;
+}
+
+}  // namespace
+
+void check_bank_conflict(const Run& run, Findings& findings) {
+  for (const Case& where : run.cases) {
+    for (const auto& accesses : by_line(where.execution.accesses, has_conflicts)) {
+      Waste waste;
+      for (const Access* access : accesses) waste.wavefronts += access->cost - access->ideal;
+      if (ratio(waste.wavefronts, where.execution.totals.shared_wavefronts) < kNotableWavefrontShare) continue;
+      findings.add_waste(where, bank_finding(where, accesses), waste);
+    }
+  }
+}
+
+}  // namespace warpwhy::rules

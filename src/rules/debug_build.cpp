@@ -1,0 +1,41 @@
+// debug-build: the device code was compiled with -G. One flag is one finding, however many kernels it slows.
+#include <limits>
+
+#include "rules/rule.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+
+void check_debug_build(const Run& run, Findings& findings) {
+  Finding finding{.severity = Severity::kWarning};
+  const Case* busiest = nullptr;
+  for (const Case& where : run.cases) {
+    if (!where.kernel.debug_build) continue;
+    finding.launches.insert(finding.launches.end(), where.positions.begin(), where.positions.end());
+    if (busiest == nullptr || where.execution.totals.warp_instructions > busiest->execution.totals.warp_instructions) {
+      busiest = &where;
+    }
+  }
+  if (busiest == nullptr) return;
+
+  const profile::Kernel& kernel = busiest->kernel;
+  finding.source =
+      kernel.source.file.empty() ? profile::host_line(run.profile, busiest->launch.host_site) : kernel.source;
+  finding.message = "the device code is a debug build (-G), which turns optimisation off";
+  finding.evidence = {
+      "Nothing is inlined or unrolled, and every step of every expression is kept so that a debugger can stop there. "
+      "The other figures in this report describe that code, not a release build."};
+  const uint64_t threads = busiest->launch.grid.count() * busiest->launch.block.count();
+  if (const uint64_t instructions = busiest->execution.totals.thread_instructions; instructions > 0 && threads > 0) {
+    finding.evidence.push_back(fmt::format("Each thread of `{}` ran {} on average.", kernel.name,
+                                           count_of(instructions / threads, "PTX instruction")));
+  }
+  finding.fix =
+      "Remove -G (--device-debug), or choose the Release configuration, before you measure speed. -lineinfo keeps line "
+      "numbers at no cost.";
+  // It comes before other warnings, which may vanish with it.
+  findings.add(std::move(finding), std::numeric_limits<double>::max());
+}
+
+}  // namespace warpwhy::rules

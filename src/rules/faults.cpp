@@ -1,0 +1,78 @@
+#include "rules/faults.h"
+
+#include "profile/fields.h"
+#include "rules/access_pattern.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Fault;
+using profile::Space;
+
+/// With as many coordinates as the shape has.
+std::string position_text(const Dim3& position, const Dim3& shape) {
+  if (shape.z > 1) return fmt::format("({}, {}, {})", position.x, position.y, position.z);
+  if (shape.y > 1) return fmt::format("({}, {})", position.x, position.y);
+  return std::to_string(position.x);
+}
+
+std::string first_thread_sentence(const Case& where, const Fault& fault) {
+  const bool is_offset = fault.space == Space::kShared || fault.space == Space::kLocal;
+  return fmt::format("Thread {} of block {} makes a {}-byte {} at {}{}.",
+                     position_text(fault.thread, where.launch.block), position_text(fault.block, where.launch.grid),
+                     fault.bytes, kind_noun(fault.kind),
+                     is_offset ? "offset " + with_commas(fault.address) : fmt::format("address {:#x}", fault.address),
+                     fault.count > 1 ? fmt::format(", the first of {} like it", with_commas(fault.count)) : "");
+}
+
+}  // namespace
+
+void report_faults(const Run& run, Findings& findings, profile::FaultKind kind,
+                   Finding (*explain)(const Case& where, const Fault& fault)) {
+  for (const Case& where : run.cases) {
+    for (const auto& faults : by_line(where.execution.faults, [kind](const Fault& f) { return f.fault == kind; })) {
+      const Fault& first = *faults.front();
+      Finding finding = explain(where, first);
+      finding.source = first.source;
+      finding.evidence.insert(finding.evidence.begin(), first_thread_sentence(where, first));
+      if (first.allocation) label_allocation(run.profile, *first.allocation, finding);
+      for (size_t i = 1; i < faults.size(); ++i) {
+        finding.evidence.push_back(fmt::format("Also on this line, a {}. {}", explain(where, *faults[i]).message,
+                                               first_thread_sentence(where, *faults[i])));
+      }
+      findings.add_error(where, std::move(finding));
+    }
+  }
+}
+
+std::string access_noun(const Fault& fault) {
+  const auto spaces = enum_names(profile::Type<Space>{});
+  return fmt::format("{} {}", spaces.at(static_cast<size_t>(fault.space)), kind_noun(fault.kind));
+}
+
+std::string allocation_noun(const profile::AllocationInfo& allocation, Space space) {
+  const std::string size = size_text(allocation.bytes);
+  if (space == Space::kShared) return fmt::format("the block's {} of shared memory", size);
+  if (space == Space::kLocal) return fmt::format("the thread's {} of local memory", size);
+  if (allocation.name.empty()) return fmt::format("an allocation of {}", size);
+  if (allocation.allocated_at >= 0 || allocation.name.starts_with("cuda")) {
+    return fmt::format("the {} from {}", size, allocation.name);
+  }
+  return fmt::format("the {} of `{}`", size, allocation.name);
+}
+
+void label_allocation(const profile::Profile& profile, const profile::AllocationInfo& allocation, Finding& finding) {
+  const auto label = [&](int site, const std::string& text) {
+    if (site < 0 || profile.host_sites[site].lines.empty()) return;
+    // A wrapper's line is the same for every buffer; its caller's tells them apart.
+    const std::vector<profile::SourceLine>& lines = profile.host_sites[site].lines;
+    finding.related.push_back({lines.front(), text});
+    if (lines.size() > 1) finding.related.push_back({lines[1], "called from here"});
+  };
+  label(allocation.allocated_at, fmt::format("{} allocated here", size_text(allocation.bytes)));
+  label(allocation.freed_at, "freed here");
+}
+
+}  // namespace warpwhy::rules

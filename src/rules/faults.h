@@ -1,0 +1,24 @@
+// What the rules about bad accesses share.
+#pragma once
+
+#include <string>
+
+#include "rules/rule.h"
+
+namespace warpwhy::rules {
+
+/// Adds an error for each line that has faults of this kind. `explain` gives the message, the fix and the evidence
+/// that is the rule's own; the thread, the count and the allocation's lines are added to that.
+void report_faults(const Run& run, Findings& findings, profile::FaultKind kind,
+                   Finding (*explain)(const Case& where, const profile::Fault& fault));
+
+/// "global store", "shared load".
+std::string access_noun(const profile::Fault& fault);
+
+/// "the 1 KiB from cudaMalloc", "the block's 4 KiB of shared memory".
+std::string allocation_noun(const profile::AllocationInfo& allocation, profile::Space space);
+
+/// Points at the lines that allocated and freed it.
+void label_allocation(const profile::Profile& profile, const profile::AllocationInfo& allocation, Finding& finding);
+
+}  // namespace warpwhy::rules

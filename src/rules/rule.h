@@ -1,0 +1,80 @@
+// What a rule is given, and where it puts what it finds. A rule is a file here, a line in the table of rules.cpp, and
+// a page in docs/rules.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "profile/profile.h"
+#include "profile/summary.h"
+#include "rules/severity.h"
+
+namespace warpwhy::rules {
+
+using profile::Finding;
+using profile::Severity;
+
+/// Launches that did exactly the same, so that a loop of ten thousand is examined once.
+struct Case {
+  const profile::Profile& profile;
+  profile::LaunchGroup positions;
+  const profile::Launch& launch;
+  const profile::Kernel& kernel;
+  const profile::Execution& execution;  ///< Empty where the launches were not counted.
+};
+
+struct Run {
+  const profile::Profile& profile;
+  std::vector<Case> cases;
+};
+
+/// Merges the findings of one rule, line and severity. The words are those of the launch that loses the most.
+class Findings {
+ public:
+  void begin_rule(std::string_view id) { rule_ = id; }
+
+  /// A pattern that costs time. Its severity follows from the waste.
+  void add_waste(const Case& where, Finding finding, const Waste& waste);
+  /// A bug in a kernel.
+  void add_error(const Case& where, Finding finding);
+  /// A finding that is complete but for its rule's id. Of two that are equally severe, the weightier comes first.
+  void add(Finding finding, double weight = 0);
+
+  std::vector<Finding> take_ranked();
+
+ private:
+  struct Entry {
+    Finding finding;
+    double heaviest = 0, total_weight = 0;
+    size_t worded_for = 0;  ///< How many of its launches have exactly the figures that it quotes.
+  };
+
+  void merge(Finding finding, double weight, int kernel);
+
+  std::string rule_;
+  std::vector<Entry> entries_;
+  /// By rule, severity, file and line; by kernel where there is no line.
+  std::map<std::tuple<std::string, Severity, std::string, int>, size_t> positions_;
+};
+
+/// Groups the accesses, branches or faults that `wanted` accepts by their line.
+template <class T, class Predicate>
+std::vector<std::vector<const T*>> by_line(const std::vector<T>& items, Predicate wanted) {
+  std::map<profile::SourceLine, std::vector<const T*>> lines;
+  for (const T& item : items) {
+    if (wanted(item)) lines[{item.source.file, item.source.line}].push_back(&item);
+  }
+  std::vector<std::vector<const T*>> groups;
+  groups.reserve(lines.size());
+  for (auto& line : lines) groups.push_back(std::move(line.second));
+  return groups;
+}
+
+using Check = void(const Run& run, Findings& findings);
+Check check_bank_conflict, check_debug_build, check_divergence, check_low_occupancy, check_misaligned_access,
+    check_out_of_bounds, check_uncoalesced_access, check_unchecked_error, check_use_after_free;
+
+}  // namespace warpwhy::rules

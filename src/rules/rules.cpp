@@ -1,0 +1,50 @@
+#include "rules/rules.h"
+
+#include <array>
+
+#include "rules/rule.h"
+
+namespace warpwhy::rules {
+namespace {
+
+struct Rule {
+  std::string_view id;
+  Check* check;
+};
+
+/// Errors are reported in this order, which puts causes before their consequences.
+constexpr std::array kRules = {
+    Rule{"out-of-bounds", check_out_of_bounds},   Rule{"misaligned-access", check_misaligned_access},
+    Rule{"use-after-free", check_use_after_free}, Rule{"unchecked-error", check_unchecked_error},
+    Rule{"debug-build", check_debug_build},       Rule{"uncoalesced-access", check_uncoalesced_access},
+    Rule{"bank-conflict", check_bank_conflict},   Rule{"divergence", check_divergence},
+    Rule{"low-occupancy", check_low_occupancy},
+};
+
+}  // namespace
+
+std::vector<Finding> find_all(const profile::Profile& profile) {
+  const profile::Execution not_counted;
+  Run run{profile};
+  for (profile::LaunchGroup& group : profile::group_launches(profile, profile::Alike::kExecution)) {
+    const profile::Launch& launch = profile.launches[group.front()];
+    run.cases.push_back({profile, std::move(group), launch, profile.kernels[launch.kernel],
+                         launch.execution >= 0 ? profile.executions[launch.execution] : not_counted});
+  }
+
+  Findings findings;
+  for (const Rule& rule : kRules) {
+    findings.begin_rule(rule.id);
+    rule.check(run, findings);
+  }
+  return findings.take_ranked();
+}
+
+std::vector<std::string_view> rule_ids() {
+  std::vector<std::string_view> ids;
+  ids.reserve(kRules.size());
+  for (const Rule& rule : kRules) ids.push_back(rule.id);
+  return ids;
+}
+
+}  // namespace warpwhy::rules

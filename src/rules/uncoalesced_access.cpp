@@ -1,0 +1,104 @@
+// uncoalesced-access: a warp's request to global memory touches far more sectors than its data fills.
+#include <algorithm>
+
+#include "rules/access_pattern.h"
+#include "rules/rule.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Access;
+
+constexpr uint64_t kSectorBytes = 32;
+/// Above what a consecutive access loses by starting in the middle of a sector.
+constexpr double kUncoalescedRatio = 1.5;
+/// Of the launch's sectors; less is not worth a note.
+constexpr double kNotableSectorShare = 0.05;
+
+/// Lanes that share addresses can beat a consecutive access, and failing to is no fault.
+uint64_t fair_sectors(const Access& access) {
+  return std::max(access.ideal, access.lanes * access.bytes_per_lane / kSectorBytes);
+}
+
+uint64_t excess_sectors(const Access& access) { return access.cost - fair_sectors(access); }
+
+bool is_uncoalesced(const Access& access) {
+  return access.space == profile::Space::kGlobal && access.kind != profile::AccessKind::kAtomic &&
+         ratio(access.cost, fair_sectors(access)) >= kUncoalescedRatio &&
+         infer_pattern(access).kind != AccessPattern::Kind::kConsecutive;
+}
+
+std::string strided_fix(const Case& where, const Access& access, uint64_t stride) {
+  constexpr uint64_t kLargestRecord = 64;
+  if (stride <= kLargestRecord) {
+    return fmt::format(
+        "Make neighbouring threads use neighbouring elements. If this is a field of a {}-byte struct, keep each field "
+        "in an array of its own; if each thread takes several elements, let it step by the number of threads.",
+        stride);
+  }
+  if (where.launch.block.y > 1) {
+    return fmt::format(
+        "Let threadIdx.x run along a row, not down a column: swap the roles of x and y in the index. If another "
+        "access needs the present order, as in a transpose, pass a tile through shared memory and {} it by rows.",
+        kind_noun(access.kind));
+  }
+  return "Make neighbouring threads use neighbouring elements. If each thread walks a row or chunk of its own, step "
+         "by the number of threads instead, give the row to a whole warp, or store the array transposed.";
+}
+
+std::string coalescing_fix(const Case& where, const Access& access, const AccessPattern& pattern) {
+  switch (pattern.kind) {
+    case AccessPattern::Kind::kStrided: return strided_fix(where, access, pattern.stride);
+    case AccessPattern::Kind::kSparseLanes:
+      return "Store the elements that are used together next to one another, as an array for each colour of a "
+             "chequerboard does, and launch threads for those alone.";
+    case AccessPattern::Kind::kRuns:
+      if (where.launch.block.y > 1 && where.launch.block.x < gpu::kWarpSize) {
+        return fmt::format("Make the block 32 threads wide, not {}, so that a warp stays within one row.",
+                           where.launch.block.x);
+      }
+      return "Lay the data out so that each run fills whole 32-byte sectors, and starts at a multiple of 32 bytes.";
+    default:
+      return "Sort or renumber the data so that neighbouring threads use nearby addresses. If the order cannot change, "
+             "keep what a thread needs together, so that it uses more of each sector.";
+  }
+}
+
+Finding uncoalesced_finding(const Case& where, const std::vector<const Access*>& accesses) {
+  const Access& worst = **std::max_element(accesses.begin(), accesses.end(), [](const Access* a, const Access* b) {
+    return excess_sectors(*a) < excess_sectors(*b);
+  });
+  const AccessPattern pattern = infer_pattern(worst);
+  Finding finding{.source = worst.source};
+  finding.message =
+      fmt::format("each global {} touches {} sectors where {} would do", kind_noun(worst.kind),
+                  short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
+  if (std::string words = describe_pattern(pattern, worst); !words.empty()) finding.evidence.push_back(words);
+  for (const Access* access : accesses) {
+    finding.evidence.push_back(fmt::format("{}{} by a warp touched {} instead of {}.",
+                                           access == accesses.front() ? "Memory moves in 32-byte sectors: " : "",
+                                           count_of(access->requests, kind_noun(access->kind)),
+                                           with_commas(access->cost), with_commas(access->ideal)));
+  }
+  finding.fix = coalescing_fix(where, worst, pattern);
+  return finding;
+}
+
+}  // namespace
+
+void check_uncoalesced_access(const Run& run, Findings& findings) {
+  for (const Case& where : run.cases) {
+    const profile::Counters& totals = where.execution.totals;
+    for (const auto& accesses : by_line(where.execution.accesses, is_uncoalesced)) {
+      Waste waste;
+      for (const Access* access : accesses) waste.sectors += excess_sectors(*access);
+      if (ratio(waste.sectors, totals.global_load_sectors + totals.global_store_sectors) < kNotableSectorShare)
+        continue;
+      findings.add_waste(where, uncoalesced_finding(where, accesses), waste);
+    }
+  }
+}
+
+}  // namespace warpwhy::rules

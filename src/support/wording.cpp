@@ -1,0 +1,50 @@
+#include "support/wording.h"
+
+#include <fmt/core.h>
+
+namespace warpwhy {
+
+std::string with_commas(uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
+  return digits;
+}
+
+std::string count_of(uint64_t number, std::string_view noun) {
+  const std::string_view plural = noun.ends_with("ch") || noun.ends_with("s") ? "es" : "s";
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : plural);
+}
+
+std::string size_text(uint64_t bytes) {
+  std::string_view unit;
+  for (const std::string_view larger : {"KiB", "MiB", "GiB"}) {
+    if (bytes == 0 || bytes % 1024 != 0) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return unit.empty() ? count_of(bytes, "byte") : fmt::format("{} {}", with_commas(bytes), unit);
+}
+
+std::string percent_text(double fraction) {
+  if (fraction > 0 && fraction < 0.01) return "<1%";
+  if (fraction > 0.99 && fraction < 1) return ">99%";
+  return fmt::format("{:.0f}%", 100 * fraction);
+}
+
+std::string short_decimal(double number) {
+  std::string text = fmt::format("{:.1f}", number);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
+}
+
+std::string shape_text(const Dim3& shape) {
+  if (shape.z != 1) return fmt::format("{}x{}x{}", shape.x, shape.y, shape.z);
+  if (shape.y != 1) return fmt::format("{}x{}", shape.x, shape.y);
+  return with_commas(shape.x);
+}
+
+double ratio(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace warpwhy
