@@ -1,0 +1,188 @@
+// The options of every command. CLI11 is slow to compile, so no other file includes it.
+#include "cli/command_line.h"
+
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "cli/commands/report.h"
+#include "cli/commands/run.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpwhy::cli {
+namespace {
+
+constexpr int kMostJobs = 1024;
+
+/// An option whose value `read` checks and stores. It may be repeated; the last one wins unless `read` collects.
+CLI::Option* add_value(CLI::App& command, const std::string& names, const std::string& value_name,
+                       const std::string& help, const std::function<void(const std::string&)>& read) {
+  const auto read_each = [read](const CLI::results_t& values) {
+    std::for_each(values.begin(), values.end(), read);
+    return true;
+  };
+  return command.add_option(names, read_each, help)->type_name(value_name)->take_all();
+}
+
+template <class Value>
+void add_choice(CLI::App& command, const std::string& name, const std::string& help, Value& target,
+                const std::vector<std::pair<std::string, Value>>& choices) {
+  std::vector<std::string> words(choices.size());
+  std::transform(choices.begin(), choices.end(), words.begin(), [](const auto& choice) { return choice.first; });
+  add_value(command, name, join(words, "|"), help, [name, words, choices, &target](const std::string& text) {
+    const auto found = std::find(words.begin(), words.end(), text);
+    if (found == words.end()) fail("{} must be one of {}, not '{}'", name, join(words, ", "), text);
+    target = choices[found - words.begin()].second;
+  });
+}
+
+template <class Number>
+Number positive_number(const char* option, const std::string& text) {
+  const std::optional<Number> value = parse_number<Number>(text);
+  if (!value || *value <= 0 || !std::isfinite(static_cast<double>(*value))) {
+    fail("{} needs a {}number above 0, not '{}'", option, std::is_integral_v<Number> ? "whole " : "", text);
+  }
+  return *value;
+}
+
+std::string not_empty(const char* option, const std::string& text) {
+  if (text.empty()) fail("{} needs a value that is not empty", option);
+  return text;
+}
+
+void add_output_options(CLI::App& command, OutputOptions& options) {
+  add_value(command, "-o,--output", "FILE", "Write the report here (- for standard output)",
+            [&options](const std::string& text) { options.report_file = output_path(not_empty("-o", text)); });
+  add_choice(command, "--format", "The report's format (default: text)", options.format,
+             {{"text", Format::kText}, {"json", Format::kJson}});
+  add_value(command, "--json", "FILE", "Also save the run, for scripts and for `warpwhy report`",
+            [&options](const std::string& text) { options.json_file = output_path(not_empty("--json", text)); });
+  add_choice(command, "--fail-on", "Exit with status 123 if a finding is this grave or graver", options.fail_on,
+             {{"error", profile::Severity::kError}, {"warning", profile::Severity::kWarning}});
+}
+
+void add_compile_options(CLI::App& command, CompileOptions& options) {
+  add_value(command, "--nvcc-flags", "FLAGS", "More flags for nvcc, as in --nvcc-flags='-O3 -std=c++20'",
+            [&options](const std::string& text) {
+              for (const std::string& word : split_words(text)) options.nvcc_flags.push_back(word);
+            });
+  add_value(command, "-D", "NAME[=VALUE]", "Define a macro",
+            [&options](const std::string& text) { options.definitions.push_back(not_empty("-D", text)); });
+  add_value(command, "-I", "DIR", "Also look for headers here",
+            [&options](const std::string& text) { options.include_folders.push_back(not_empty("-I", text)); });
+}
+
+void add_simulation_options(CLI::App& command, SimulationOptions& options) {
+  add_value(command, "--kernel", "REGEX", "Report only the kernels whose names match; the others still run",
+            [&options](const std::string& text) { options.kernel_filter = text; });
+  add_value(command, "-j,--jobs", "N", "Threads that simulate (default: all cores)",
+            [&options](const std::string& text) {
+              options.jobs = positive_number<int>("--jobs", text);
+              if (options.jobs > kMostJobs) fail("--jobs can be at most {}, not {}", kMostJobs, text);
+            });
+  add_value(
+      command, "--timeout", "SECONDS", "End the program after this long, and report what had finished",
+      [&options](const std::string& text) { options.timeout_seconds = positive_number<double>("--timeout", text); });
+  add_value(
+      command, "--stop-after", "LAUNCHES", "End the program after this many launches, and report them",
+      [&options](const std::string& text) { options.stop_after = positive_number<uint64_t>("--stop-after", text); });
+}
+
+void add_request_options(CLI::App& command, RunRequest& request) {
+  command.add_option("PROGRAM", request.files, "Source files, or one executable; its arguments follow --")
+      ->type_name("")
+      ->required();
+  add_choice(command, "--on", "Where kernels run (default: auto, which is the simulator)", request.backend,
+             {{"auto", Backend::kAuto}, {"sim", Backend::kSimulator}, {"gpu", Backend::kGpu}});
+  add_value(command, "--gpu", "NAME|FILE", "The GPU to simulate (default: h100)",
+            [&request](const std::string& text) { request.gpu = not_empty("--gpu", text); });
+  add_compile_options(command, request.compile);
+  add_simulation_options(command, request.simulation);
+}
+
+/// Removes `--` and what follows it, and returns the latter.
+std::vector<std::string> take_program_arguments(std::vector<std::string>& words) {
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  if (separator == words.end()) return {};
+  std::vector<std::string> arguments(std::next(separator), words.end());
+  words.erase(separator, words.end());
+  return arguments;
+}
+
+/// CLI11 wants the words reversed, and would take the word after an empty `--option=` for its value.
+std::vector<std::string> for_parser(const std::vector<std::string>& words) {
+  std::vector<std::string> prepared;
+  for (const std::string& word : words) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      prepared.insert(prepared.end(), {word.substr(0, word.size() - 1), ""});
+    } else {
+      prepared.push_back(word);
+    }
+  }
+  return {prepared.rbegin(), prepared.rend()};
+}
+
+[[noreturn]] void reject_usage(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const std::vector<std::string> unknown = app.remaining(true);
+  if (chosen.empty()) {
+    fail("{}\nTry `warpwhy run PROGRAM.cu`, or see `warpwhy --help`.",
+         unknown.empty() ? "no command was given" : fmt::format("there is no command '{}'", unknown.front()));
+  }
+  const std::string& name = chosen.front()->get_name();
+  if (unknown.empty()) fail("{}\nSee `warpwhy {} --help`.", error.what(), name);
+  const bool runs_a_program = chosen.front()->get_option_no_throw("--nvcc-flags") != nullptr;
+  fail("`warpwhy {0}` does not take '{1}'\n{2}See `warpwhy {0} --help`.", name, unknown.front(),
+       runs_a_program ? "The program's own arguments go after --, and nvcc's in --nvcc-flags. " : "");
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> words) {
+  const std::vector<std::string> program_arguments = take_program_arguments(words);
+  CLI::App app("Tells you why your CUDA program is slow, by source line, without a GPU.", "warpwhy");
+  app.set_version_flag("--version", "warpwhy " WARPWHY_VERSION);
+  app.require_subcommand(1);
+
+  RunOptions run_options;
+  CLI::App& run = *app.add_subcommand("run", "Run a CUDA program, and report what each line costs");
+  add_request_options(run, run_options.request);
+  add_output_options(run, run_options.output);
+  run.footer(
+      "The report goes to standard error. The exit status is the program's, or 123 if --fail-on was met,\n"
+      "124 after a timeout, 125 if warpwhy could not do its job, and 128 + N after signal N.");
+
+  ReportOptions report_options;
+  CLI::App& report = *app.add_subcommand("report", "Show a saved run again");
+  report.add_option("FILE", report_options.file, "A run saved with --json")->type_name("")->required();
+  add_output_options(report, report_options.output);
+
+  try {
+    std::vector<std::string> reversed = for_parser(words);
+    app.parse(reversed);
+  } catch (const CLI::CallForVersion& version) {
+    write_all(STDOUT_FILENO, fmt::format("{}\n", version.what()), "standard output");
+    return 0;
+  } catch (const CLI::Success&) {
+    write_all(STDOUT_FILENO, app.help(), "standard output");
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    reject_usage(app, error);
+  }
+
+  if (run.parsed()) {
+    run_options.request.arguments = program_arguments;
+    return run_command(run_options);
+  }
+  if (!program_arguments.empty()) fail("`warpwhy report` runs no program, so it takes nothing after --");
+  return report_command(report_options);
+}
+
+}  // namespace warpwhy::cli

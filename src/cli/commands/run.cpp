@@ -1,0 +1,38 @@
+#include "cli/commands/run.h"
+
+#include <unistd.h>
+
+#include "cli/exit_status.h"
+#include "cli/status_line.h"
+#include "cli/terminal.h"
+#include "support/interrupt.h"
+
+namespace warpwhy::cli {
+namespace {
+
+profile::Profile profile_with_status_line(const RunRequest& request) {
+  StatusLine status;
+  return profile_program(request, {.status = [&status](const std::string& text) { status.show(text); },
+                                   .notice = [](const std::string& text) { print_notice(text); }});
+}
+
+/// A run that warpwhy or the user cut short says so in its status, whatever was found until then.
+bool ran_its_course(profile::Ending ending) {
+  using profile::Ending;
+  return ending == Ending::kExited || ending == Ending::kSignalled || ending == Ending::kStopped;
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  check_outputs(options.output, options.request.files);
+  catch_interrupts();
+  const profile::Profile profile = profile_with_status_line(options.request);
+
+  // The report names the failure too, but nobody may look at its file.
+  if (profile.ending == profile::Ending::kFailed && !options.output.report_file.empty()) print_error(profile.failure);
+  write_outputs(profile, options.output, STDERR_FILENO);
+  return ran_its_course(profile.ending) && meets_fail_on(profile, options.output) ? kFindingsStatus : profile.exit_code;
+}
+
+}  // namespace warpwhy::cli

@@ -1,0 +1,152 @@
+#include "cli/compile/nvcc_command.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "cli/installation.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/unicode.h"
+
+namespace warpwhy::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What a shell acts on between the double quotes in which nvcc puts a name, and what nvcc's own lists break at.
+constexpr std::string_view kUnsafeForNvcc = "$`\\\",\n";
+
+bool is_safe_for_nvcc(std::string_view text) { return text.find_first_of(kUnsafeForNvcc) == std::string_view::npos; }
+
+/// Finds `-name`, `-name value` and `-name=value`.
+bool has_flag(const std::vector<std::string>& flags, std::initializer_list<std::string_view> names) {
+  return std::any_of(flags.begin(), flags.end(), [&](std::string_view flag) {
+    return std::find(names.begin(), names.end(), flag.substr(0, flag.find('='))) != names.end();
+  });
+}
+
+/// `-arch=native` asks for the GPU that the program will run on, and that is the simulated one.
+void replace_native(std::vector<std::string>& flags, const std::string& architecture) {
+  for (size_t i = 0; i < flags.size(); ++i) {
+    if (!has_flag({flags[i]}, {"-arch", "--gpu-architecture"})) continue;
+    if (flags[i].ends_with("=native")) flags[i] = "-arch=" + architecture;
+    if (i + 1 < flags.size() && flags[i + 1] == "native") flags[i + 1] = architecture;
+  }
+}
+
+std::string escaped(std::string_view text, std::string_view special) {
+  std::string result;
+  for (const char c : text) {
+    if (special.find(c) != std::string_view::npos) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string definition_flag(const std::string& definition) {
+  if (definition.find('\n') != std::string::npos) fail("-D {}: a macro cannot hold a line break", definition);
+  const std::string for_shell = escaped(definition, "$`\\");
+  return "-D" + escaped(for_shell, ",\"\\");
+}
+
+void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::vector<std::string> nvcc_flags(const CompileJob& job) {
+  std::vector<std::string> theirs = job.options.nvcc_flags;
+  if (has_flag(theirs, {"-o", "--output-file", "-run", "--run"})) {
+    fail("--nvcc-flags cannot hold -o or --run: warpwhy names the executable and runs it itself. Remove the flag.");
+  }
+  const std::string architecture = fmt::format("sm_{}", target_capability(job.toolkit, job.gpu_capability));
+  replace_native(theirs, architecture);
+
+  // nvcc warns of a flag that is given twice, so ours give way.
+  std::vector<std::string> flags;
+  if (!has_flag(theirs, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+    flags.push_back("-arch=" + architecture);
+  }
+  if (!has_flag(theirs, {"-cudart", "--cudart"})) append(flags, {"-cudart", "shared"});
+  flags.emplace_back("-g");
+  if (!has_flag(theirs, {"-G", "--device-debug"})) flags.emplace_back("-lineinfo");
+  append(flags, theirs);
+  for (const std::string& definition : job.options.definitions) flags.push_back(definition_flag(definition));
+  return flags;
+}
+
+NvccCommand::NvccCommand(const CompileJob& job, fs::path workspace) : workspace_(std::move(workspace)) {
+  common_.arguments = {job.toolkit.nvcc};
+  common_.environment["TMPDIR"] = workspace_;  // An interrupted nvcc leaves its files behind.
+  append(common_.arguments, nvcc_flags(job));
+  std::vector<std::string> include_folders = job.options.include_folders;
+  for (const std::string& file : job.files) add_file(file, include_folders);
+  add_include_folders(include_folders);
+  add_wheel_libraries(job.toolkit);
+}
+
+void NvccCommand::add_include_folders(const std::vector<std::string>& folders) {
+  if (std::all_of(folders.begin(), folders.end(), is_safe_for_nvcc)) {
+    for (const std::string& folder : folders) common_.arguments.push_back("-I" + folder);
+    return;
+  }
+  // The host compiler, which does all preprocessing, reads CPATH as more -I flags. All go there, to keep their order.
+  std::vector<std::string> search_path = folders;
+  for (const std::string& folder : folders) {
+    if (folder.find(':') != std::string::npos) fail("nvcc cannot be given the folder {}. Rename it.", folder);
+  }
+  if (const std::optional<std::string> inherited = environment_variable("CPATH")) search_path.push_back(*inherited);
+  common_.environment["CPATH"] = join(search_path, ":");
+}
+
+void NvccCommand::add_file(const std::string& file, std::vector<std::string>& include_folders) {
+  std::vector<std::string>& list = is_linker_input(file) ? linker_arguments_ : sources_;
+  const fs::path absolute = fs::absolute(file);
+  const std::string contents = is_linker_input(file) ? "" : read_file(file);
+  const bool is_utf16 = contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF");
+  if (is_safe_for_nvcc(absolute.native()) && !is_utf16) {
+    list.push_back(file);
+    return;
+  }
+  // A copy that nvcc can read, under a plain name. #line keeps the true name in messages and line information.
+  const fs::path copy = workspace_ / fmt::format("input{}{}", list.size(), absolute.extension().string());
+  if (is_linker_input(file)) {
+    fs::create_symlink(absolute, copy);
+  } else {
+    if (file.find('\n') != std::string::npos) fail("nvcc cannot compile {}: its name holds a line break", file);
+    write_file(copy, fmt::format("#line 1 \"{}\"\n{}", escaped(absolute.native(), "\"\\"), decode_text_file(contents)));
+    include_folders.insert(include_folders.begin(), absolute.parent_path());
+  }
+  list.push_back(copy);
+}
+
+/// NVIDIA's wheels keep libraries in lib, where nvcc does not look, and lack the libcudart.so that -lcudart needs.
+void NvccCommand::add_wheel_libraries(const Toolkit& toolkit) {
+  const fs::path folder = toolkit.root() / "lib";
+  const fs::path runtime = folder / fmt::format("libcudart.so.{}", kCudaMajor);
+  if (!fs::exists(runtime) || fs::exists(toolkit.root() / "lib64/libcudart.so")) return;
+  fs::create_symlink(runtime, workspace_ / "libcudart.so");
+  append(linker_arguments_, {"-L" + workspace_.string(), "-L" + folder.string()});
+}
+
+Command NvccCommand::build() const {
+  Command command = common_;
+  append(command.arguments, sources_);
+  append(command.arguments, linker_arguments_);
+  append(command.arguments,
+         {"-o", executable(), "-MD", "-MF", header_list(), "-Xlinker", "--dependency-file=" + library_list().string()});
+  return command;
+}
+
+Command NvccCommand::list_headers() const {
+  Command command = common_;
+  append(command.arguments, sources_);
+  command.arguments.emplace_back("-M");
+  return command;
+}
+
+}  // namespace warpwhy::cli

@@ -1,0 +1,43 @@
+// nvcc's command line. nvcc splits values at commas and pastes them into shell commands, so whatever the user means
+// literally is escaped, or reaches it another way.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/compile/compiler.h"
+#include "support/process.h"
+
+namespace warpwhy::cli {
+
+/// Ours and then the user's, without files. Throws Error for a flag that cannot work.
+std::vector<std::string> nvcc_flags(const CompileJob& job);
+
+class NvccCommand {
+ public:
+  /// `workspace` is an empty folder with a plain path, which gets every file that nvcc writes.
+  NvccCommand(const CompileJob& job, std::filesystem::path workspace);
+
+  /// Writes the executable and the two lists, which are make rules.
+  Command build() const;
+  /// Prints the make rules of all the sources.
+  Command list_headers() const;
+
+  const std::filesystem::path& workspace() const { return workspace_; }
+  std::filesystem::path executable() const { return workspace_ / "program"; }
+  std::filesystem::path header_list() const { return workspace_ / "headers.d"; }
+  std::filesystem::path library_list() const { return workspace_ / "libraries.d"; }
+
+ private:
+  void add_include_folders(const std::vector<std::string>& folders);
+  void add_file(const std::string& file, std::vector<std::string>& include_folders);
+  void add_wheel_libraries(const Toolkit& toolkit);
+
+  std::filesystem::path workspace_;
+  Command common_;
+  std::vector<std::string> sources_;
+  std::vector<std::string> linker_arguments_;
+};
+
+}  // namespace warpwhy::cli

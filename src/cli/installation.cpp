@@ -1,0 +1,28 @@
+#include "cli/installation.h"
+
+#include "support/error.h"
+
+namespace warpwhy::cli {
+namespace {
+
+std::filesystem::path installed(const std::string& relative) {
+  std::filesystem::path path = installation_root() / relative;
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+    fail(
+        "{} is missing\nwarpwhy needs its lib and share folders beside bin. Move or link them together, or run `make`.",
+        path.string());
+  }
+  return path;
+}
+
+}  // namespace
+
+std::filesystem::path installation_root() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+std::filesystem::path gpu_folder() { return installed("share/warpwhy/gpus"); }
+
+std::filesystem::path stand_in_runtime() { return installed(fmt::format("lib/warpwhy/libcudart.so.{}", kCudaMajor)); }
+
+}  // namespace warpwhy::cli

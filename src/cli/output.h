@@ -1,0 +1,34 @@
+// Where a command's results go, and in what form.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace warpwhy::cli {
+
+enum class Format : uint8_t { kText, kJson };
+
+struct OutputOptions {
+  Format format = Format::kText;
+  std::filesystem::path report_file;  ///< Empty for the command's usual stream.
+  std::filesystem::path json_file;    ///< Empty for none.
+  std::optional<profile::Severity> fail_on;
+};
+
+/// The path that an option's value means: "-" is standard output.
+std::filesystem::path output_path(const std::string& text);
+
+/// Throws Error for a file that cannot be written or that would destroy one of `inputs`. Call it before long work.
+void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
+
+/// `usual_stream` is the descriptor that gets the report if no file does. One failed write does not prevent another.
+void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream);
+
+bool meets_fail_on(const profile::Profile& profile, const OutputOptions& options);
+
+}  // namespace warpwhy::cli

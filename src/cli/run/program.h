@@ -1,0 +1,28 @@
+// From the files on the command line to something that the simulator can run.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/compile/compiler.h"
+#include "cli/listener.h"
+#include "support/temp_folder.h"
+
+namespace warpwhy::cli {
+
+struct Program {
+  std::filesystem::path executable;
+  std::filesystem::path toolkit;           ///< The one that compiled it; empty for the user's own executable.
+  std::optional<TempFolder> build_folder;  ///< Holds the executable, if warpwhy compiled it.
+};
+
+/// Compiles source files, or finds the one executable. Throws Error for anything else.
+Program prepare_program(const std::vector<std::string>& files, const CompileOptions& options, int gpu_capability,
+                        const Listener& listener);
+
+/// Throws Error, with the way out, for a program that the simulator cannot run. `name` is what the user calls it.
+void check_can_simulate(const Program& program, const std::string& name);
+
+}  // namespace warpwhy::cli

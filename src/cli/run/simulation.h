@@ -1,0 +1,30 @@
+// The program as a child process, with the stand-in runtime loaded into it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/listener.h"
+#include "cli/run/program.h"
+#include "profile/profile.h"
+
+namespace warpwhy::cli {
+
+struct SimulationOptions {
+  int jobs = 0;  ///< 0 for all cores.
+  std::optional<std::string> kernel_filter;
+  std::optional<double> timeout_seconds;
+  std::optional<uint64_t> stop_after;
+  int input = -1, output = -1, errors = -1;  ///< The program's standard streams; -1 shares ours.
+};
+
+/// Returns what the program recorded and how it ended; `exit_code` is the status that `run` gives for that ending.
+/// However it ends, the launches that had finished are there.
+profile::Profile simulate(const Program& program, const std::vector<std::string>& arguments,
+                          const std::filesystem::path& gpu_file, const SimulationOptions& options,
+                          const Listener& listener);
+
+}  // namespace warpwhy::cli

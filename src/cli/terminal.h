@@ -1,0 +1,27 @@
+// What kind of stream a descriptor is, and warpwhy's own messages on standard error.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warpwhy::cli {
+
+struct TerminalSize {
+  int rows = 0, columns = 0;
+};
+
+/// Empty for a file, a pipe, and a terminal that understands no escape sequences.
+std::optional<TerminalSize> terminal_size(int descriptor);
+
+/// True on a terminal, unless NO_COLOR is set.
+bool wants_colour(int descriptor);
+
+/// With control characters other than line breaks and tabs replaced, so that a name cannot command the terminal.
+std::string without_control_characters(std::string_view text);
+
+/// These write to standard error, and ignore a failure to: there is nowhere left to report it.
+void print_notice(std::string_view text);
+void print_error(std::string_view message);
+
+}  // namespace warpwhy::cli
