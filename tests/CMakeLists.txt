@@ -13,3 +13,6 @@ foreach(layer support ptx binary gpu profile sim analysis rules report cli)
     gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST)
   endif()
 endforeach()
+
+# Occupancy is held to the toolkit's own calculator.
+target_include_directories(gpu_test SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "gpu/text_checks.h"
+#include "profile/samples.h"
+#include "rules/rules.h"
+#include "support/text.h"
+
+namespace warpwhy::profile {
+
+/// Fails the test unless the profile has this finding and no other.
+inline Finding only_finding(const Profile& profile, std::string_view rule, Severity severity) {
+  const std::vector<Finding> findings = rules::find_all(profile);
+  EXPECT_EQ(findings.size(), 1U);
+  if (findings.empty()) return {};
+  EXPECT_EQ(findings[0].rule, rule);
+  EXPECT_EQ(findings[0].severity, severity);
+  return findings[0];
+}
+
+inline std::string evidence_of(const Finding& finding) { return join(finding.evidence, " "); }
+
+inline Profile launched_once(Execution execution, const Kernel& kernel = sample_kernel()) {
+  Profile profile = sample_profile();
+  add_sample_launch(profile, std::move(execution), kernel);
+  return profile;
+}
+
+}  // namespace warpwhy::profile
