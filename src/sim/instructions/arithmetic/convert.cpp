@@ -23,6 +23,8 @@ float to_single(double a) {
   return std::isnan(single) ? nan : single;
 }
 
+float to_flushed_single(double a) { return flushed_after_rounding(to_single(a), to_single(2 * a)); }
+
 float flushed_canonical(float a) { return finished<true>(a); }
 
 template <Rounding Mode, class T>
@@ -46,14 +48,14 @@ Form float_form(Type type) { return type == Type::kF64 ? Form::kFloat64 : Form::
 void prepare_float_source(Decoder& decoder, Conversion& conversion, bool ftz) {
   if (is_half(conversion.from)) {
     const Value wide = decoder.temporary(Form::kFloat32);
-    emit_widening(decoder, {Type::kF32, conversion.from, wide, conversion.source});
+    emit_widening(decoder, {conversion.to, conversion.from, wide, conversion.source});
     conversion = {conversion.to, Type::kF32, conversion.result, wide};
-  } else if (conversion.from == Type::kF32 && ftz) {
+  }
+  if (conversion.from != Type::kF32 && conversion.from != Type::kF64) decoder.unsupported();
+  if (conversion.from == Type::kF32 && ftz) {
     const Value source = decoder.temporary(Form::kFloat32);
     decoder.emit<flushed_canonical>({source, conversion.source});
     conversion.source = source;
-  } else if (conversion.from != Type::kF32 && conversion.from != Type::kF64) {
-    decoder.unsupported();
   }
 }
 
@@ -78,10 +80,9 @@ void emit_float_to_float(Decoder& decoder, const Conversion& conversion, Roundin
   if (conversion.to == Type::kF64)
     return from_double ? decoder.emit<unchanged<double>>(values) : decoder.emit<to_double>(values);
   if (conversion.to != Type::kF32) return emit_narrowing(decoder, conversion, rounding);
-  if (!from_double) return ftz ? decoder.emit<flushed<true, float>>(values) : decoder.emit<unchanged<float>>(values);
-  const Value single = ftz ? decoder.temporary(Form::kFloat32) : conversion.result;
-  emit_rounded<to_single>(decoder, rounding, single, conversion.source);
-  if (ftz) decoder.emit<flushed<true, float>>({conversion.result, single});
+  if (!from_double) return decoder.emit<unchanged<float>>(values);
+  if (ftz) return emit_rounded<to_flushed_single>(decoder, rounding, conversion.result, conversion.source);
+  emit_rounded<to_single>(decoder, rounding, conversion.result, conversion.source);
 }
 
 void decode_from_float(Decoder& decoder, Conversion conversion) {

@@ -23,7 +23,7 @@ void decode_cvt_pack(Decoder& decoder);
 // convert_narrow.cpp
 /// From f32 or f64 to a 16-bit format, a pair of them, or tf32.
 void emit_narrowing(Decoder& decoder, const Conversion& conversion, Rounding rounding);
-/// From a 16-bit format to f32.
+/// From a 16-bit format to f32, on the way to the type `conversion.to`.
 void emit_widening(Decoder& decoder, const Conversion& conversion);
 /// To or from a pair of 8-bit floats.
 void decode_cvt_fp8(Decoder& decoder);

@@ -11,11 +11,19 @@ struct NarrowingOptions {
   bool relu, keep_finite;
 };
 
-template <class T>
-uint32_t narrowed(T a, Flags flags) {
+uint32_t narrowed(float a, Flags flags) {
   const auto options = from_flags<NarrowingOptions>(flags);
   const uint32_t bits = narrow(options.relu && a <= 0 ? 0 : a, options.format, options.rounding, options.keep_finite);
   return options.format == NarrowFormat::kTf32 ? bits << 13 : bits;
+}
+
+/// From f64, a NaN keeps its sign and the top of its payload.
+uint32_t narrowed_double(double a, Flags flags) {
+  const auto options = from_flags<NarrowingOptions>(flags);
+  if (!std::isnan(a)) return narrow(a, options.format, options.rounding);
+  const uint64_t bits = bits_of(quieted(a));
+  const int fraction_bits = options.format == NarrowFormat::kF16 ? 10 : 7;
+  return ((bits >> 48) & kSignBit16) | ((bits >> (52 - fraction_bits)) & 0x7fff);
 }
 
 template <int Width>
@@ -60,14 +68,19 @@ void emit_narrowing(Decoder& decoder, const Conversion& conversion, Rounding rou
     return bfloat ? decoder.emit<nearest_pair<Bf16>>(values) : decoder.emit<nearest_pair<F16>>(values);
   }
   const auto values = {conversion.result, conversion.source};
-  if (conversion.from == Type::kF64) return decoder.emit_scalar<narrowed<double>>(values, to_flags(options));
-  if (!plain) return decoder.emit_scalar<narrowed<float>>(values, to_flags(options));
+  if (conversion.from == Type::kF64) {
+    if (!is_half(conversion.to) || options.relu || options.keep_finite) decoder.unsupported();
+    return decoder.emit_scalar<narrowed_double>(values, to_flags(options));
+  }
+  if (!plain) return decoder.emit_scalar<narrowed>(values, to_flags(options));
   bfloat ? decoder.emit<Bf16::narrow>(values) : decoder.emit<F16::narrow>(values);
 }
 
 void emit_widening(Decoder& decoder, const Conversion& conversion) {
   const auto values = {conversion.result, conversion.source};
-  is_bfloat(conversion.from) ? decoder.emit<Bf16::widen>(values) : decoder.emit<f16_to_single>(values);
+  if (is_bfloat(conversion.from)) return decoder.emit<Bf16::widen>(values);
+  // Only f64 receives the payload of a NaN.
+  conversion.to == Type::kF64 ? decoder.emit_scalar<F16::widen>(values) : decoder.emit<f16_to_single>(values);
 }
 
 void decode_cvt_fp8(Decoder& decoder) {

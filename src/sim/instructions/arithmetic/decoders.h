@@ -58,6 +58,46 @@ void decode_selp(Decoder& decoder);
 void decode_slct(Decoder& decoder);
 void decode_testp(Decoder& decoder);
 
+// integer_special.cpp
+void decode_mul24(Decoder& decoder);
+void decode_mad24(Decoder& decoder);
+void decode_sad(Decoder& decoder);
+void decode_dp4a(Decoder& decoder);
+void decode_dp2a(Decoder& decoder);
+
+// carry.cpp
+void decode_chained_add(Decoder& decoder);
+void decode_chained_sub(Decoder& decoder);
+void decode_chained_mad(Decoder& decoder);
+
+// bits.cpp
+void decode_popc(Decoder& decoder);
+void decode_clz(Decoder& decoder);
+void decode_bfind(Decoder& decoder);
+void decode_brev(Decoder& decoder);
+void decode_fns(Decoder& decoder);
+void decode_bfe(Decoder& decoder);
+void decode_bfi(Decoder& decoder);
+void decode_szext(Decoder& decoder);
+void decode_bmsk(Decoder& decoder);
+void decode_prmt(Decoder& decoder);
+
+// half.cpp
+void decode_half_add(Decoder& decoder);
+void decode_half_sub(Decoder& decoder);
+void decode_half_mul(Decoder& decoder);
+void decode_half_ex2(Decoder& decoder);
+void decode_half_tanh(Decoder& decoder);
+void decode_half_fma(Decoder& decoder);
+void decode_half_abs(Decoder& decoder);
+void decode_half_neg(Decoder& decoder);
+void decode_half_min_max(Decoder& decoder);
+
+// video.cpp
+void decode_scalar_video(Decoder& decoder);
+void decode_simd_video(Decoder& decoder);
+void decode_vmad(Decoder& decoder);
+
 // convert.cpp
 void decode_cvt(Decoder& decoder);
 

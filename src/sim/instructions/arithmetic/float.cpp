@@ -3,7 +3,7 @@
 
 #include "sim/instructions/arithmetic/decoders.h"
 #include "sim/instructions/arithmetic/directed_rounding.h"
-#include "sim/instructions/arithmetic/float_rules.h"
+#include "sim/instructions/arithmetic/float_extreme.h"
 
 namespace warpwhy::sim::arithmetic {
 namespace {
@@ -20,17 +20,27 @@ T float_difference(T a, T b) {
 
 template <class T, bool Ftz>
 T float_product(T a, T b) {
-  return finished<Ftz>(flushed<Ftz>(a) * flushed<Ftz>(b), b, a);
+  a = flushed<Ftz>(a);
+  b = flushed<Ftz>(b);
+  if constexpr (Ftz) return canonical(flushed_after_rounding(a * b, 2 * a * b));
+  return finished<false>(a * b, b, a);
 }
 
 template <class T, bool Ftz>
 T fused_multiply_add(T a, T b, T c) {
-  return finished<Ftz>(std::fma(flushed<Ftz>(a), flushed<Ftz>(b), flushed<Ftz>(c)), b, c, a);
+  a = flushed<Ftz>(a);
+  b = flushed<Ftz>(b);
+  c = flushed<Ftz>(c);
+  if constexpr (Ftz) return canonical(flushed_after_rounding(std::fma(a, b, c), std::fma(2 * a, b, 2 * c)));
+  return finished<false>(std::fma(a, b, c), b, c, a);
 }
 
 template <class T, bool Ftz>
 T float_quotient(T a, T b) {
-  return finished<Ftz>(flushed<Ftz>(a) / flushed<Ftz>(b), a, b);
+  a = flushed<Ftz>(a);
+  b = flushed<Ftz>(b);
+  if constexpr (Ftz) return canonical(flushed_after_rounding(a / b, 2 * a / b));
+  return finished<false>(a / b, a, b);
 }
 
 template <class T, bool Ftz>
@@ -53,32 +63,8 @@ T with_sign_of(T sign, T size) {
   return std::copysign(size, sign);
 }
 
-/// A NaN loses to a number, and -0 is less than +0.
-template <class T, bool Ftz, bool Max>
-T float_extreme(T a, T b) {
-  a = flushed<Ftz>(a);
-  b = flushed<Ftz>(b);
-  const T tie = std::bit_cast<T>(Max ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
-  T result = (Max ? a > b : a < b) ? a : b;
-  result = a == b ? tie : result;
-  return finished<false>(std::isnan(b) ? a : result, b, a);
-}
-
-struct ExtremeOptions {
-  bool max, ftz, nan_wins, xor_sign;
-};
-
-float modified_extreme(float a, float b, Flags flags) {
-  const auto options = from_flags<ExtremeOptions>(flags);
-  if (options.nan_wins && std::isunordered(a, b)) return as_float(kCanonicalNan32);
-  const float sign = as_float(bits_of(a) ^ bits_of(b));
-  if (options.xor_sign) {
-    a = std::fabs(a);
-    b = std::fabs(b);
-  }
-  float result = options.max ? float_extreme<float, false, true>(a, b) : float_extreme<float, false, false>(a, b);
-  if (options.ftz) result = flushed(result);
-  return canonical(options.xor_sign ? std::copysign(result, sign) : result);
+float single_extreme(float a, float b, Flags flags) {
+  return modified_extreme(a, b, from_flags<ExtremeOptions>(flags));
 }
 
 /// Handles the type, the rounding and .sat around `emit(T{}, ftz, rounding, result)`.
@@ -179,9 +165,8 @@ void decode_float_min_max(Decoder& decoder) {
   with_float_type(decoder, decoder.take_type(), [&]<class T, class Ftz>(T, Ftz) {
     decoder.counts_as(kFloatWork<T>);
     if (sizeof(T) == 4 && (decoder.has("NaN") || decoder.has("xorsign"))) {
-      const ExtremeOptions options{max, Ftz::value, decoder.take("NaN"), decoder.take("xorsign")};
-      if (options.xor_sign && !decoder.take("abs")) decoder.unsupported();
-      return decoder.emit_scalar<modified_extreme>({}, to_flags(options));
+      const ExtremeOptions options{max, Ftz::value, decoder.take("NaN"), take_xor_sign(decoder)};
+      return decoder.emit_scalar<single_extreme>({}, to_flags(options));
     }
     max ? decoder.emit<float_extreme<T, Ftz::value, true>>() : decoder.emit<float_extreme<T, Ftz::value, false>>();
   });

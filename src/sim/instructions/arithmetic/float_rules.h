@@ -56,6 +56,13 @@ T finished(T result, [[maybe_unused]] Sources... sources) {
   }
 }
 
+/// .ftz on a rounded result. The GPU rounds as if exponents had no lower limit, and then flushes, so it may flush
+/// what the host rounded up to the smallest normal number. `doubled` is the same operation at twice the size.
+inline float flushed_after_rounding(float result, float doubled) {
+  const bool tiny = (std::fabs(result) <= kSmallestNormal) & (std::fabs(doubled) < 2 * kSmallestNormal);
+  return as_float(bits_of(result) & (tiny ? 0x8000'0000U : ~0U));
+}
+
 /// .sat: NaN and -0 become +0.
 template <class T>
 T saturated(T value) {

@@ -6,8 +6,6 @@
 namespace warpwhy::sim::arithmetic {
 namespace {
 
-enum ProductPart : uint8_t { kLowPart, kHighPart, kWholeProduct };
-
 int32_t saturating_difference(int32_t a, int32_t b) { return clamp_to<int32_t>(int64_t{a} - b); }
 
 uint32_t packed_sum(uint32_t a, uint32_t b) { return ((a + b) & 0xffffU) | ((a & 0xffff'0000U) + (b & 0xffff'0000U)); }
@@ -66,15 +64,8 @@ uint32_t packed_extreme(uint32_t a, uint32_t b) {
   return half(0) | half(16);
 }
 
-ProductPart take_product_part(Decoder& decoder) {
-  const auto part = decoder.take_one_of({"lo", "hi", "wide"});
-  if (!part) decoder.unsupported("an integer product needs .lo, .hi or .wide");
-  decoder.counts_as(Work::kIntegerMultiply);
-  return static_cast<ProductPart>(*part);
-}
-
 template <class T>
-void emit_product(Decoder& decoder, ProductPart part, Value result) {
+void emit_product_of(Decoder& decoder, ProductPart part, Value result) {
   const auto values = {result, decoder.operand(1), decoder.operand(2)};
   if (part == kLowPart) return decoder.emit<low_product<LaneBits<T>>>(values);
   if constexpr (sizeof(T) == 8) {
@@ -96,7 +87,19 @@ void emit_integer_extreme(Decoder& decoder, Type type, std::initializer_list<Val
 
 }  // namespace
 
+ProductPart take_product_part(Decoder& decoder) {
+  const auto part = decoder.take_one_of({"lo", "hi", "wide"});
+  if (!part) decoder.unsupported("an integer product needs .lo, .hi or .wide");
+  decoder.counts_as(Work::kIntegerMultiply);
+  return static_cast<ProductPart>(*part);
+}
+
+void emit_product(Decoder& decoder, Type type, ProductPart part, Value result) {
+  with_integer_type(decoder, type, [&]<class T>(T) { emit_product_of<T>(decoder, part, result); });
+}
+
 void decode_integer_add(Decoder& decoder) {
+  if (decoder.has("cc")) return decode_chained_add(decoder);
   const Type type = decoder.take_type();
   if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_sum>();
   if (type == Type::kU16x2 || type == Type::kS16x2) return decoder.emit<packed_sum>();
@@ -104,6 +107,7 @@ void decode_integer_add(Decoder& decoder) {
 }
 
 void decode_integer_sub(Decoder& decoder) {
+  if (decoder.has("cc")) return decode_chained_sub(decoder);
   const Type type = decoder.take_type();
   if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_difference>();
   with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<wrapping_difference<LaneBits<T>>>(); });
@@ -111,18 +115,18 @@ void decode_integer_sub(Decoder& decoder) {
 
 void decode_integer_mul(Decoder& decoder) {
   const ProductPart part = take_product_part(decoder);
-  with_integer_type(decoder, decoder.take_type(),
-                    [&]<class T>(T) { emit_product<T>(decoder, part, decoder.operand(0)); });
+  emit_product(decoder, decoder.take_type(), part, decoder.operand(0));
 }
 
 void decode_integer_mad(Decoder& decoder) {
+  if (decoder.has("cc")) return decode_chained_mad(decoder);
   const ProductPart part = take_product_part(decoder);
   const Type type = decoder.take_type();
   with_integer_type(decoder, type, [&]<class T>(T) {
     if (part == kLowPart) return decoder.emit<low_multiply_add<LaneBits<T>>>();
     const bool is_64_bits = sizeof(T) == 8 || (sizeof(T) == 4 && part == kWholeProduct);
     const Value product = decoder.temporary(is_64_bits ? Form::kBits64 : Form::kUnsigned32);
-    emit_product<T>(decoder, part, product);
+    emit_product(decoder, type, part, product);
     const auto values = {decoder.operand(0), product, decoder.operand(3)};
     if (is_64_bits) return decoder.emit<wrapping_sum<uint64_t>>(values);
     if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_sum>(values);

@@ -39,4 +39,10 @@ T unchanged(T value) {
   return value;
 }
 
+enum ProductPart : uint8_t { kLowPart, kHighPart, kWholeProduct };
+
+ProductPart take_product_part(Decoder& decoder);
+/// Multiplies operands 1 and 2.
+void emit_product(Decoder& decoder, Type type, ProductPart part, Value result);
+
 }  // namespace warpwhy::sim::arithmetic
