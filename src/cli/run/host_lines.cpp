@@ -27,7 +27,6 @@ struct CallLevel {
 using CallLevels = std::map<profile::HostFrame, std::vector<CallLevel>>;
 
 constexpr size_t kAddressesPerCommand = 4096;
-constexpr std::string_view kStubMark = "__device_stub_";
 
 bool is_system_library(std::string_view object) {
   return object.starts_with("/lib/") || object.starts_with("/lib64/") || object.starts_with("/usr/lib/") ||
@@ -84,23 +83,32 @@ std::string bare_name(std::string function) {
   return function.substr(function.find_last_of(": ") + 1);
 }
 
+bool is_stub(const CallLevel& level) {
+  return level.function.find("__device_stub_") != std::string::npos || level.source.file.ends_with(".stub.c");
+}
+
 /// nvcc turns a kernel into a host function of the same name, at the kernel's own line, which calls a stub that is
-/// named after the mangled kernel. Neither is where the user wrote the launch.
-bool is_kernel_wrapper(const std::string& function, const std::string& stub) {
-  const std::string name = bare_name(function);
-  return stub.find(fmt::format("{}{}", name.size(), name)) != std::string::npos;
+/// named after the mangled kernel. That wrapper is not where the user wrote the launch. It may have been inlined, or
+/// have left no frame at all, so it is known by its name.
+bool is_kernel_wrapper(const CallLevel& level, const std::vector<CallLevel>& frame, const std::string& stubs) {
+  if (stubs.empty()) return false;
+  // addr2line gives an inlined function that has no mangled name (static, extern "C") the name of the one around it.
+  const bool nameless = &level == &frame.front() && frame.size() > 1 && level.function == frame.back().function;
+  const std::string name = bare_name(level.function);
+  return nameless || stubs.find(fmt::format("{}{}", name.size(), name)) != std::string::npos;
 }
 
 std::vector<profile::SourceLine> user_lines(const profile::HostSite& site, CallLevels& levels) {
   std::vector<profile::SourceLine> lines;
   std::string stubs;  // The names of those directly inside the current level.
-  for (const profile::HostFrame& frame : site.frames) {
-    for (const CallLevel& level : levels[frame]) {
-      if (level.function.find(kStubMark) != std::string::npos) {
+  for (const profile::HostFrame& address : site.frames) {
+    const std::vector<CallLevel>& frame = levels[address];
+    for (const CallLevel& level : frame) {
+      if (is_stub(level)) {
         stubs += level.function.substr(0, level.function.find('('));
         continue;
       }
-      const bool generated = is_kernel_wrapper(level.function, std::exchange(stubs, {}));
+      const bool generated = is_kernel_wrapper(level, frame, std::exchange(stubs, {}));
       if (!generated && level.source.line > 0 && !profile::is_toolkit_file(level.source.file)) {
         lines.push_back(level.source);
       }
