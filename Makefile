@@ -1,9 +1,10 @@
 # Each target first installs what it needs and the machine lacks. CMake does the building.
 JOBS ?= $(shell nproc)
-GENERATOR = $(if $(wildcard build/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
+# A unity build reads the libraries' headers once for several files, which shortens a build from nothing.
+FIRST_TIME = $(if $(wildcard build/CMakeCache.txt),,-DCMAKE_UNITY_BUILD=ON $(if $(shell command -v ninja),-G Ninja))
 MAKEFLAGS += --no-print-directory
 
-configure = scripts/setup $(1) && cmake -S . -B build $(GENERATOR) --log-level=WARNING $(2)
+configure = scripts/setup $(1) && cmake -S . -B build $(FIRST_TIME) --log-level=WARNING $(2)
 build = cmake --build build --parallel $(JOBS)
 
 .PHONY: all demo test test-gpu lint benchmark clean
