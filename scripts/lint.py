@@ -43,8 +43,8 @@ def tidy_checks(folders: list[Path], build: Path) -> list[Check]:
     """One translation unit for each folder of src/ and tests/, because reading the libraries' headers takes longest."""
     units: dict[Path, list[Path]] = {}
     for file in files_in(folders, ".cpp", ".h"):
-        if file.parts[0] in ("src", "tests"):
-            units.setdefault(Path(*file.parts[:2]), []).append(file)
+        depth = 2 if file.parts[0] in ("src", "tests") else 1
+        units.setdefault(Path(*file.parts[:depth]), []).append(file)
 
     flags = ["-std=c++20", f"-I{ROOT / 'src'}", f"-I{ROOT / 'tests'}", *preprocessor_flags(build)]
     checks = []
