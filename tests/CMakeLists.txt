@@ -16,3 +16,5 @@ endforeach()
 
 # Occupancy is held to the toolkit's own calculator.
 target_include_directories(gpu_test SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})
+
+add_subdirectory(end_to_end)

@@ -97,7 +97,11 @@ def kernel(form: Form, name: str) -> str:
     """A kernel in which each thread runs the form on one case."""
     lines = [".reg .b32 %case, %word, %thread, %shared", ".reg .b64 %address, %global"]
     lines += [f".reg .{register_type(kind)} %{operand}" for operand, kind in form.kinds().items()]
-    lines += ["mov.u32 %thread, %tid.x", "mov.u32 %word, %ctaid.x", f"mad.lo.u32 %case, %word, {BLOCK_THREADS}, %thread"]
+    lines += [
+        "mov.u32 %thread, %tid.x",
+        "mov.u32 %word, %ctaid.x",
+        f"mad.lo.u32 %case, %word, {BLOCK_THREADS}, %thread",
+    ]
     if "%global" in form.text:
         lines += ["ld.param.u64 %global, [cells]", f"mad.wide.u32 %global, %case, {CELL_BYTES}, %global"]
     if "%shared" in form.text:

@@ -1,0 +1,26 @@
+"""The programs that the simulator must pass also pass on a real GPU, without warpwhy: they state what CUDA does."""
+
+import ctypes
+import subprocess
+
+import pytest
+from harness import LIMIT_SECONDS, PROGRAMS, ROOT, flags_of, nvcc
+
+
+def count_gpus():
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int(0)
+    return count.value if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 else 0
+
+
+@pytest.mark.skipif(count_gpus() == 0, reason="this machine has no NVIDIA GPU with a driver")
+@pytest.mark.parametrize("program", [*PROGRAMS, *ROOT.glob("studies/*/*.cu")], ids=lambda program: program.stem)
+def test_passes_on_a_gpu(program, tmp_path):
+    flags = flags_of(program)
+    names_architecture = any(flag.startswith(("-arch", "-gencode")) for flag in flags)
+    nvcc(*([] if names_architecture else ["-arch=native"]), *flags, program, "-o", tmp_path / "program")
+    done = subprocess.run([tmp_path / "program"], capture_output=True, text=True, timeout=LIMIT_SECONDS)
+    assert done.returncode == 0, done.stdout + done.stderr
