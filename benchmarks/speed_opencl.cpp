@@ -82,6 +82,7 @@ void launch(const char* name, std::array<size_t, 2> threads, std::array<size_t, 
   cl_kernel kernel = clCreateKernel(device().program, name, &status);
   check(status, name);
   cl_uint index = 0;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is a pointer, and its own size is what OpenCL wants.
   (check(clSetKernelArg(kernel, index++, sizeof(Arguments), &arguments), name), ...);
   check(clEnqueueNDRangeKernel(device().queue, kernel, 2, nullptr, threads.data(), block.data(), 0, nullptr, nullptr),
         name);

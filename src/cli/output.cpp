@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cli/compile/compiler.h"
@@ -25,8 +27,9 @@ bool is_same_file(const fs::path& first, const fs::path& second) {
 
 void check_output(const char* option, const fs::path& file, const std::vector<std::string>& inputs) {
   if (file.empty()) return;
-  const bool is_input =
-      std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) { return is_same_file(file, input); });
+  const bool is_input = std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
+    return ::access(input.c_str(), F_OK) == 0 && is_same_file(file, input);
+  });
   if (is_input || is_source_file(file)) {
     fail("{} {} would overwrite {}. Name another file for the report.", option, file.string(),
          is_input ? "the input" : "a source file");

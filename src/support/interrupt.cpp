@@ -30,6 +30,7 @@ void handle_unless_ignored(int signal, void (*handler)(int)) {
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle_unless_ignored(signal, note_signal);
   for (const int signal : {SIGPIPE, SIGXFSZ}) handle_unless_ignored(signal, disregard_signal);
+  ::signal(SIGCHLD, SIG_DFL);  // If our parent ignores it, children would vanish without a status.
 }
 
 int pending_interrupt() { return caught_signal; }

@@ -77,3 +77,9 @@ def test_an_nvcc_of_another_version(warpwhy, tmp_path):
 def test_an_executable_that_cannot_be_simulated(warpwhy, tmp_path, flags, phrases):
     nvcc(*flags, SOURCE, "-o", tmp_path / "program")
     warpwhy.run(tmp_path / "program").assert_refused(*phrases)
+
+
+def test_a_launcher_that_never_reaches_the_simulator_gets_a_hint(warpwhy):
+    result = warpwhy.run("true")
+    assert result.status == 0
+    assert "-cudart shared" in result.stderr

@@ -25,7 +25,9 @@ bool ran_its_course(profile::Ending ending) {
 }  // namespace
 
 int run_command(const RunOptions& options) {
-  check_outputs(options.output, options.request.files);
+  std::vector<std::string> inputs = options.request.files;
+  inputs.push_back(options.request.gpu);
+  check_outputs(options.output, inputs);
   catch_interrupts();
   const profile::Profile profile = profile_with_status_line(options.request);
 

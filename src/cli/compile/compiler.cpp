@@ -29,9 +29,11 @@ CacheKey cache_key(const CompileJob& job) {
   for (const char* name : kCompilerVariables) key.words.push_back(environment_variable(name).value_or(""));
   for (const std::string& flag : nvcc_flags(job)) {
     key.words.push_back(flag);
-    // A flag may name a file of further options.
-    const std::string value = flag.substr(flag.find('=') + 1);
-    if (std::error_code ignored; fs::is_regular_file(value, ignored)) key.files.push_back(value);
+    // A flag may name a file of further options, or a folder of headers.
+    const std::string value = flag.substr(flag.starts_with("-I") ? 2 : flag.find('=') + 1);
+    std::error_code ignored;
+    if (fs::is_regular_file(value, ignored)) key.files.push_back(value);
+    if (fs::is_directory(value, ignored)) key.header_folders.emplace_back(value);
   }
   for (const std::string& folder : job.options.include_folders) {
     key.words.push_back(folder);

@@ -22,6 +22,16 @@ void forget_build_folder(std::vector<profile::HostSite>& sites, const Program& p
   }
 }
 
+/// What a script or launcher starts cannot be checked beforehand, and one that missed the simulator leaves no record.
+void note_if_simulator_unused(const profile::Profile& profile, const Program& program, const Listener& listener) {
+  if (program.build_folder || !profile.host_sites.empty() || !profile.launches.empty()) return;
+  if (profile.ending != profile::Ending::kExited) return;
+  listener.notice(
+      fmt::format("warpwhy: {} gave the simulator no work. If it starts a CUDA program, that one must be "
+                  "built with CUDA {} and `-cudart shared`.",
+                  profile.command.front(), kCudaMajor));
+}
+
 }  // namespace
 
 profile::Profile profile_program(const RunRequest& request, const Listener& listener) {
@@ -37,6 +47,7 @@ profile::Profile profile_program(const RunRequest& request, const Listener& list
   profile.gpu = gpu;
   profile.command = request.files;
   profile.command.insert(profile.command.end(), request.arguments.begin(), request.arguments.end());
+  note_if_simulator_unused(profile, program, listener);
   resolve_host_lines(profile.host_sites, listener);
   forget_build_folder(profile.host_sites, program);
   profile::read_source_text(profile);
