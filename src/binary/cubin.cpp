@@ -94,6 +94,8 @@ Cubin read_cubin(std::span<const std::byte> elf) {
   const ElfFile file(elf);
   if (file.header().e_machine != EM_CUDA) fail("not a cubin: this ELF file holds no code for a GPU");
   Cubin cubin{.capability = cubin_capability(file.header()), .ptx_capability = read_ptx_capability(file)};
+  if (const ElfSection* constants = file.find_section(".nv.constant3"))
+    cubin.constant_bytes = constants->header.sh_size;
 
   const std::vector<ElfSymbol> symbols = file.symbols(".symtab");
   auto attributes = read_function_attributes(file);

@@ -26,6 +26,7 @@ struct CompiledFunction {
 struct Cubin {
   int capability = 0;                                 ///< 90 for sm_90.
   int ptx_capability = 0;                             ///< Of the PTX that its lines refer to; 0 without a line table.
+  uint64_t constant_bytes = 0;                        ///< Of the module's __constant__ variables.
   std::map<std::string, CompiledFunction> functions;  ///< By mangled name.
 };
 

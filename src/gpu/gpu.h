@@ -45,12 +45,16 @@ struct Gpu {
   int major = 0, minor = 0;
   int sm_count = 0;
   int cores_per_sm = 0;
+  int fp64_cores_per_sm = 0;
   int schedulers_per_sm = 0;
   double clock_mhz = 0;
   double memory_clock_mhz = 0;
   int memory_bus_bits = 0;
   uint64_t memory_bytes = 0;
   uint64_t l2_bytes = 0;
+  uint64_t persisting_l2_bytes = 0;  ///< The most of L2 that a program can set aside.
+  int copy_engines = 0;
+  int ecc = 0;  ///< 1 if its memory corrects errors.
   Limits limits;
   std::map<std::string, std::string> sources;  ///< For each parameter that the file gave, where it is from.
 

@@ -192,6 +192,7 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("exit_code", &Profile::exit_code);
   field("ending", &Profile::ending);
   field("failure", &Profile::failure);
+  field(Key("failure_site", Index::kHostSite), &Profile::failure_site);
   field("launches", &Profile::launches);
   field("kernels", &Profile::kernels);
   field("findings", &Profile::findings);

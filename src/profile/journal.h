@@ -35,7 +35,7 @@ class JournalWriter {
   void set_host_fault(const HostFault& fault);
   void set_progress(const Progress& progress);
   /// Why warpwhy, not the program, is about to end the process: kStopped or kFailed.
-  void set_ending(Ending ending, const std::string& failure);
+  void set_ending(Ending ending, const std::string& failure, int host_site = -1);
 
  private:
   struct State;

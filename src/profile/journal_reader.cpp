@@ -84,6 +84,7 @@ class ProcessJournal {
       case RecordType::kEnding:
         profile_.ending = record.take<Ending>();
         profile_.failure = record.take<std::string>();
+        profile_.failure_site = record.take<int>();
         break;
       default: Decoder::check(false);
     }
@@ -116,6 +117,7 @@ class ProfileMerger {
     if (process.ending != Ending::kExited && merged_.ending != Ending::kFailed) {
       merged_.ending = process.ending;
       merged_.failure = process.failure;
+      merged_.failure_site = process.failure_site;
     }
   }
 

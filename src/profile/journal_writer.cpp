@@ -157,9 +157,9 @@ void JournalWriter::set_progress(const Progress& progress) {
   state_->write(RecordType::kProgress, progress);
 }
 
-void JournalWriter::set_ending(Ending ending, const std::string& failure) {
+void JournalWriter::set_ending(Ending ending, const std::string& failure, int host_site) {
   const auto lock = state_->acquire();
-  state_->write(RecordType::kEnding, ending, failure);
+  state_->write(RecordType::kEnding, ending, failure, host_site);
 }
 
 }  // namespace warpwhy::profile

@@ -94,6 +94,7 @@ struct Profile {
   int exit_code = 0;
   Ending ending = Ending::kExited;
   std::string failure;
+  int failure_site = -1;  ///< The host's call that led to it: index into `host_sites`, or -1.
 
   std::vector<Kernel> kernels;
   std::vector<Execution> executions;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "profile/summary.h"
 #include "report/sections.h"
 #include "support/text.h"
 #include "support/wording.h"
@@ -96,6 +97,8 @@ void write_ending(Page& page, const Profile& profile) {
   if (profile.failure.empty()) return;
   if (profile.ending == Ending::kFailed) page.add("error:", Style::kError).add(" ");
   for (const std::string_view line : split_lines(profile.failure)) page.add(line).end_line();
+  const profile::SourceLine call = profile::host_line(profile, profile.failure_site);
+  if (!call.file.empty()) page.add("The host's call is at " + page.place(call) + ".").end_line();
 }
 
 }  // namespace

@@ -30,9 +30,7 @@ constexpr size_t kFreedRemembered = 16384;
 
 uint64_t round_up_to(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
-void* host_pointer(uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): this file lays out addresses.
-}
+void* host_pointer(uint64_t address) { return reinterpret_cast<void*>(address); }
 
 void* map_zero_pages(void* where, uint64_t bytes, int protection, int flags = 0) {
   void* start = mmap(where, bytes, protection, flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

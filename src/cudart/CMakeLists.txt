@@ -1,0 +1,36 @@
+# The stand-in libcudart. It takes its declarations, its list of symbols and its error texts from the toolkit.
+set(major 13)
+find_file(WARPWHY_REAL_CUDART libcudart.so.${major} REQUIRED
+  HINTS ${WARPWHY_CUDA_INCLUDE_DIR}/..
+  PATH_SUFFIXES lib64 lib lib/${CMAKE_LIBRARY_ARCHITECTURE})
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${generated}/cudart SYMBOLIC)
+file(CONFIGURE OUTPUT ${generated}/exports.map CONTENT "libcudart.so.${major} { global: cuda*; __cuda*; local: *; };\n")
+
+add_executable(describe_cudart generate/describe_cudart.cpp)
+target_link_libraries(describe_cudart PRIVATE warpwhy_binary ${CMAKE_DL_LIBS})
+add_custom_command(OUTPUT ${generated}/from_toolkit.cpp
+  COMMAND describe_cudart ${WARPWHY_REAL_CUDART} ${generated}/from_toolkit.cpp
+  DEPENDS describe_cudart ${WARPWHY_REAL_CUDART} VERBATIM)
+# Its weak definitions have other types than the real ones.
+set_source_files_properties(${generated}/from_toolkit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(GLOB core_sources CONFIGURE_DEPENDS *.cpp)
+add_library(warpwhy_cudart STATIC ${core_sources})
+target_include_directories(warpwhy_cudart PUBLIC ${generated})
+target_include_directories(warpwhy_cudart SYSTEM PUBLIC ${WARPWHY_CUDA_INCLUDE_DIR})
+target_link_libraries(warpwhy_cudart PUBLIC warpwhy_analysis ${CMAKE_DL_LIBS})
+
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
+add_library(cudart SHARED ${api_sources} ${generated}/from_toolkit.cpp)
+target_link_libraries(cudart PRIVATE warpwhy_cudart)
+# nodelete: the device's thread goes on running after a dlclose.
+target_link_options(cudart PRIVATE LINKER:--version-script=${generated}/exports.map,-Bsymbolic,-z,nodelete)
+file(GLOB device_sources CONFIGURE_DEPENDS ../analysis/*.cpp)
+if(device_sources AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(cudart PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(cudart PROPERTIES SOVERSION ${major} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
+install(TARGETS cudart LIBRARY DESTINATION lib/warpwhy)

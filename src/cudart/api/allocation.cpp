@@ -1,0 +1,217 @@
+// Getting and giving back memory of every kind, and asking what a pointer is.
+#include "cudart/call.h"
+#include "cudart/host_sites.h"
+#include "cudart/transfers.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+using sim::MemoryKind;
+
+constexpr size_t kPitchAlignment = 512;
+
+void allocate_into(void** result, Runtime& runtime, const char* call, size_t bytes, OwnedMemory owned) {
+  required(result) = nullptr;
+  if (bytes == 0) return;
+  sim::DeviceMemory& memory = runtime.memory();
+  const std::optional<sim::Region> region = memory.allocate(bytes, owned.kind, call, current_host_site());
+  if (!region && owned.kind != MemoryKind::kDevice)
+    refuse(cudaErrorMemoryAllocation, "there is no room for {} bytes", bytes);
+  if (!region) {
+    refuse(cudaErrorMemoryAllocation, "{} bytes are more than the {} that are free on the GPU", bytes,
+           memory.capacity() - memory.bytes_in_use());
+  }
+  runtime.context().memory.set(region->address, owned);
+  *result = pointer_to(region->address);
+}
+
+cudaError_t allocation_call(const char* call, void** result, size_t bytes, OwnedMemory owned,
+                            unsigned known_flags = 0) {
+  return device_call(call, [&](Runtime& runtime) {
+    check_flags(owned.flags, known_flags);
+    allocate_into(result, runtime, call, bytes, owned);
+  });
+}
+
+std::string_view call_that_frees(MemoryKind kind) {
+  if (kind == MemoryKind::kPinned) return "cudaFreeHost";
+  return kind == MemoryKind::kRegistered ? "cudaHostUnregister" : "cudaFree";
+}
+
+std::string why_not_freeable(Runtime& runtime, uint64_t address) {
+  const std::optional<sim::Allocation> near = runtime.memory().nearest(address);
+  if (!near || !near->region.holds(address, 1)) return "the pointer does not come from CUDA";
+  if (near->kind == MemoryKind::kVariable) return fmt::format("the pointer is to the variable {}", near->name);
+  if (address == near->region.address) return "the memory has been freed already";
+  return fmt::format("the pointer is {} bytes into its allocation, and not its start", address - near->region.address);
+}
+
+/// Takes the memory from the program, which may free it only once, and only with the call for its kind.
+Release disown(Runtime& runtime, const void* pointer, MemoryKind kind, cudaError_t error = cudaErrorInvalidValue) {
+  const uint64_t address = address_of(pointer);
+  const std::optional<OwnedMemory> owned = runtime.context().memory.find(address);
+  if (owned && call_that_frees(owned->kind) != call_that_frees(kind)) {
+    refuse(cudaErrorInvalidValue, "this memory has to be given back with {}", call_that_frees(owned->kind));
+  }
+  if (!runtime.context().memory.remove(address)) refuse(error, "{}", why_not_freeable(runtime, address));
+  return {address, current_host_site()};
+}
+
+/// Freeing waits for the device, as it does on a GPU.
+cudaError_t free_call(const char* call, const void* pointer, MemoryKind kind,
+                      cudaError_t error = cudaErrorInvalidValue) {
+  return device_call(call, [&](Runtime& runtime) {
+    if (pointer == nullptr && kind != MemoryKind::kRegistered) return;
+    runtime.synchronize(runtime.all_work());
+    runtime.release(disown(runtime, pointer, kind, error));
+  });
+}
+
+sim::Allocation host_visible_allocation(Runtime& runtime, const void* pointer) {
+  const std::optional<sim::Allocation> allocation = allocation_at(runtime, address_of(pointer));
+  if (!allocation || allocation->kind == MemoryKind::kDevice || allocation->kind == MemoryKind::kVariable) {
+    refuse(cudaErrorInvalidValue, "the pointer is not from cudaHostAlloc, cudaMallocHost or cudaHostRegister");
+  }
+  return *allocation;
+}
+
+/// Managed memory lies in one place here, so a hint about where to keep it is checked and needs nothing more.
+void check_managed_range(Runtime& runtime, const void* pointer, size_t bytes) {
+  const std::optional<sim::Allocation> allocation = allocation_at(runtime, address_of(pointer));
+  if (!allocation || allocation->kind != MemoryKind::kManaged ||
+      !allocation->region.holds(address_of(pointer), bytes)) {
+    refuse(cudaErrorInvalidValue, "the {} bytes are not all in one allocation of managed memory", bytes);
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** result, size_t bytes) {
+  return allocation_call(__func__, result, bytes, {MemoryKind::kDevice});
+}
+
+cudaError_t cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t height) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    required(pitch) = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
+    size_t bytes = 0;
+    if (*pitch < width || __builtin_mul_overflow(*pitch, height, &bytes)) bytes = SIZE_MAX;
+    allocate_into(result, runtime, "cudaMallocPitch", bytes, {MemoryKind::kDevice});
+  });
+}
+
+cudaError_t cudaMallocManaged(void** result, size_t bytes, unsigned flags) {
+  return allocation_call(__func__, result, bytes, {MemoryKind::kManaged, flags},
+                         cudaMemAttachGlobal | cudaMemAttachHost);
+}
+
+cudaError_t cudaMallocHost(void** result, size_t bytes) {
+  return allocation_call(__func__, result, bytes, {MemoryKind::kPinned});
+}
+
+cudaError_t cudaHostAlloc(void** result, size_t bytes, unsigned flags) {
+  return allocation_call(__func__, result, bytes, {MemoryKind::kPinned, flags},
+                         cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+}
+
+cudaError_t cudaMallocAsync(void** result, size_t bytes, cudaStream_t stream) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    // A loop of allocations and frees runs ahead of the device, and has room only once the frees are done.
+    sim::DeviceMemory& memory = runtime.memory();
+    if (bytes > memory.capacity() - memory.bytes_in_use()) runtime.wait(runtime.work_before(owner));
+    allocate_into(result, runtime, "cudaMallocAsync", bytes, {MemoryKind::kDevice});
+  });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    check_flags(flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterReadOnly);
+    if (pointer == nullptr || bytes == 0 || runtime.memory().is_device_address(address_of(pointer))) {
+      refuse(cudaErrorInvalidValue, "only one or more bytes of the program's own memory can be registered");
+    }
+    if (!runtime.memory().add_registered(pointer, bytes, "cudaHostRegister", current_host_site())) {
+      refuse(cudaErrorHostMemoryAlreadyRegistered, "a part of this memory is registered already");
+    }
+    runtime.context().memory.set(address_of(pointer), {MemoryKind::kRegistered, flags});
+  });
+}
+
+cudaError_t cudaFree(void* pointer) { return free_call(__func__, pointer, MemoryKind::kDevice); }
+
+cudaError_t cudaFreeHost(void* pointer) { return free_call(__func__, pointer, MemoryKind::kPinned); }
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return free_call(__func__, pointer, MemoryKind::kRegistered, cudaErrorHostMemoryNotRegistered);
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    if (pointer != nullptr) runtime.submit(owner, disown(runtime, pointer, MemoryKind::kDevice));
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    if (free_bytes != nullptr) *free_bytes = runtime.memory().capacity() - runtime.memory().bytes_in_use();
+    if (total_bytes != nullptr) *total_bytes = runtime.memory().capacity();
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    check_flags(flags, 0);
+    host_visible_allocation(runtime, pointer);
+    required(device_pointer) = pointer;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    const uint64_t start = host_visible_allocation(runtime, pointer).region.address;
+    required(flags) = runtime.context().memory.find(start).value_or(OwnedMemory{}).flags | cudaHostAllocMapped;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* result, const void* pointer) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    void* same = const_cast<void*>(pointer);
+    const std::optional<sim::Allocation> allocation = allocation_at(runtime, address_of(pointer));
+    if (!allocation) {
+      required(result) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same};
+    } else if (allocation->kind == MemoryKind::kDevice || allocation->kind == MemoryKind::kVariable) {
+      required(result) = {cudaMemoryTypeDevice, 0, same, nullptr};
+    } else {
+      required(result) = {allocation->kind == MemoryKind::kManaged ? cudaMemoryTypeManaged : cudaMemoryTypeHost, 0,
+                          same, same};
+    }
+  });
+}
+
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
+                                 cudaStream_t stream) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    check_flags(flags, 0);
+    if (location.type == cudaMemLocationTypeDevice) check_device(location.id);
+    runtime.stream(stream);
+    check_managed_range(runtime, pointer, bytes);
+  });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise /*advice*/,
+                          cudaMemLocation /*location*/) {
+  return device_call(__func__, [&](Runtime& runtime) { check_managed_range(runtime, pointer, bytes); });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned flags) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
+    runtime.stream(stream);
+    check_managed_range(runtime, pointer, bytes);
+  });
+}
+
+}  // extern "C"
+}  // namespace warpwhy::cudart

@@ -1,0 +1,90 @@
+// Events: points in a stream to wait for, and readings of the simulated clock.
+#include "cudart/call.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+Event event_of(Runtime& runtime, cudaEvent_t handle) {
+  std::optional<Event> event = runtime.context().events.find(address_of(handle));
+  if (!event) refuse(cudaErrorInvalidResourceHandle, "the event was never created, or has been destroyed");
+  return std::move(*event);
+}
+
+Event timed_event_of(Runtime& runtime, cudaEvent_t handle) {
+  Event event = event_of(runtime, handle);
+  if (!event.time_ns) refuse(cudaErrorInvalidResourceHandle, "one of the events was never recorded");
+  if ((event.flags & cudaEventDisableTiming) != 0) {
+    refuse(cudaErrorInvalidResourceHandle, "one of the events was created with cudaEventDisableTiming");
+  }
+  return event;
+}
+
+cudaError_t create_event(const char* call, cudaEvent_t* result, unsigned flags) {
+  return device_call(call, [&](Runtime& runtime) {
+    check_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+    cudaEvent_t& handle = required(result);
+    handle = static_cast<cudaEvent_t>(pointer_to(runtime.context().events.add({flags})));
+  });
+}
+
+cudaError_t record_event(const char* call, cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
+  return device_call(call, [&](Runtime& runtime) {
+    check_flags(flags, cudaEventRecordExternal);
+    Event event = event_of(runtime, handle);
+    event.time_ns = std::make_shared<double>();
+    event.recorded = {runtime.submit(runtime.stream(stream), Timestamp{event.time_ns})};
+    runtime.context().events.set(address_of(handle), std::move(event));
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaEventCreate(cudaEvent_t* result) { return create_event(__func__, result, 0); }
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* result, unsigned flags) {
+  return create_event(__func__, result, flags);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    event_of(runtime, event);
+    runtime.context().events.remove(address_of(event));
+  });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) { return record_event(__func__, event, stream, 0); }
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return record_event(__func__, event, stream, flags);
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return device_call(__func__, [&](Runtime& runtime) { runtime.synchronize(event_of(runtime, event).recorded); });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return poll_call(__func__, [&](Runtime& runtime) { return event_of(runtime, event).recorded; });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    check_flags(flags, cudaEventWaitExternal);
+    runtime.submit(runtime.stream(stream), Wait{}, event_of(runtime, event).recorded);
+  });
+}
+
+/// This waits where CUDA would say cudaErrorNotReady: a GPU would mostly have been done by now, and the simulator's
+/// slowness should not make a program fail.
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    const Event first = timed_event_of(runtime, start);
+    const Event last = timed_event_of(runtime, end);
+    runtime.wait({first.recorded.front(), last.recorded.front()});
+    required(milliseconds) = static_cast<float>((*last.time_ns - *first.time_ns) / 1e6);
+  });
+}
+
+}  // extern "C"
+}  // namespace warpwhy::cudart

@@ -1,0 +1,78 @@
+// Carries out operations on the simulated device, and keeps what they leave for the host.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cudart/clock.h"
+#include "cudart/operation.h"
+#include "cudart/queue.h"
+#include "cudart/refusal.h"
+
+namespace warpwhy::cudart {
+
+/// Whether this thread runs a function that the program put into a stream. Those may not call CUDA.
+bool in_host_call();
+
+class Executor {
+ public:
+  explicit Executor(analysis::Device& device) : device_(device) {}
+
+  /// A launch gets its place in the profile here.
+  std::unique_ptr<Task> make_task(Operation&& operation, const Stream& stream);
+
+  /// Frees memory now, or else as soon as no operation that may be using it is under way.
+  void release(const Release& allocation);
+
+  /// Writes what finished launches have printed to the program's standard output and error.
+  void flush_output();
+
+  /// The first failure on the device since `clear_failure`.
+  std::optional<Refusal> failure();
+  void clear_failure();
+
+ private:
+  class LaunchTask;
+  class HostCallTask;
+  class ImmediateTask;
+
+  /// Keeps memory from being freed for as long as it lives.
+  class MemoryUse {
+   public:
+    explicit MemoryUse(Executor& executor);
+    ~MemoryUse();
+    MemoryUse(const MemoryUse&) = delete;
+    MemoryUse& operator=(const MemoryUse&) = delete;
+
+   private:
+    Executor& executor_;
+  };
+
+  void perform(const Copy& copy);
+  void perform(const Fill& fill);
+  std::byte* host_bytes(uint64_t address);
+  void finish_launch(const std::string& kernel, const analysis::LaunchResult& result);
+  void report_progress(const analysis::LaunchRequest& request, uint64_t blocks_finished);
+
+  analysis::Device& device_;
+  std::atomic<uint64_t> launches_submitted_ = 0;
+
+  // For the device's thread alone.
+  SimulatedClock clock_;
+  uint64_t launches_finished_ = 0;
+  std::chrono::steady_clock::time_point last_progress_;
+
+  std::mutex mutex_;  ///< For all below.
+  int memory_uses_ = 0;
+  std::vector<Release> deferred_releases_;
+  std::string output_, error_output_;
+  std::optional<Refusal> failure_;
+  std::atomic<bool> aborted_ = false;  ///< By an assert or a trap, after which no kernel runs.
+};
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,78 @@
+#include "cudart/host_sites.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "cudart/cuda_api.h"
+#include "cudart/recording.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+/// Enough to get from the depths of an unoptimised Thrust call to the user's own line.
+constexpr int kMaxHostFrames = 64;
+
+using ReturnAddresses = std::vector<void*>;
+
+[[gnu::always_inline]] inline ReturnAddresses walk_stack() {
+  std::array<void*, kMaxHostFrames> addresses{};
+  return {addresses.begin(), addresses.begin() + backtrace(addresses.data(), kMaxHostFrames)};
+}
+
+const link_map* object_at(uint64_t address) {
+  Dl_info symbol;
+  void* object = nullptr;
+  return dladdr1(pointer_to(address), &symbol, &object, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(object)
+                                                                              : nullptr;
+}
+
+std::string path_of(const link_map& object) {
+  std::error_code ignored;  // A file that has gone has no lines to find.
+  return std::filesystem::canonical(object.l_name[0] != '\0' ? object.l_name : "/proc/self/exe", ignored);
+}
+
+/// `interrupted` is the one address, if any, that is an instruction's own and not the one after a call.
+int record_site(const ReturnAddresses& addresses, const void* interrupted) {
+  const link_map* own_library = object_at(reinterpret_cast<uint64_t>(&current_host_site));
+  std::vector<profile::HostFrame> frames;
+  for (const void* address : addresses) {
+    const uint64_t instruction = address_of(address) - (address == interrupted ? 0 : 1);
+    const link_map* object = object_at(instruction);
+    if (object != nullptr && object != own_library) frames.push_back({path_of(*object), instruction - object->l_addr});
+  }
+  return journal().add_host_site(frames);
+}
+
+}  // namespace
+
+int current_host_site() {
+  static auto* const known = new std::map<ReturnAddresses, int>;
+  static std::mutex mutex;
+  ReturnAddresses addresses = walk_stack();
+  {
+    const std::lock_guard lock(mutex);
+    if (const auto found = known->find(addresses); found != known->end()) return found->second;
+  }
+  // Without the lock: this takes the loader's, which a thread that calls CUDA from a constructor already holds.
+  const int site = record_site(addresses, nullptr);
+  const std::lock_guard lock(mutex);
+  known->emplace(std::move(addresses), site);
+  return site;
+}
+
+int interrupted_host_site(const void* instruction) {
+  ReturnAddresses addresses = walk_stack();
+  const auto first = std::find(addresses.begin(), addresses.end(), instruction);
+  if (first != addresses.end()) addresses.erase(addresses.begin(), first);
+  return record_site(addresses, instruction);
+}
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cudart/modules.h"
+#include "cudart/runtime.h"
+#include "gpu/occupancy.h"
+
+namespace warpwhy::cudart {
+
+/// What a block of this kernel asks of an SM, with the program's preference between L1 and shared memory.
+gpu::BlockNeeds block_needs(Runtime& runtime, const Function& function, int threads, int dynamic_shared_bytes);
+
+/// Refuses, with CUDA's error and the figures, a launch that the GPU or the kernel does not allow.
+void check_launch(const gpu::Gpu& gpu, const Function& function, Dim3 grid, Dim3 block, size_t dynamic_shared_bytes);
+void check_cooperative_launch(const gpu::Gpu& gpu, Dim3 grid, const gpu::BlockNeeds& needs);
+
+}  // namespace warpwhy::cudart

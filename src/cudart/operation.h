@@ -1,0 +1,68 @@
+// The work that a stream can hold, as plain values that can be copied and run again.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "analysis/device.h"
+#include "cudart/clock.h"
+#include "profile/profile.h"
+
+namespace warpwhy::cudart {
+
+struct KernelLaunch {
+  analysis::LaunchRequest request;
+  int host_site = -1;
+  bool recorded = true;  ///< False where --kernel leaves it out of the profile.
+};
+
+/// Rows of bytes in the device's memory or the host's.
+struct Rows {
+  uint64_t address = 0;
+  uint64_t pitch = 0;
+};
+
+struct Extent {
+  uint64_t width = 0;  ///< In bytes.
+  uint64_t height = 1;
+
+  bool empty() const { return width == 0 || height == 0; }
+};
+
+struct Copy {
+  Rows target, source;
+  Extent extent;
+  Route route = Route::kAcrossBus;
+  std::vector<std::byte> staged;  ///< If not empty, what the source held at the time of the call.
+};
+
+struct Fill {
+  Rows target;
+  Extent extent;
+  uint8_t value = 0;
+};
+
+struct HostCall {
+  std::function<void()> function;
+};
+
+/// Reads the simulated clock, for an event.
+struct Timestamp {
+  std::shared_ptr<double> time_ns;
+};
+
+struct Release {
+  uint64_t address = 0;
+  int host_site = -1;
+};
+
+/// Does nothing but hold up its stream until what it depends on has finished.
+struct Wait {};
+
+using Operation = std::variant<Wait, KernelLaunch, Copy, Fill, HostCall, Timestamp, Release>;
+
+}  // namespace warpwhy::cudart

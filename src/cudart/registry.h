@@ -1,0 +1,43 @@
+// The device code that a program announces before main(): modules, and the host's names for what is in them.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace warpwhy::cudart {
+
+struct RegisteredModule {
+  const void* fatbin_wrapper = nullptr;
+};
+
+struct RegisteredSymbol {
+  const RegisteredModule* module = nullptr;
+  std::string name;                  ///< Mangled.
+  void** managed_pointer = nullptr;  ///< For a __managed__ variable: through this the host's code reaches it.
+};
+
+/// Only takes notes: a module is read when it is first used. What it returns stays valid. Safe for several threads.
+class Registry {
+ public:
+  static Registry& instance();
+
+  RegisteredModule* add_module(const void* fatbin_wrapper);
+  void add_kernel(const void* host_function, RegisteredSymbol kernel);
+  void add_variable(const void* host_variable, RegisteredSymbol variable);
+
+  /// Null if there is none.
+  const RegisteredSymbol* kernel(const void* host_function);
+  const RegisteredSymbol* variable(const void* host_variable);
+  std::vector<const RegisteredSymbol*> managed_variables(const RegisteredModule& module);
+
+ private:
+  std::mutex mutex_;
+  std::deque<RegisteredModule> modules_;
+  std::deque<RegisteredSymbol> symbols_;
+  std::unordered_map<const void*, const RegisteredSymbol*> kernels_, variables_;
+};
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,155 @@
+#include "cudart/runtime.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "cudart/crash_handler.h"
+#include "cudart/host_sites.h"
+#include "cudart/recording.h"
+#include "support/text.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+std::atomic<Runtime*> the_runtime = nullptr;
+
+thread_local bool default_stream_is_per_thread = false;
+
+/// A plain number, as it is still needed while the thread's objects are destroyed.
+thread_local uint64_t own_stream_handle = 0;
+
+/// Calls a function when its thread ends, which for the main thread is before any static object is destroyed.
+class AtThreadExit {
+ public:
+  explicit AtThreadExit(void (*function)()) : function_(function) {}
+  ~AtThreadExit() { function_(); }
+  AtThreadExit(const AtThreadExit&) = delete;
+  AtThreadExit& operator=(const AtThreadExit&) = delete;
+
+ private:
+  void (*function_)();
+};
+
+void forget_own_stream() { Runtime::instance().context().streams.remove(std::exchange(own_stream_handle, 0)); }
+
+}  // namespace
+
+PerThreadDefaultStream::PerThreadDefaultStream() { default_stream_is_per_thread = true; }
+PerThreadDefaultStream::~PerThreadDefaultStream() { default_stream_is_per_thread = false; }
+
+Runtime::Runtime()
+    : settings_(read_settings()),
+      device_(gpu::load_gpu(settings_.gpu_file), settings_.device),
+      modules_(device_, settings_),
+      executor_(device_),
+      queue_(Queue::Options{}),
+      legacy_stream_(make_stream(StreamKind::kLegacy, 0)),
+      housekeeping_stream_(std::make_shared<Stream>(UINT64_MAX, StreamKind::kNonBlocking, 0)) {
+  journal();
+  the_runtime = this;
+  install_crash_handlers(device_.memory(), errors_);
+  pthread_atfork(nullptr, nullptr, [] { the_runtime.load()->forked_ = true; });
+  std::atexit(finish_at_exit);
+}
+
+Runtime& Runtime::instance() {
+  static auto* const runtime = new Runtime;  // Never destroyed: the program's destructors may still call CUDA.
+  // Pending launches need our static objects, and those made after the call to atexit are destroyed before it.
+  thread_local const AtThreadExit at_exit([] {
+    if (gettid() == getpid()) finish_at_exit();
+  });
+  return *runtime;
+}
+
+Runtime* Runtime::existing() { return the_runtime; }
+
+std::shared_ptr<Stream> Runtime::make_stream(StreamKind kind, int priority) {
+  return std::make_shared<Stream>(streams_made_++, kind, priority);
+}
+
+std::shared_ptr<Stream> Runtime::stream(cudaStream_t handle) {
+  if (handle == nullptr) handle = default_stream_is_per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+  if (handle == cudaStreamLegacy) return legacy_stream_;
+  if (handle == cudaStreamPerThread) {
+    thread_local const AtThreadExit at_exit(forget_own_stream);
+    if (!context_.streams.find(own_stream_handle)) {
+      own_stream_handle = context_.streams.add(make_stream(StreamKind::kBlocking, 0));
+    }
+  }
+  const auto found = context_.streams.find(handle == cudaStreamPerThread ? own_stream_handle : address_of(handle));
+  if (!found) refuse(cudaErrorInvalidResourceHandle, "the stream was never created, or has been destroyed");
+  return *found;
+}
+
+Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& operation, Milestones after) {
+  const auto* launch = std::get_if<KernelLaunch>(&operation);
+  const uint64_t recorded = launch != nullptr && launch->recorded ? ++launches_recorded_ : 0;
+  const uint64_t limit = settings_.stop_after;
+  while (limit != 0 && recorded > limit) pause();  // Another thread has made the last launch, and ends the program.
+
+  Milestone milestone = queue_.submit(stream, executor_.make_task(std::move(operation), *stream), std::move(after));
+  if (limit != 0 && recorded == limit) {
+    drain();
+    executor_.flush_output();
+    stop_as_asked();
+  }
+  if (exiting_) drain();
+  return milestone;
+}
+
+void Runtime::synchronize(const Milestones& milestones) {
+  wait(milestones);
+  executor_.flush_output();
+  if (const std::optional<Refusal> failure = executor_.failure()) {
+    sticky_error_ = failure->code();
+    throw Refusal(*failure);
+  }
+}
+
+cudaError_t Runtime::pending_error() {
+  const std::optional<Refusal> failure = executor_.failure();
+  return failure ? failure->code() : cudaSuccess;
+}
+
+void Runtime::reset() {
+  wait(all_work());
+  executor_.flush_output();
+  const int site = current_host_site();
+  for (const auto& entry : context_.memory.remove_all()) release({entry.first, site});
+  for (const auto& entry : context_.textures.remove_all()) release({entry.first, site});
+  context_.streams.remove_all();
+  context_.events.remove_all();
+  context_.limits.remove_all();
+  context_.device_flags = 0;
+  context_.cache_config = cudaFuncCachePreferNone;
+  modules_.reset();
+  executor_.clear_failure();
+  sticky_error_ = cudaSuccess;
+}
+
+void Runtime::drain() {
+  if (forked_ || in_host_call()) return;
+  try {
+    wait(all_work());
+  } catch (const Queue::Deadlock& deadlock) {
+    queue_.halt();
+    const std::string waits(trim(deadlock.what()));
+    std::fprintf(stderr, "warpwhy: the program ended during a launch, which is not in the report. %s\n", waits.c_str());
+  }
+}
+
+void Runtime::finish_at_exit() {
+  Runtime& runtime = *the_runtime;
+  if (runtime.forked_ || runtime.exiting_.exchange(true)) return;
+  try {
+    runtime.drain();
+    runtime.errors_.on_program_end();
+  } catch (const std::exception& error) {
+    stop_failed(error.what());
+  }
+}
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,114 @@
+// All that the library keeps between calls.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "cudart/error_log.h"
+#include "cudart/executor.h"
+#include "cudart/handles.h"
+#include "cudart/modules.h"
+#include "cudart/queue.h"
+#include "cudart/settings.h"
+
+namespace warpwhy::cudart {
+
+struct Event {
+  unsigned flags = 0;
+  Milestones recorded;              ///< Empty until it is recorded.
+  std::shared_ptr<double> time_ns;  ///< To be read once `recorded` has been passed.
+};
+
+/// Memory that the program has allocated or registered, and has to free.
+struct OwnedMemory {
+  sim::MemoryKind kind = sim::MemoryKind::kDevice;
+  unsigned flags = 0;
+};
+
+struct TextureObject {
+  cudaResourceDesc resource;
+  cudaTextureDesc sampling;
+};
+
+/// What the program has made or set on the device, all of which cudaDeviceReset undoes.
+struct Context {
+  HandleTable<std::shared_ptr<Stream>> streams;
+  HandleTable<Event> events;
+  HandleTable<OwnedMemory> memory;      ///< By address.
+  HandleTable<TextureObject> textures;  ///< By the address of the sim::Texture.
+  HandleTable<size_t> limits;           ///< By cudaLimit; only those that were set.
+  std::atomic<unsigned> device_flags = 0;
+  std::atomic<cudaFuncCache> cache_config = cudaFuncCachePreferNone;
+};
+
+/// While one lives, stream 0 means this thread's own stream and not the legacy one.
+class PerThreadDefaultStream {
+ public:
+  PerThreadDefaultStream();
+  ~PerThreadDefaultStream();
+  PerThreadDefaultStream(const PerThreadDefaultStream&) = delete;
+  PerThreadDefaultStream& operator=(const PerThreadDefaultStream&) = delete;
+};
+
+class Runtime {
+ public:
+  /// Made by the first call that needs it, so that the library does nothing in a process that uses no CUDA.
+  static Runtime& instance();
+  /// Null before that.
+  static Runtime* existing();
+
+  const gpu::Gpu& gpu() const { return device_.gpu(); }
+  sim::DeviceMemory& memory() { return device_.memory(); }
+  Modules& modules() { return modules_; }
+  Context& context() { return context_; }
+  ErrorLog& errors() { return errors_; }
+
+  /// Refuses a handle that names no stream.
+  std::shared_ptr<Stream> stream(cudaStream_t handle);
+  std::shared_ptr<Stream> make_stream(StreamKind kind, int priority);
+  /// For the library's own operations, which hold up none of the program's.
+  const std::shared_ptr<Stream>& housekeeping_stream() const { return housekeeping_stream_; }
+
+  /// All work for the device passes through here.
+  Milestone submit(const std::shared_ptr<Stream>& stream, Operation&& operation, Milestones after = {});
+  Milestones work_before(const std::shared_ptr<Stream>& stream) { return queue_.work_before(stream); }
+  Milestones all_work() { return queue_.all_work(); }
+  bool has_passed(const Milestones& milestones) { return queue_.has_passed(milestones); }
+
+  /// Waits, and shows the program nothing of what the work has left.
+  void wait(const Milestones& milestones) { queue_.wait(milestones); }
+  /// Waits, writes what kernels have printed, and refuses with the device's failure if there is one.
+  void synchronize(const Milestones& milestones);
+  /// A failure that a synchronising call has returned. Every later use of the device returns it too.
+  cudaError_t sticky_error() const { return sticky_error_; }
+  /// A failure on the device so far, whether or not the program has been told.
+  cudaError_t pending_error();
+  /// Whether this is the child of a fork, which has none of our threads.
+  bool was_forked() const { return forked_; }
+
+  void release(const Release& allocation) { executor_.release(allocation); }
+  void reset();
+  /// Finishes the work that the program did not wait for, so that its launches are reported. One that never ends is
+  /// given up: on a GPU it would not keep its program from ending either.
+  void drain();
+
+ private:
+  Runtime();
+
+  static void finish_at_exit();
+
+  Settings settings_;
+  analysis::Device device_;
+  Modules modules_;
+  Context context_;
+  ErrorLog errors_;
+  Executor executor_;
+  Queue queue_;
+  std::atomic<uint64_t> streams_made_ = 0, launches_recorded_ = 0;
+  std::shared_ptr<Stream> legacy_stream_, housekeeping_stream_;
+  std::atomic<cudaError_t> sticky_error_ = cudaSuccess;
+  std::atomic<bool> exiting_ = false, forked_ = false;
+};
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,54 @@
+#include "cudart/settings.h"
+
+#include <regex>
+
+#include "profile/journal.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+std::string required_variable(const char* name) {
+  const std::optional<std::string> value = environment_variable(name);
+  if (!value)
+    fail("this libcudart is warpwhy's simulator, and {} is not set; start the program with `warpwhy run`", name);
+  return *value;
+}
+
+template <class Number>
+Number positive_variable(const char* name, Number fallback) {
+  const std::optional<std::string> text = environment_variable(name);
+  if (!text) return fallback;
+  const std::optional<Number> number = parse_number<Number>(*text);
+  if (!number || *number < 1) fail("{} is \"{}\", and must be a whole number above 0", name, *text);
+  return *number;
+}
+
+std::function<bool(const std::string&)> read_kernel_filter() {
+  const std::optional<std::string> pattern = environment_variable(profile::kKernelFilterVariable);
+  if (!pattern) return [](const std::string&) { return true; };
+  try {
+    return [filter = std::regex(*pattern)](const std::string& name) { return std::regex_search(name, filter); };
+  } catch (const std::regex_error& error) {
+    fail("--kernel \"{}\" is not a regular expression: {}", *pattern, error.what());
+  }
+}
+
+}  // namespace
+
+Settings read_settings() {
+  Settings settings;
+  settings.gpu_file = required_variable(profile::kGpuFileVariable);
+  settings.toolkit = environment_variable(profile::kToolkitVariable).value_or("");
+  settings.device.jobs = positive_variable(profile::kJobsVariable, available_cores());
+  settings.device.portable = environment_variable(profile::kPortableVariable) == "1";
+  settings.stop_after = positive_variable<uint64_t>(profile::kStopAfterVariable, 0);
+  settings.records_kernel = read_kernel_filter();
+  return settings;
+}
+
+std::filesystem::path journal_folder() { return required_variable(profile::kJournalFolderVariable); }
+
+}  // namespace warpwhy::cudart

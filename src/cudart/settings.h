@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "analysis/device.h"
+
+namespace warpwhy::cudart {
+
+/// What warpwhy asks of the library, through the variables in profile/journal.h.
+struct Settings {
+  std::filesystem::path gpu_file;
+  std::filesystem::path toolkit;  ///< Empty if there is none.
+  analysis::DeviceOptions device;
+  uint64_t stop_after = 0;  ///< Recorded launches; 0 for no limit.
+  /// Whether the launches of the kernel with this name go into the profile.
+  std::function<bool(const std::string&)> records_kernel;
+};
+
+/// These throw Error for a variable that is missing or malformed.
+Settings read_settings();
+std::filesystem::path journal_folder();
+
+}  // namespace warpwhy::cudart

@@ -1,0 +1,99 @@
+#include "cudart/transfers.h"
+
+namespace warpwhy::cudart {
+namespace {
+
+/// An asynchronous copy from ordinary memory takes up to this much at once, and otherwise waits for its turn.
+constexpr uint64_t kMaxStagedBytes = 64 << 10;
+
+enum class Side : uint8_t { kPageable, kHostVisible, kDevice };
+
+/// From the first byte to the last.
+uint64_t span_of(Rows rows, Extent extent) {
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(rows.pitch, extent.height - 1, &bytes) ||
+      __builtin_add_overflow(bytes, extent.width, &bytes)) {
+    refuse(cudaErrorInvalidValue, "{} rows with a pitch of {} bytes cannot exist", extent.height, rows.pitch);
+  }
+  return bytes;
+}
+
+/// `role` is "source" or "destination".
+Side check_side(Runtime& runtime, std::string_view role, Rows rows, Extent extent) {
+  if (rows.address == 0) refuse(cudaErrorInvalidValue, "the {} is a null pointer", role);
+  const uint64_t bytes = span_of(rows, extent);
+  const std::optional<sim::Allocation> near = runtime.memory().nearest(rows.address);
+  if (!near || !near->region.holds(rows.address, 1)) {
+    if (!runtime.memory().is_device_address(rows.address)) return Side::kPageable;
+    refuse(cudaErrorInvalidValue, "the {} is a device address outside every allocation", role);
+  }
+  if (near->freed) refuse(cudaErrorInvalidValue, "the {} has been freed", role);
+  if (!near->region.holds(rows.address, bytes)) {
+    refuse(cudaErrorInvalidValue, "{} bytes from offset {} run past the end of the {}, which has {} bytes ({})", bytes,
+           rows.address - near->region.address, role, near->region.bytes, near->name);
+  }
+  const bool on_device = near->kind == sim::MemoryKind::kDevice || near->kind == sim::MemoryKind::kVariable;
+  return on_device ? Side::kDevice : Side::kHostVisible;
+}
+
+/// CUDA goes by the addresses, and objects only where `kind` calls ordinary memory the device's.
+void check_direction(cudaMemcpyKind kind, Side target, Side source) {
+  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  if (to_device && target == Side::kPageable) {
+    refuse(cudaErrorInvalidValue, "the copy is said to go to the device, but its destination is host memory");
+  }
+  if (from_device && source == Side::kPageable) {
+    refuse(cudaErrorInvalidValue, "the copy is said to come from the device, but its source is host memory");
+  }
+}
+
+void check_pitch(cudaError_t error, Rows rows, Extent extent) {
+  if (extent.height > 1 && rows.pitch < extent.width) {
+    refuse(error, "rows of {} bytes are wider than their pitch of {}", extent.width, rows.pitch);
+  }
+}
+
+}  // namespace
+
+std::optional<sim::Allocation> allocation_at(Runtime& runtime, uint64_t address) {
+  std::optional<sim::Allocation> near = runtime.memory().nearest(address);
+  return near && !near->freed && near->region.holds(address, 1) ? near : std::nullopt;
+}
+
+void submit_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cudaMemcpyKind kind, TransferOrder order) {
+  runtime.errors().on_work_submitted();
+  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
+    refuse(cudaErrorInvalidMemcpyDirection, "{} is not a cudaMemcpyKind", static_cast<int>(kind));
+  }
+  const std::shared_ptr<Stream> stream = runtime.stream(order.stream);
+  if (extent.empty()) return;
+  check_pitch(cudaErrorInvalidPitchValue, target, extent);
+  check_pitch(cudaErrorInvalidPitchValue, source, extent);
+  const Side to = check_side(runtime, "destination", target, extent);
+  const Side from = check_side(runtime, "source", source, extent);
+  check_direction(kind, to, from);
+
+  const bool within_device = to == Side::kDevice && from == Side::kDevice;
+  Copy copy{target, source, extent, within_device ? Route::kWithinDevice : Route::kAcrossBus};
+  bool waits = !within_device && (!order.asynchronous || to == Side::kPageable);
+  if (from == Side::kPageable && !waits) {
+    const auto* first = static_cast<const std::byte*>(pointer_to(source.address));
+    waits = span_of(source, extent) > kMaxStagedBytes;
+    if (!waits) copy.staged.assign(first, first + span_of(source, extent));
+  }
+  const Milestone done = runtime.submit(stream, std::move(copy));
+  if (waits) runtime.synchronize({done});
+}
+
+void submit_fill(Runtime& runtime, Rows target, Extent extent, int value, TransferOrder order) {
+  const std::shared_ptr<Stream> stream = runtime.stream(order.stream);
+  if (extent.empty()) return;
+  check_pitch(cudaErrorInvalidValue, target, extent);
+  const Side side = check_side(runtime, "destination", target, extent);
+  if (side == Side::kPageable) refuse(cudaErrorInvalidValue, "the destination is host memory; use memset for that");
+  const Milestone done = runtime.submit(stream, Fill{target, extent, static_cast<uint8_t>(value)});
+  if (side == Side::kHostVisible && !order.asynchronous) runtime.synchronize({done});
+}
+
+}  // namespace warpwhy::cudart
