@@ -19,7 +19,7 @@ struct SourceLine {
   int line = 0;
   int column = 0;  ///< From 1; 0 for a whole line.
 
-  auto operator<=>(const SourceLine&) const = default;
+  auto operator<=>(const SourceLine&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang 14.
 };
 
 struct LineCounters {

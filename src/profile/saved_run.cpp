@@ -75,10 +75,15 @@ Json launch_metrics(const Profile& profile, const Launch& launch) {
 /// Writes the top-level lists an element at a time, each on its own line: a long run is never one tree in memory.
 class SavedRunWriter {
  public:
-  explicit SavedRunWriter(const Profile& profile) : profile_(profile), launches_of_kernel_(profile.kernels.size()) {
+  explicit SavedRunWriter(const Profile& profile)
+      : profile_(profile), launches_of_kernel_(profile.kernels.size()), group_of_launch_(profile.launches.size()) {
     for (LaunchGroup& group : group_launches(profile, Alike::kKernel)) {
       const int kernel = profile.launches[group.front()].kernel;
       launches_of_kernel_[kernel] = std::move(group);
+    }
+    for (const LaunchGroup& group : group_launches(profile, Alike::kExecution)) {
+      for (const int position : group) group_of_launch_[position] = metrics_of_group_.size();
+      metrics_of_group_.emplace_back();
     }
   }
 
@@ -103,37 +108,44 @@ class SavedRunWriter {
     text_ += '[';
     for (size_t position = 0; position < list.size(); ++position) {
       text_ += position == 0 ? "\n  " : ",\n  ";
-      text_ += json_text(element(list[position], position));
+      write_element(list[position], position);
     }
     text_ += list.empty() ? "]" : "\n ]";
   }
 
   template <class T>
-  Json element(const T& value, size_t /*position*/) const {
-    return json_of(value, Zeros::kOmit);
+  void write_element(const T& value, size_t /*position*/) {
+    write_member(value);
   }
 
-  Json element(const Launch& launch, size_t /*position*/) const {
+  void write_element(const Launch& launch, size_t position) {
     Json object;
     object["kernel"] = profile_.kernels[launch.kernel].name;
     add_fields(object, launch, Zeros::kKeep);
     object["time_ns"] = nullptr;
     object["time_source"] = nullptr;
-    object["metrics"] = launch_metrics(profile_, launch);
-    return object;
+    text_ += json_text(object);
+
+    // Launches that did the same share the text of their metrics, which is most of the work.
+    std::string& metrics = metrics_of_group_[group_of_launch_[position]];
+    if (metrics.empty()) metrics = json_text(launch_metrics(profile_, launch));
+    text_.back() = ',';
+    text_.append("\"metrics\":").append(metrics).append("}");
   }
 
-  Json element(const Kernel& kernel, size_t position) const {
+  void write_element(const Kernel& kernel, size_t position) {
     const GroupCounters sum = add_up(profile_, launches_of_kernel_[position]);
     Json object = json_of(kernel, Zeros::kKeep);
     object["launch_count"] = launches_of_kernel_[position].size();
     object["metrics"] = sum.counted_launches > 0 ? json_of(sum.totals, Zeros::kKeep) : Json::object();
     object["lines"] = json_of(sum.lines, Zeros::kKeep);
-    return object;
+    text_ += json_text(object);
   }
 
   const Profile& profile_;
   std::vector<LaunchGroup> launches_of_kernel_;
+  std::vector<size_t> group_of_launch_;
+  std::vector<std::string> metrics_of_group_;
   std::string text_;
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "support/text.h"
 #include "support/unicode.h"
 
 namespace warpwhy::report {
@@ -43,6 +42,24 @@ std::string_view escape_for(Style style) {
   constexpr std::array<std::string_view, 8> kEscapes = {"",           "\x1b[1m",    "\x1b[2m",    "\x1b[1;31m",
                                                         "\x1b[1;33m", "\x1b[1;36m", "\x1b[1;34m", "\x1b[1;32m"};
   return kEscapes.at(static_cast<size_t>(style));
+}
+
+/// The words of `text`, except that a short piece of code in brackets or backquotes stays whole.
+std::vector<std::string_view> unbreakable_pieces(std::string_view text) {
+  constexpr size_t kLongestPiece = 24;
+  std::vector<std::string_view> pieces;
+  size_t start = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '`') {
+      const size_t closing = text.substr(at + 1, kLongestPiece).find(text[at] == '[' ? ']' : '`');
+      if (closing != std::string_view::npos) at += closing + 1;
+    } else if (text[at] == ' ') {
+      pieces.push_back(text.substr(start, at - start));
+      start = at + 1;
+    }
+  }
+  pieces.push_back(text.substr(start));
+  return pieces;
 }
 
 constexpr int kNarrowestPage = 40;
@@ -107,7 +124,7 @@ void Page::add_wrapped(std::string_view text, Style style, int indent) {
   if (indent < 0) indent = column_;
   std::string line;
   int line_columns = 0;
-  for (const std::string_view word : split(text, ' ')) {
+  for (const std::string_view word : unbreakable_pieces(text)) {
     const int columns = columns_of(word);
     if (!line.empty() && line_columns + 1 + columns > room()) {
       add(line, style).end_line();

@@ -104,7 +104,7 @@ Finding bank_finding(const Case& where, const std::vector<const Access*>& access
                                " The banks repeat every 128 bytes, and lanes that meet in one take turns.");
   }
   for (const Access* access : accesses) {
-    finding.evidence.push_back(fmt::format("{} by a warp took {} (wavefronts) instead of {}.",
+    finding.evidence.push_back(fmt::format("In all, {} took {} (wavefronts) instead of {}.",
                                            count_of(access->requests, kind_noun(access->kind)),
                                            count_of(access->cost, "pass"), with_commas(access->ideal)));
   }

@@ -15,44 +15,44 @@ using gpu::Resource;
 constexpr double kLowOccupancy = 0.5;
 /// A change is worth suggesting if it gives this many times the warps.
 constexpr double kWorthwhileGain = 1.5;
+/// Advice aims at least this high where it can, so that following it ends the warning.
+constexpr double kComfortableOccupancy = 1.0 / 3;
+
+std::string occupancy_cause(const gpu::Limits& limits, const BlockNeeds& needs, Resource resource) {
+  switch (resource) {
+    case Resource::kRegisters:
+      return fmt::format("Each thread takes {} registers, so a block of {} takes {} of the SM's {}.",
+                         needs.registers_per_thread, needs.threads,
+                         with_commas(uint64_t{1} * needs.registers_per_thread * needs.threads),
+                         with_commas(limits.registers_per_sm));
+    case Resource::kSharedMemory:
+      return fmt::format("Each block takes {} of shared memory, of the SM's {}{}.", size_text(needs.shared_bytes),
+                         size_text(limits.shared_per_sm),
+                         needs.carveout_percent < 0
+                             ? ""
+                             : fmt::format(", and the kernel asks for a carve-out of {}%", needs.carveout_percent));
+    case Resource::kBlocks:
+      return fmt::format("An SM holds at most {} blocks, and each has only {}.", limits.blocks_per_sm,
+                         count_of(needs.threads, "thread"));
+    case Resource::kWarps: break;
+  }
+  return fmt::format("An SM holds {} threads, too few for another block of {}.", with_commas(limits.threads_per_sm),
+                     with_commas(needs.threads));
+}
 
 /// Works out what each resource would have to become.
 class OccupancyAdvisor {
  public:
-  OccupancyAdvisor(const gpu::Gpu& gpu, const BlockNeeds& needs)
-      : gpu_(gpu), needs_(needs), now_(gpu::occupancy(gpu, needs)) {}
+  OccupancyAdvisor(const gpu::Gpu& gpu, const BlockNeeds& needs, double least_occupancy)
+      : gpu_(gpu), needs_(needs), now_(gpu::occupancy(gpu, needs)), least_occupancy_(least_occupancy) {}
 
-  const gpu::Occupancy& now() const { return now_; }
-
-  std::string cause(Resource resource) const {
-    const gpu::Limits& limits = gpu_.limits;
-    switch (resource) {
-      case Resource::kRegisters:
-        return fmt::format("Each thread takes {} registers, so a block of {} takes {} of the SM's {}.",
-                           needs_.registers_per_thread, needs_.threads,
-                           with_commas(uint64_t{1} * needs_.registers_per_thread * needs_.threads),
-                           with_commas(limits.registers_per_sm));
-      case Resource::kSharedMemory:
-        return fmt::format("Each block takes {} of shared memory, of the SM's {}{}.", size_text(needs_.shared_bytes),
-                           size_text(limits.shared_per_sm),
-                           needs_.carveout_percent < 0
-                               ? ""
-                               : fmt::format(", and the kernel asks for a carve-out of {}%", needs_.carveout_percent));
-      case Resource::kBlocks:
-        return fmt::format("An SM holds at most {} blocks, and each has only {}.", limits.blocks_per_sm,
-                           count_of(needs_.threads, "thread"));
-      case Resource::kWarps: break;
-    }
-    return fmt::format("An SM holds {} threads, too few for another block of {}.", with_commas(limits.threads_per_sm),
-                       with_commas(needs_.threads));
-  }
-
+  /// Empty if no single change is enough.
   std::string fix() const {
     std::vector<std::string> ways;
     for (const std::string& way : {carveout_fix(), register_fix(), shared_memory_fix(), block_size_fix()}) {
       if (!way.empty()) ways.push_back(way);
     }
-    if (ways.empty()) return "No single change makes room for many more warps: lower the resources above together.";
+    if (ways.empty()) return {};
     std::string text = join(ways, ". Or ") + ".";
     text.front() = static_cast<char>(text.front() - 'a' + 'A');
     return text;
@@ -60,7 +60,8 @@ class OccupancyAdvisor {
 
  private:
   bool is_worthwhile(const BlockNeeds& needs) const {
-    return gpu::occupancy(gpu_, needs).warps_per_sm >= kWorthwhileGain * now_.warps_per_sm;
+    const gpu::Occupancy then = gpu::occupancy(gpu_, needs);
+    return then.warps_per_sm >= kWorthwhileGain * now_.warps_per_sm && then.fraction >= least_occupancy_;
   }
 
   std::string reaches(const BlockNeeds& needs) const { return percent_text(gpu::occupancy(gpu_, needs).fraction); }
@@ -112,15 +113,23 @@ class OccupancyAdvisor {
   const gpu::Gpu& gpu_;
   BlockNeeds needs_;
   gpu::Occupancy now_;
+  double least_occupancy_;
 };
+
+std::string occupancy_fix(const gpu::Gpu& gpu, const BlockNeeds& needs) {
+  for (const double least : {kComfortableOccupancy, 0.0}) {
+    if (std::string fix = OccupancyAdvisor(gpu, needs, least).fix(); !fix.empty()) return fix;
+  }
+  return "No single change makes room for many more warps: lower the resources above together.";
+}
 
 }  // namespace
 
 void check_low_occupancy(const Run& run, Findings& findings) {
   const gpu::Gpu& gpu = run.profile.gpu;
   for (const Case& where : run.cases) {
-    const OccupancyAdvisor advisor(gpu, profile::block_needs(run.profile, where.launch));
-    const gpu::Occupancy& now = advisor.now();
+    const BlockNeeds needs = profile::block_needs(run.profile, where.launch);
+    const gpu::Occupancy now = gpu::occupancy(gpu, needs);
     const uint64_t room = uint64_t{1} * now.blocks_per_sm * gpu.sm_count;
     const bool blocks_wait = where.launch.grid.count() > room;
     // A launch such as <<<1, 1>>> is at exactly the threshold, and deserves no remark.
@@ -130,14 +139,15 @@ void check_low_occupancy(const Run& run, Findings& findings) {
     finding.message =
         fmt::format("occupancy is {}: an SM holds {} of this kernel and has room for {}", percent_text(now.fraction),
                     count_of(now.warps_per_sm, "warp"), gpu.limits.threads_per_sm / gpu::kWarpSize);
-    for (const Resource resource : now.limited_by) finding.evidence.push_back(advisor.cause(resource));
+    for (const Resource resource : now.limited_by)
+      finding.evidence.push_back(occupancy_cause(gpu.limits, needs, resource));
     finding.evidence.push_back(
         blocks_wait
             ? fmt::format("So an SM runs {} at a time, and has few warps to turn to while one waits for memory.",
                           count_of(now.blocks_per_sm, "block"))
             : fmt::format("It costs nothing yet: the whole grid fits on the GPU at once, up to {}.",
                           count_of(room, "block")));
-    finding.fix = advisor.fix();
+    finding.fix = occupancy_fix(gpu, needs);
     Waste waste;
     if (blocks_wait) waste.limiting_occupancy = now.fraction;
     findings.add_waste(where, std::move(finding), waste);

@@ -77,8 +77,7 @@ Finding uncoalesced_finding(const Case& where, const std::vector<const Access*>&
                   short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
   if (std::string words = describe_pattern(pattern, worst); !words.empty()) finding.evidence.push_back(words);
   for (const Access* access : accesses) {
-    finding.evidence.push_back(fmt::format("{}{} by a warp touched {} instead of {}.",
-                                           access == accesses.front() ? "Memory moves in 32-byte sectors: " : "",
+    finding.evidence.push_back(fmt::format("Memory moves in 32-byte sectors. In all, {} touched {} instead of {}.",
                                            count_of(access->requests, kind_noun(access->kind)),
                                            with_commas(access->cost), with_commas(access->ideal)));
   }

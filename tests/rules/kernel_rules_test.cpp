@@ -92,7 +92,7 @@ TEST(LowOccupancy, NamesTheResourceAndTheChange) {
 
   profile.kernels[0].registers_per_thread = 16;
   profile.launches[0].dynamic_shared_bytes = 200 * 1024;
-  EXPECT_TRUE(mentions(only_finding(profile, "low-occupancy", kWarning).fix, "at most 113 KiB"));
+  EXPECT_TRUE(mentions(only_finding(profile, "low-occupancy", kWarning).fix, "at most 75 KiB"));
   profile.launches[0].grid = {100};
   EXPECT_TRUE(mentions(evidence_of(only_finding(profile, "low-occupancy", kNote)), "costs nothing yet"));
 }
