@@ -23,7 +23,7 @@ void write_heading(Page& page, const Profile& profile) {
   const std::string where = fmt::format("{}{}", simulated ? "a simulated " : "", profile.gpu.name);
   page.add("warpwhy:", Style::kBold).add(" ");
   if (profile.launches.empty()) {
-    page.add_wrapped(fmt::format("no kernel {} on {}.", profile.ending == Ending::kExited ? "ran" : "finished", where));
+    page.add_wrapped(fmt::format("no launch was recorded on {}.", where));
     return;
   }
   page.add_wrapped(fmt::format("{} of {} on {}.{}", count_of(profile.launches.size(), "launch"),

@@ -108,7 +108,7 @@ TEST(Terminal, ClaimsNothingThatItDoesNotKnow) {
   profile.launches[0].execution = -1;
   EXPECT_TRUE(mentions(terminal_report(profile), "at most 100%"));
   EXPECT_TRUE(mentions(terminal_report(profile), "not counted"));
-  EXPECT_TRUE(mentions(terminal_report(sample_profile()), "no kernel ran"));
+  EXPECT_TRUE(mentions(terminal_report(sample_profile()), "no launch was recorded"));
 }
 
 }  // namespace
