@@ -37,6 +37,14 @@ constexpr Form form_of() {
   return std::is_signed_v<T> ? Form::kSigned32 : Form::kUnsigned32;
 }
 
+inline Form form_of(ptx::Type type) {
+  if (type == ptx::Type::kPred) return Form::kPredicate;
+  if (type == ptx::Type::kF32) return Form::kFloat32;
+  if (type == ptx::Type::kF64) return Form::kFloat64;
+  if (ptx::size_of(type) >= 8) return Form::kBits64;
+  return ptx::is_signed(type) ? Form::kSigned32 : Form::kUnsigned32;
+}
+
 /// An operand of the instruction, a temporary, a constant or the carry flag. It becomes a register or a constant of
 /// the right form when an op is emitted with it: literals are converted, `!p` is negated, `_` is discarded, and a
 /// register that is wider than the op's type is truncated or extended.

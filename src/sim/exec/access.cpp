@@ -1,0 +1,153 @@
+#include "sim/exec/access.h"
+
+#include "sim/address_spaces.h"
+
+namespace warpwhy::sim {
+namespace {
+
+struct Target {
+  Space space;
+  uint64_t address;  ///< Within the space.
+};
+
+Target find_target(ptx::StateSpace declared, uint64_t address) {
+  const auto low = static_cast<uint32_t>(address);
+  switch (declared) {
+    case ptx::StateSpace::kShared: return {Space::kShared, low};
+    case ptx::StateSpace::kLocal: return {Space::kLocal, low};
+    case ptx::StateSpace::kGlobal: return {Space::kGlobal, address};
+    case ptx::StateSpace::kGeneric: break;
+    default: return {Space::kConstant, address};
+  }
+  // A little before a window is still meant for it.
+  const uint64_t centred = address + kWindowBytes / 2;
+  if (in_window(centred, kSharedWindow)) return {Space::kShared, low};
+  if (in_window(centred, kLocalWindow)) return {Space::kLocal, low};
+  return {in_window(address, kParameterWindow) ? Space::kConstant : Space::kGlobal, address};
+}
+
+std::byte* local_byte(Warp& warp, int lane, uint64_t address) {
+  return reinterpret_cast<std::byte*>(&warp.local[address / 4].lanes[lane]) + address % 4;
+}
+
+/// `known` is a region to try first, and is replaced by the one that is found.
+std::byte* find_bytes(Warp& warp, int lane, Target target, uint32_t bytes, Region& known) {
+  if (target.space == Space::kLocal) {
+    return target.address + bytes <= warp.frame->local_end ? local_byte(warp, lane, target.address) : nullptr;
+  }
+  if (target.space == Space::kShared) {
+    return warp.shared.holds(target.address, bytes) ? warp.shared.at(target.address) : nullptr;
+  }
+  if (!known.holds(target.address, bytes)) known = warp.core->grid.find(target.address);
+  return known.holds(target.address, bytes) ? known.at(target.address) : nullptr;
+}
+
+void report_bad_access(Warp& warp, uint32_t site, int lane, Target target, bool is_misaligned) {
+  BadAccess access{.space = target.space, .is_misaligned = is_misaligned, .lane = lane, .address = target.address};
+  if (target.space == Space::kLocal) access.valid_to = warp.frame->local_end;
+  if (target.space == Space::kShared) {
+    access.valid_from = warp.shared.address;
+    access.valid_to = warp.shared.address + warp.shared.bytes;
+  }
+  warp.observer->on_bad_access(warp, site, access);
+}
+
+void copy_at_once(std::byte* to, const std::byte* from, uint32_t bytes) {
+  switch (bytes) {
+    case 1: std::memcpy(to, from, 1); break;
+    case 2: std::memcpy(to, from, 2); break;
+    case 4: std::memcpy(to, from, 4); break;
+    case 8: std::memcpy(to, from, 8); break;
+    default:
+      for (uint32_t done = 0; done < bytes; done += 16) std::memcpy(to + done, from + done, 16);
+  }
+}
+
+}  // namespace
+
+std::byte* locate_elsewhere(Warp& warp, uint32_t site, uint64_t base) {
+  SiteCache& cache = warp.sites[site];
+  const Target target = find_target(warp.core->grid.program.sites[site].space, base);
+  if (target.space == Space::kLocal) return nullptr;
+  const Region region = target.space == Space::kShared ? warp.shared : warp.core->grid.find(base);
+  if (!region.holds(target.address + cache.pattern.lowest, cache.pattern.span)) return nullptr;
+  if (target.space != Space::kShared) {
+    cache.region = region;
+    cache.space = target.space;
+  }
+  warp.observer->on_access(warp, site, target.space, target.address, cache.pattern);
+  return region.at(target.address);
+}
+
+Row* locate_local_rows(Warp& warp, uint32_t site, uint64_t base) {
+  const AccessSite& info = warp.core->grid.program.sites[site];
+  const Pattern& pattern = warp.sites[site].pattern;
+  const Target target = find_target(info.space, base);
+  if (target.space != Space::kLocal || pattern.span != info.bytes() || target.address % info.bytes() != 0 ||
+      target.address + info.bytes() > warp.frame->local_end) {
+    return nullptr;
+  }
+  if (!info.is_call_parameter) warp.observer->on_access(warp, site, Space::kLocal, target.address, pattern);
+  return &warp.local[target.address / 4];
+}
+
+LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
+  const AccessSite& info = warp.core->grid.program.sites[site];
+  const SiteCache& cache = warp.sites[site];
+  const uint32_t bytes = info.bytes();
+  LanePointers pointers;
+  std::array<uint64_t, kLanes> addresses{};
+  std::array<Mask, 4> lanes_in_space{};
+  Region known = cache.region;
+  for_each_lane(cache.pattern.mask, [&](int lane) {
+    const Target target = find_target(info.space, base + cache.pattern.wide_offsets[lane]);
+    const bool is_aligned = (target.address & (bytes - 1)) == 0;
+    pointers.at[lane] = find_bytes(warp, lane, target, bytes, known);
+    if (pointers.at[lane] == nullptr || !is_aligned) {
+      report_bad_access(warp, site, lane, target, pointers.at[lane] != nullptr);
+      return;
+    }
+    addresses[lane] = target.address;
+    lanes_in_space[static_cast<size_t>(target.space)] |= kLaneBit[lane];
+    pointers.valid |= kLaneBit[lane];
+  });
+  pointers.shared = lanes_in_space[static_cast<size_t>(Space::kShared)];
+  pointers.local = lanes_in_space[static_cast<size_t>(Space::kLocal)];
+
+  for (size_t space = 0; space < lanes_in_space.size() && !info.is_call_parameter; ++space) {
+    const Mask lanes = lanes_in_space[space];
+    if (lanes == 0) continue;
+    const uint64_t first = addresses[std::countr_zero(lanes)];
+    if (lanes == cache.pattern.mask) {
+      warp.observer->on_access(warp, site, static_cast<Space>(space), first, cache.pattern);
+      continue;
+    }
+    Pattern part;
+    learn(Portable{}, part, addresses.data(), lanes, bytes);
+    part.serial = 0;
+    warp.observer->on_access(warp, site, static_cast<Space>(space), first, part);
+  }
+  return pointers;
+}
+
+void LanePointers::read(int lane, std::byte* into, uint32_t bytes) const {
+  if ((local & kLaneBit[lane]) == 0 || bytes <= 4) return copy_at_once(into, at[lane], bytes);
+  for (size_t word = 0; word < bytes / 4; ++word) std::memcpy(into + 4 * word, at[lane] + word * sizeof(Row), 4);
+}
+
+void LanePointers::write(int lane, const std::byte* from, uint32_t bytes) const {
+  if ((local & kLaneBit[lane]) == 0 || bytes <= 4) return copy_at_once(at[lane], from, bytes);
+  for (size_t word = 0; word < bytes / 4; ++word) std::memcpy(at[lane] + word * sizeof(Row), from + 4 * word, 4);
+}
+
+bool peek(Warp& warp, int lane, uint64_t address, void* into, uint32_t bytes) {
+  Region known;
+  for (uint32_t at = 0; at < bytes; ++at) {
+    const std::byte* byte = find_bytes(warp, lane, find_target(ptx::StateSpace::kGeneric, address + at), 1, known);
+    if (byte == nullptr) return false;
+    static_cast<std::byte*>(into)[at] = *byte;
+  }
+  return true;
+}
+
+}  // namespace warpwhy::sim

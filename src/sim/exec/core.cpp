@@ -1,0 +1,74 @@
+#include "sim/exec/core.h"
+
+#include <algorithm>
+
+#include "sim/address_spaces.h"
+
+namespace warpwhy::sim {
+
+Grid::Grid(const Program& program_to_run, LaunchConfig launch_config, Memory& global_memory)
+    : program(program_to_run),
+      config(std::move(launch_config)),
+      memory(global_memory),
+      warps_per_block(static_cast<uint32_t>((config.block.count() + kLanes - 1) / kLanes)),
+      shared_end(config.dynamic_shared_bytes == 0
+                     ? program.static_shared_end
+                     : static_cast<uint32_t>(round_up(program.static_shared_end, 16)) + config.dynamic_shared_bytes),
+      thread_ids(warps_per_block),
+      constant_storage(rows_for(program.constants.size())) {
+  Dim3 id{0, 0, 0};
+  for (std::array<Row, 3>& ids : thread_ids) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      ids[0].lanes[lane] = id.x;
+      ids[1].lanes[lane] = id.y;
+      ids[2].lanes[lane] = id.z;
+      if (++id.x == config.block.x) id = {0, id.y + 1, id.z};
+      if (id.y == config.block.y) id = {0, 0, id.z + 1};
+    }
+  }
+  auto* first = reinterpret_cast<std::byte*>(constant_storage.data());
+  constants = std::copy(program.constants.begin(), program.constants.end(), first);
+
+  Observer nobody;
+  Core core(*this, nobody);
+  Warp warp{.core = &core};
+  for (size_t index = 0; index < program.prologue.size(); index += 2) {
+    const Op& op = program.prologue[index];
+    op.run(&op, constants, constants, kAllLanes, &warp);
+  }
+}
+
+Region Grid::find(uint64_t address) {
+  if (!in_window(address, kParameterWindow)) return memory.find(address);
+  return {kParameterWindow, config.parameters.size(), config.parameters.data()};
+}
+
+void Grid::note_abort(Abort reason) {
+  Abort known = abort;
+  while ((known == Abort::kNone || reason < known) && !abort.compare_exchange_weak(known, reason)) {
+  }
+}
+
+Core::Core(Grid& launch_grid, Observer& thread_observer)
+    : grid(launch_grid),
+      observer(thread_observer),
+      sites(grid.program.sites.size()),
+      counts{std::vector<SegmentCount>(grid.program.segments.size()),
+             std::vector<uint64_t>(grid.program.guards.size())},
+      spare_frames(grid.program.functions.size()) {}
+
+Frame* Core::take_frame(uint32_t function) {
+  std::vector<Frame*>& spare = spare_frames[function];
+  if (!spare.empty()) {
+    Frame* frame = spare.back();
+    spare.pop_back();
+    return frame;
+  }
+  Frame& frame = *frames.emplace_back(std::make_unique<Frame>());
+  frame.storage.resize(rows_for(grid.program.functions[function].register_bytes));
+  frame.registers = reinterpret_cast<std::byte*>(frame.storage.data());
+  frame.function = function;
+  return &frame;
+}
+
+}  // namespace warpwhy::sim

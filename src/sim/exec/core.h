@@ -1,0 +1,56 @@
+// What the blocks of a launch share, and what those on one host thread share.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "sim/exec/warp.h"
+#include "sim/launch.h"
+
+namespace warpwhy::sim {
+
+struct Grid {
+  Grid(const Program& program_to_run, LaunchConfig launch_config, Memory& global_memory);
+
+  /// Global memory, or the kernel's parameters.
+  Region find(uint64_t address);
+  /// Keeps the gravest reason, so that the order of the blocks does not matter.
+  void note_abort(Abort reason);
+
+  const Program& program;
+  LaunchConfig config;
+  Memory& memory;
+  uint32_t warps_per_block;
+  uint32_t shared_end;
+  std::vector<std::array<Row, 3>> thread_ids;  ///< For each warp of a block: x, y and z.
+  std::vector<Row> constant_storage;
+  std::byte* constants = nullptr;  ///< Their end.
+  std::atomic<Abort> abort = Abort::kNone;
+};
+
+/// What one memory instruction did last time.
+struct SiteCache {
+  Region region;
+  Space space = Space::kGlobal;  ///< Of `region`.
+  Region texels;                 ///< For a texture, whose object lies in `region`.
+  Pattern pattern;
+};
+
+struct Core {
+  Core(Grid& launch_grid, Observer& thread_observer);
+
+  Frame* take_frame(uint32_t function);
+  void give_back(Frame* frame) { spare_frames[frame->function].push_back(frame); }
+
+  Grid& grid;
+  Observer& observer;
+  std::vector<SiteCache> sites;
+  ExecutionCounts counts;
+  std::vector<std::unique_ptr<Frame>> frames;
+  /// The one that was used last is taken first: warps that run to their end one by one all use the same.
+  std::vector<std::vector<Frame*>> spare_frames;
+};
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,235 @@
+// Each host thread runs one block at a time, which keeps its working set small. Only when its blocks poll does it
+// bring in more, up to as many as the GPU would hold.
+#include "sim/launch.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <thread>
+
+#include "sim/exec/scheduling.h"
+
+namespace warpwhy::sim {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kTurnLength{100};
+constexpr std::chrono::milliseconds kPatience{2};
+constexpr uint64_t kMostBlocksInAClaim = 16;
+// A block that waits for one on another host thread rarely waits long.
+constexpr int kIdlePassesBeforeMoreBlocks = 8;
+
+struct alignas(128) Worker {
+  std::unique_ptr<Core> core;
+  std::vector<std::unique_ptr<Block>> resident, spare;
+  uint64_t next_block = 0, claim_end = 0;
+  std::atomic<uint64_t> blocks_finished = 0;
+  std::atomic<bool> is_busy = false;
+  std::map<uint64_t, LaunchOutput> output;
+};
+
+uint64_t mix_in(uint64_t hash, const void* data, size_t bytes) {
+  return hash * 0x9e37'79b9'7f4a'7c15 + std::hash<std::string_view>{}({static_cast<const char*>(data), bytes});
+}
+
+}  // namespace
+
+struct Launch::State {
+  State(const Program& program, LaunchConfig config, Memory& memory, ThreadPool& pool, ObserverFactory factory)
+      : grid(program, std::move(config), memory),
+        threads(pool),
+        observe(std::move(factory)),
+        block_count(grid.config.grid.count()),
+        workers(std::min<uint64_t>(threads.jobs(), block_count)),
+        claim_size(std::clamp<uint64_t>(block_count / (256 * workers.size()), 1, kMostBlocksInAClaim)) {}
+
+  uint64_t blocks_finished() const {
+    uint64_t total = 0;
+    for (const Worker& worker : workers) total += worker.blocks_finished.load(std::memory_order_relaxed);
+    return total;
+  }
+
+  bool any_is_busy() const {
+    return std::any_of(workers.begin(), workers.end(), [](const Worker& worker) { return worker.is_busy.load(); });
+  }
+
+  bool claim_blocks(Worker& worker) {
+    if (unclaimed >= block_count) return false;
+    if (!worker.resident.empty() && unclaimed - blocks_finished() >= grid.config.resident_blocks) return false;
+    const uint64_t first = unclaimed.fetch_add(claim_size);
+    if (first >= block_count) return false;
+    worker.next_block = first;
+    worker.claim_end = std::min(first + claim_size, block_count);
+    return true;
+  }
+
+  bool bring_in_block(Worker& worker) {
+    if (worker.next_block == worker.claim_end && !claim_blocks(worker)) return false;
+    if (!worker.core) worker.core = std::make_unique<Core>(grid, observe());
+    if (worker.spare.empty()) worker.spare.push_back(std::make_unique<Block>());
+    worker.resident.push_back(std::move(worker.spare.back()));
+    worker.spare.pop_back();
+    start_block(*worker.core, *worker.resident.back(), worker.next_block++);
+    return true;
+  }
+
+  static void retire(Worker& worker, std::unique_ptr<Block> block) {
+    worker.core->observer.on_block_end(*block);
+    if (!block->printed.empty() || !block->assertions.empty()) {
+      worker.output[block->index] = {std::exchange(block->printed, {}), std::exchange(block->assertions, {})};
+    }
+    worker.spare.push_back(std::move(block));
+    worker.blocks_finished.store(worker.blocks_finished.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+
+  /// Returns whether any block got on.
+  static bool run_resident_blocks(Worker& worker) {
+    bool got_on = false;
+    for (std::unique_ptr<Block>& block : worker.resident) {
+      const Pause pause = run_block(*block);
+      got_on = got_on || pause != Pause::kPolling;
+      if (pause == Pause::kFinished) retire(worker, std::move(block));
+    }
+    std::erase(worker.resident, nullptr);
+    return got_on;
+  }
+
+  bool bring_in_more(Worker& worker) {
+    const size_t before = worker.resident.size();
+    while (worker.resident.size() < 2 * before && bring_in_block(worker)) {
+    }
+    return worker.resident.size() > before;
+  }
+
+  void work(Worker& worker) {
+    worker.is_busy = true;
+    int idle_passes = 0;
+    Clock::time_point last_activity = Clock::now();
+    while (!has_failed.load(std::memory_order_relaxed)) {
+      if (worker.resident.empty() && !bring_in_block(worker)) break;
+      bool is_active = run_resident_blocks(worker);
+      if (!is_active && ++idle_passes >= kIdlePassesBeforeMoreBlocks) is_active = bring_in_more(worker);
+      worker.is_busy.store(is_active, std::memory_order_relaxed);
+      if (is_active) idle_passes = 0;
+      // The clock costs as much as a small block, so between whole claims is often enough.
+      if (worker.resident.empty() && worker.next_block != worker.claim_end && claims_are_quick(worker)) continue;
+      const Clock::time_point now = Clock::now();
+      if (is_active || any_is_busy()) last_activity = now;
+      if (now >= deadline && is_active) was_cut_short = true;
+      if (now >= deadline || now - last_activity > kPatience) break;
+      if (!is_active) std::this_thread::yield();
+    }
+    worker.is_busy = false;
+  }
+
+  static bool claims_are_quick(const Worker& worker) { return worker.spare.back()->warps.front().instructions < 1000; }
+
+  uint64_t fingerprint() const {
+    uint64_t hash = blocks_finished();
+    for (const Worker& worker : workers) {
+      for (const std::unique_ptr<Block>& block : worker.resident) {
+        for (const Warp& warp : block->warps) {
+          hash = mix_in(hash, warp.local.data(), warp.local.size() * sizeof(Row));
+          for (const Path& path : warp.paths) {
+            hash = mix_in(hash + path.segment, path.frame->registers, path.frame->storage.size() * sizeof(Row));
+          }
+        }
+      }
+    }
+    return hash;
+  }
+
+  Grid grid;
+  ThreadPool& threads;
+  ObserverFactory observe;
+  uint64_t block_count;
+  std::vector<Worker> workers;
+  uint64_t claim_size;
+  Clock::time_point deadline;
+  uint64_t last_fingerprint = 0;
+  std::atomic<bool> has_failed = false, was_cut_short = false;
+  alignas(128) std::atomic<uint64_t> unclaimed = 0;
+};
+
+Launch::Launch(const Program& program, LaunchConfig config, Memory& memory, ThreadPool& threads,
+               ObserverFactory observe)
+    : state_(std::make_unique<State>(program, std::move(config), memory, threads, std::move(observe))) {}
+
+Launch::~Launch() = default;
+
+Turn Launch::advance() {
+  State& state = *state_;
+  state.deadline = Clock::now() + kTurnLength;
+  state.was_cut_short = false;
+  state.threads.run(static_cast<int>(state.workers.size()), [&](int index) {
+    try {
+      state.work(state.workers[index]);
+    } catch (...) {
+      state.has_failed = true;
+      throw;
+    }
+  });
+  if (state.blocks_finished() == state.block_count) return Turn::kFinished;
+  if (state.was_cut_short) return Turn::kRunning;
+  const uint64_t fingerprint = state.fingerprint();
+  if (std::exchange(state.last_fingerprint, fingerprint) != fingerprint) return Turn::kWaiting;
+  // On a GPU a failed assertion ends the whole launch, and with it those that wait for its thread.
+  return state.grid.abort == Abort::kNone ? Turn::kStuck : Turn::kFinished;
+}
+
+uint64_t Launch::blocks_finished() const { return state_->blocks_finished(); }
+
+std::string Launch::describe_waits() const {
+  const Block* first = nullptr;
+  size_t count = 0;
+  for (const Worker& worker : state_->workers) {
+    for (const std::unique_ptr<Block>& block : worker.resident) {
+      ++count;
+      if (first == nullptr || block->index < first->index) first = block.get();
+    }
+  }
+  if (first == nullptr) return {};
+  return describe_places(*first) + (count > 1 ? "\n  and " + std::to_string(count - 1) + " more blocks wait" : "");
+}
+
+ExecutionCounts Launch::counts() const {
+  const Program& program = state_->grid.program;
+  ExecutionCounts total{std::vector<SegmentCount>(program.segments.size()),
+                        std::vector<uint64_t>(program.guards.size())};
+  for (const Worker& worker : state_->workers) {
+    if (!worker.core) continue;
+    const ExecutionCounts& counts = worker.core->counts;
+    for (size_t index = 0; index < total.segments.size(); ++index) {
+      total.segments[index].warps += counts.segments[index].warps;
+      total.segments[index].lanes += counts.segments[index].lanes;
+      total.segments[index].divergent += counts.segments[index].divergent;
+      total.segments[index].taken_lanes += counts.segments[index].taken_lanes;
+    }
+    for (size_t index = 0; index < program.guards.size(); ++index) {
+      total.guarded_off_lanes[index] += counts.guarded_off_lanes[index];
+    }
+  }
+  return total;
+}
+
+Abort Launch::abort() const { return state_->grid.abort; }
+
+LaunchOutput Launch::output() const {
+  std::map<uint64_t, LaunchOutput> by_block;
+  for (const Worker& worker : state_->workers) {
+    by_block.insert(worker.output.begin(), worker.output.end());
+    for (const std::unique_ptr<Block>& block : worker.resident) {
+      by_block[block->index] = {block->printed, block->assertions};
+    }
+  }
+  LaunchOutput all;
+  for (const auto& [index, output] : by_block) {
+    all.printed += output.printed;
+    all.assertions += output.assertions;
+  }
+  return all;
+}
+
+}  // namespace warpwhy::sim

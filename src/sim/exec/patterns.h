@@ -1,0 +1,42 @@
+// Recognising a warp's address pattern, and learning a new one.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/lanewise.h"
+#include "sim/pattern.h"
+
+namespace warpwhy::sim {
+
+/// Whether the active lanes lie around `first` as they did when `pattern` was learnt.
+template <class Address>
+bool repeats(const Pattern& pattern, const Address* addresses, Address first, Mask mask) {
+  if (pattern.mask != mask) return false;
+  const auto* offsets = [&] {
+    if constexpr (sizeof(Address) == 4) {
+      return pattern.offsets.data();
+    } else {
+      return pattern.wide_offsets.data();
+    }
+  }();
+  Address difference = 0;
+  if (mask == kAllLanes) [[likely]] {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kLanes; ++lane) difference |= addresses[lane] - first - offsets[lane];
+  } else {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      difference |= (addresses[lane] - first - offsets[lane]) & lane_select<Address>(mask, lane);
+    }
+  }
+  return difference == 0;
+}
+
+/// `bytes` is what each lane accesses.
+void learn(Portable isa, Pattern& pattern, const uint32_t* addresses, Mask mask, uint32_t bytes);
+void learn(Portable isa, Pattern& pattern, const uint64_t* addresses, Mask mask, uint32_t bytes);
+#ifdef WARPWHY_AVX2
+void learn(Avx2 isa, Pattern& pattern, const uint32_t* addresses, Mask mask, uint32_t bytes);
+void learn(Avx2 isa, Pattern& pattern, const uint64_t* addresses, Mask mask, uint32_t bytes);
+#endif
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,166 @@
+// A warp runs one path at a time: the one in the deepest call, and there the one that is furthest behind. Paths that
+// come to the same segment become one. A path that polls lets the others go first, as on GPUs since Volta.
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <optional>
+
+#include "sim/exec/scheduling.h"
+#include "support/error.h"
+
+namespace warpwhy::sim {
+namespace {
+
+// A wait that reads memory in a way that we cannot tell from work still ends, after this many turns.
+constexpr uint32_t kTurnsBeforeYield = 64;
+constexpr uint32_t kNoLimit = std::numeric_limits<uint32_t>::max();
+
+bool runs_before(const Path& a, const Path& b) {
+  return a.frame->depth != b.frame->depth ? a.frame->depth > b.frame->depth : a.segment < b.segment;
+}
+
+/// Takes the next path off the list, and sets `limit` to the segment at which another waits for it.
+std::optional<Path> take_path(Warp& warp, uint32_t& limit) {
+  const Path* best = nullptr;
+  for (const Path& path : warp.paths) {
+    if (path.state == Path::State::kReady && (best == nullptr || runs_before(path, *best))) best = &path;
+  }
+  if (best == nullptr) return std::nullopt;
+  Path next = *best;
+  limit = kNoLimit;
+  std::erase_if(warp.paths, [&](const Path& path) {
+    if (path.state != Path::State::kReady || path.frame != next.frame) return false;
+    if (path.segment == next.segment) {
+      next.lanes |= path.lanes;
+      return true;
+    }
+    limit = std::min(limit, path.segment);
+    return false;
+  });
+  return next;
+}
+
+/// Puts lanes on the list. Those that go round a loop use up the warp's turn, or yield if they polled in it.
+void park(Warp& warp, const Path& from, Mask lanes, uint32_t target) {
+  Path path{from.frame, target, lanes};
+  if (target <= from.segment) {
+    const bool has_had_enough = --warp.loop_budget <= 0 && ++warp.pauses % kTurnsBeforeYield == 0;
+    if (std::exchange(warp.is_polling, false) || has_had_enough) path.state = Path::State::kYielded;
+  }
+  warp.paths.push_back(path);
+}
+
+void take_switch(Warp& warp, const Path& path, const Step& end) {
+  const Program& program = warp.core->grid.program;
+  const std::vector<uint32_t>& targets = program.switches[program.segments[path.segment].detail];
+  const uint32_t* choices = end.in<uint32_t>(0);
+  for (Mask rest = path.lanes; rest != 0;) {
+    const uint32_t choice = choices[std::countr_zero(rest)];
+    if (choice >= targets.size()) {
+      fail("a branch goes past the end of its table, at {}", program.describe_position(end.op->instruction));
+    }
+    Mask lanes = 0;
+    for (int lane = 0; lane < kLanes; ++lane) lanes |= static_cast<Mask>(choices[lane] == choice) << lane;
+    if (rest == path.lanes && (rest & ~lanes) != 0) ++warp.core->counts.segments[path.segment].divergent;
+    park(warp, path, rest & lanes, targets[choice]);
+    rest &= ~lanes;
+  }
+}
+
+/// The ends of segments that are no plain branches. Returns true if the path goes on with the next segment.
+bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
+  switch (exit) {
+    case Exit::kBarrier: wait_at_barrier(warp, path, end); break;
+    case Exit::kCollective: return meet_at_collective(warp, path, end);
+    case Exit::kCall: call_function(warp, path, end); break;
+    case Exit::kSwitch: take_switch(warp, path, end); break;
+    case Exit::kReturn: return_from_function(warp, path); break;
+    default: exit_lanes(warp, path); break;
+  }
+  return false;
+}
+
+void run_path(Warp& warp, Path path, uint32_t limit) {
+  const Segment* segments = warp.core->grid.program.segments.data();
+  SegmentCount* counts = warp.core->counts.segments.data();
+  std::byte* registers = path.frame->registers;
+  std::byte* constants = warp.core->grid.constants;
+  const Mask lanes = path.lanes;
+  const int lane_count = lanes == kAllLanes ? kLanes : std::popcount(lanes);
+  const bool is_traced = warp.block->is_traced;
+  warp.frame = path.frame;
+
+  while (true) {
+    const Segment& segment = segments[path.segment];
+    SegmentCount& count = counts[path.segment];
+    ++count.warps;
+    count.lanes += lane_count;
+    if (is_traced) [[unlikely]]
+      warp.observer->on_segment(warp, path.segment, lanes);
+    const Op* end = segment.ops->run(segment.ops, registers, constants, lanes, &warp);
+    warp.instructions += segment.instruction_count;
+
+    uint32_t target = segment.next;
+    if (segment.exit == Exit::kBranch) {
+      const Mask taken = lanes & (*Step{end, registers, constants, lanes, &warp}.in<Mask>(0) ^ end->flags);
+      if (taken == lanes) {
+        count.taken_lanes += lane_count;
+        target = segment.taken;
+      } else if (taken != 0) {
+        count.taken_lanes += std::popcount(taken);
+        ++count.divergent;
+        park(warp, path, taken, segment.taken);
+        park(warp, path, lanes & ~taken, segment.next);
+        return;
+      }
+    } else if (segment.exit != Exit::kJump) {
+      if (!take_exit(warp, path, segment.exit, Step{end, registers, constants, lanes, &warp})) return;
+    }
+
+    const bool goes_back = target <= path.segment;
+    if (target >= limit || (goes_back && (warp.loop_budget <= 1 || warp.is_polling))) {
+      park(warp, path, lanes, target);
+      return;
+    }
+    warp.loop_budget -= static_cast<int>(goes_back);
+    path.segment = target;
+  }
+}
+
+void start_warp(Warp& warp) {
+  const Function& kernel = warp.core->grid.program.functions.front();
+  Frame* frame = warp.core->take_frame(0);
+  frame->lanes = warp.live;
+  frame->local_end = kernel.local_bytes;
+  if (warp.local.size() < kernel.local_bytes / 4) warp.local.resize(kernel.local_bytes / 4);
+  warp.has_started = true;
+  run_path(warp, {frame, kernel.first_segment, warp.live}, kNoLimit);
+}
+
+}  // namespace
+
+Pause run_warp(Warp& warp) {
+  if (!warp.has_started) start_warp(warp);
+  while (warp.live != 0) {
+    if (warp.loop_budget <= 0) {
+      warp.loop_budget = kLoopTripsInATurn;
+      return Pause::kBusy;
+    }
+    uint32_t limit = kNoLimit;
+    if (const std::optional<Path> path = take_path(warp, limit)) {
+      run_path(warp, *path, limit);
+      continue;
+    }
+    warp.is_ready = false;
+    for (Path& path : warp.paths) {
+      if (path.state != Path::State::kYielded) continue;
+      path.state = Path::State::kReady;
+      warp.is_ready = true;
+    }
+    return warp.is_ready ? Pause::kPolling : Pause::kBlocked;
+  }
+  warp.is_ready = false;
+  return Pause::kFinished;
+}
+
+}  // namespace warpwhy::sim

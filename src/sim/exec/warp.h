@@ -1,0 +1,111 @@
+// All that there is to a running block and its warps, so that either can be put aside and taken up again.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/memory.h"
+#include "sim/observer.h"
+#include "support/dim3.h"
+
+namespace warpwhy::sim {
+
+struct Core;
+struct SiteCache;
+
+/// Bytes that vector code can use, for a warp's registers or a block's shared memory.
+struct alignas(128) Row {
+  std::array<uint32_t, kLanes> lanes;
+};
+
+inline size_t rows_for(size_t bytes) { return bytes / sizeof(Row) + 1; }
+
+/// One call of a function, by the lanes that made it together.
+struct Frame {
+  std::vector<Row> storage;
+  std::byte* registers = nullptr;
+  Frame* parent = nullptr;
+  uint32_t function = 0;
+  uint32_t call_segment = 0;
+  uint32_t depth = 0;
+  uint32_t local_base = 0, local_end = 0;
+  Mask lanes = 0;  ///< Those that have not left it.
+};
+
+/// Lanes of a warp that are at the same place.
+struct Path {
+  enum class State : uint8_t { kReady, kYielded, kAtBarrier, kAtCollective };
+
+  Frame* frame = nullptr;
+  uint32_t segment = 0;  ///< The one to run next or, when waiting, the one at whose end it waits.
+  Mask lanes = 0;
+  State state = State::kReady;
+  const Op* end = nullptr;  ///< When waiting, the op with the operands.
+  uint32_t barrier = 0;
+};
+
+/// The result that one polling instruction saw last, and how often in a row.
+struct Poll {
+  uint64_t hash = 0;
+  uint32_t repeats = 0;
+};
+
+/// The slots of a collective's last op.
+enum CollectiveSlot : uint8_t { kResult, kPredicateResult, kFirst, kSecond, kThird, kMembers, kCollectiveSlots };
+/// The slots of a barrier's last op.
+enum BarrierSlot : uint8_t { kBarrierResult, kBarrierId, kBarrierThreads, kBarrierPredicate };
+/// The flags of a barrier's last op.
+enum class BarrierKind : uint8_t { kSync, kArrive, kCount, kAll, kAny };
+
+struct Warp {
+  Core* core = nullptr;
+  Observer* observer = nullptr;
+  SiteCache* sites = nullptr;
+  Region shared;
+  Block* block = nullptr;
+  Frame* frame = nullptr;  ///< Of the path that is running.
+  uint32_t index = 0;
+  Mask live = 0;
+  Mask unguarded = 0;  ///< The mask to go back to after a guarded instruction.
+  bool has_started = false;
+  bool is_ready = false;
+  bool is_polling = false;
+  bool has_arrived = false;  ///< At a barrier that has yet to open.
+  int32_t loop_budget = 0;
+  uint32_t pauses = 0;
+  uint64_t instructions = 0;
+  uint64_t slept_cycles = 0;
+  std::vector<Path> paths;  ///< All but the one that is running.
+  /// Word `w` of a lane's local memory is `local[w].lanes[lane]`, as on the card.
+  std::vector<Row> local;
+  std::array<Poll, 16> polls{};
+  /// The operands of lanes that wait at a collective, by CollectiveSlot.
+  std::unique_ptr<std::array<Row, kCollectiveSlots>> staged;
+};
+
+struct Barrier {
+  uint32_t arrived_warps = 0;
+  uint32_t expected_warps = 0;  ///< 0 for all that have not exited.
+  uint32_t true_threads = 0, false_threads = 0;
+};
+
+struct Block {
+  static constexpr uint32_t kBarriers = 16;
+
+  uint64_t index = 0;
+  Dim3 position;
+  bool is_traced = false;
+  uint32_t live_warps = 0;
+  uint32_t waiting_barriers = 0;  ///< A bit for each that has arrivals.
+  std::vector<Warp> warps;
+  std::vector<Row> shared;
+  std::array<Barrier, kBarriers> barriers{};
+  std::string printed, assertions;
+};
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,93 @@
+#include "sim/instructions/addressing.h"
+
+#include "sim/exec/warp.h"
+#include "sim/lower/function_builder.h"
+
+namespace warpwhy::sim {
+namespace {
+
+/// Hints change no result.
+void take_cache_hints(Decoder& decoder, AccessSite& site) {
+  site.bypasses_l1 = decoder.take_one_of({"cg", "cv", "L1::no_allocate"}).has_value();
+  decoder.take_one_of({"ca", "cs", "lu", "wb", "wt"});
+  decoder.take("nc");
+  std::erase_if(decoder.builder().untaken_modifiers(),
+                [](std::string_view modifier) { return modifier.starts_with("L1::") || modifier.starts_with("L2::"); });
+}
+
+struct PollBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    const auto* values = step.in<uint32_t>(0);
+    const auto* keys = step.in<uint32_t>(1);
+    uint32_t sum = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const uint32_t mixed = (values[lane] * 0x9e37'79b1 + keys[lane]) * (2 * lane + 0x85eb'ca6b);
+      sum += (mixed ^ (mixed >> 15)) & lane_select<uint32_t>(step.mask, lane);
+    }
+    Warp& warp = *step.warp;
+    const uint64_t hash = (uint64_t{sum} << 32 | step.mask) + warp.block->index * 0x9e37'79b9'7f4a'7c15;
+    Poll& poll = warp.polls[step.op->instruction % warp.polls.size()];
+    poll.repeats = poll.hash == hash ? poll.repeats + 1 : 0;
+    poll.hash = hash;
+    if (poll.repeats >= step.op->flags) warp.is_polling = true;
+  }
+};
+
+}  // namespace
+
+ptx::StateSpace take_state_space(Decoder& decoder) {
+  if (decoder.take("global")) return ptx::StateSpace::kGlobal;
+  // Without clusters, a block is its own.
+  if (decoder.take_one_of({"shared", "shared::cta", "shared::cluster"})) return ptx::StateSpace::kShared;
+  if (decoder.take("local")) return ptx::StateSpace::kLocal;
+  if (decoder.take("const")) return ptx::StateSpace::kConst;
+  if (decoder.take_one_of({"param", "param::entry", "param::func"})) return ptx::StateSpace::kParam;
+  return ptx::StateSpace::kGeneric;
+}
+
+Scope take_scope(Decoder& decoder, Scope otherwise) {
+  if (decoder.take_one_of({"cta", "cluster"})) return Scope::kBlock;
+  if (decoder.take_one_of({"gpu", "gl"})) return Scope::kDevice;
+  return decoder.take("sys") ? Scope::kSystem : otherwise;
+}
+
+AccessSite take_access_modifiers(Decoder& decoder, AccessKind kind) {
+  const bool is_atomic = kind == AccessKind::kAtomic;
+  AccessSite site{.kind = kind, .space = take_state_space(decoder)};
+  site.is_volatile = decoder.take("volatile");
+  decoder.take("mmio");
+  const std::optional<int> ordering = decoder.take_one_of({"weak", "relaxed", "acquire", "release", "acq_rel"});
+  site.ordering = ordering ? static_cast<Ordering>(*ordering)
+                           : (is_atomic || site.is_volatile ? Ordering::kRelaxed : Ordering::kWeak);
+  site.scope = take_scope(decoder, is_atomic ? Scope::kDevice : Scope::kSystem);
+  if (const std::optional<int> length = decoder.take_one_of({"v2", "v4", "v8"})) site.elements = 2 << *length;
+  take_cache_hints(decoder, site);
+  site.bypasses_l1 = site.bypasses_l1 || (site.ordering != Ordering::kWeak && site.scope != Scope::kBlock);
+  return site;
+}
+
+Address take_address(Decoder& decoder, int index, AccessSite& site) {
+  const ptx::Operand& operand = *decoder.operand(index).operand;
+  if (operand.kind != ptx::Operand::Kind::kAddress || operand.parts.size() != 1) decoder.unsupported("its address");
+  const ptx::Operand& base = operand.parts[0];
+  const std::optional<Placement> place = decoder.builder().placement(base);
+  if (site.space == ptx::StateSpace::kGeneric && place) site.space = place->space;
+  if (site.space == ptx::StateSpace::kParam &&
+      (place ? place->in_frame : !decoder.builder().function().syntax->is_kernel)) {
+    site.space = ptx::StateSpace::kLocal;
+    site.is_call_parameter = true;
+  }
+  const bool is_narrow = site.space == ptx::StateSpace::kShared || site.space == ptx::StateSpace::kLocal;
+  // A name's offset is part of its value.
+  return {{{.operand = &base}, is_narrow ? Form::kUnsigned32 : Form::kBits64},
+          base.kind == ptx::Operand::Kind::kRegister ? base.offset : 0};
+}
+
+void emit_poll(Decoder& decoder, Value value, Value key, uint32_t patience) {
+  if (value.operand != nullptr && value.operand->kind == ptx::Operand::Kind::kSink) return;
+  const std::array<Typed, 2> low_words{{{value, Form::kUnsigned32}, {key, Form::kUnsigned32}}};
+  decoder.emit_op({.handlers = vector_handlers<PollBody>(), .sources = low_words, .flags = patience});
+}
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,177 @@
+// atom and red. Lanes take their turns from the lowest up. The slots are the result, the address and two operands.
+#include <algorithm>
+#include <atomic>
+#include <type_traits>
+
+#include "sim/exec/access.h"
+#include "sim/instructions/addressing.h"
+#include "sim/instructions/arithmetic/narrow_float.h"
+#include "sim/instructions/families.h"
+#include "sim/lower/function_builder.h"
+
+namespace warpwhy::sim {
+namespace {
+
+// An atomic that fails twice in the same way is a lock that someone else holds.
+constexpr uint32_t kAtomicPatience = 2;
+
+enum class Update : uint8_t { kAdd, kMin, kMax, kInc, kDec, kAnd, kOr, kXor, kExch, kCas };
+
+struct AtomicForm {
+  Update update;
+  ptx::Type type;
+  uint16_t unused = 0;
+};
+
+uint32_t update_half(AtomicForm form, uint32_t old, uint32_t operand) {
+  using arithmetic::NarrowFormat;
+  const NarrowFormat format = arithmetic::is_bfloat(form.type) ? NarrowFormat::kBf16 : NarrowFormat::kF16;
+  const double a = arithmetic::widen(old, format);
+  const double b = arithmetic::widen(operand, format);
+  if (form.update == Update::kAdd) return arithmetic::narrow(a + b, format);
+  const bool a_is_less = a < b || (a == b && std::signbit(a));
+  const bool keeps_a = std::isnan(b) || (!std::isnan(a) && a_is_less == (form.update == Update::kMin));
+  return arithmetic::narrow(keeps_a ? a : b, format);
+}
+
+template <class Bits>
+Bits update_float(AtomicForm form, Bits old, Bits operand, bool in_shared) {
+  using namespace arithmetic;  // NOLINT(google-build-using-namespace)
+  if constexpr (sizeof(Bits) == 8) {
+    return bits_of(finished<false>(as_double(old) + as_double(operand), as_double(operand), as_double(old)));
+  } else if (form.type == ptx::Type::kF32) {
+    // The adder at L2 flushes subnormals; shared memory uses the ordinary one.
+    return bits_of(in_shared ? finished<false>(as_float(old) + as_float(operand))
+                             : finished<true>(flushed(as_float(old)) + flushed(as_float(operand))));
+  } else {
+    const uint32_t high = is_half_pair(form.type) ? update_half(form, old >> 16, operand >> 16) : 0;
+    return static_cast<Bits>(high << 16 | update_half(form, old & 0xffff, operand & 0xffff));
+  }
+}
+
+template <class Bits>
+Bits updated(AtomicForm form, Bits old, Bits operand, Bits replacement, bool in_shared) {
+  if (ptx::is_float(form.type)) return update_float(form, old, operand, in_shared);
+  using Signed = std::make_signed_t<Bits>;
+  const bool is_less = ptx::is_signed(form.type) ? static_cast<Signed>(old) < static_cast<Signed>(operand)  //
+                                                 : old < operand;
+  switch (form.update) {
+    case Update::kAdd: return old + operand;
+    case Update::kMin: return is_less ? old : operand;
+    case Update::kMax: return is_less ? operand : old;
+    case Update::kInc: return old >= operand ? 0 : old + 1;
+    case Update::kDec: return old == 0 || old > operand ? operand : old - 1;
+    case Update::kAnd: return old & operand;
+    case Update::kOr: return old | operand;
+    case Update::kXor: return old ^ operand;
+    case Update::kExch: return operand;
+    default: return old == operand ? replacement : old;
+  }
+}
+
+template <class Bits>
+Bits apply_atomically(AtomicForm form, std::byte* address, Bits operand, Bits replacement) {
+  const std::atomic_ref<Bits> word(*reinterpret_cast<Bits*>(address));
+  if (form.update == Update::kAdd && !ptx::is_float(form.type)) return word.fetch_add(operand);
+  Bits old = word.load();
+  for (Bits next = 0; (next = updated(form, old, operand, replacement, false)) != old;) {
+    if (word.compare_exchange_weak(old, next)) break;
+  }
+  return old;
+}
+
+template <class Address>
+LanePointers locate_atomic(const Step& step, int slot, uint32_t bytes) {
+  const uint64_t base = read_addresses<Portable, Address>(step, slot, bytes);
+  std::byte* host = locate<Address>(step, base, bytes);
+  if (host == nullptr) return locate_lanes(*step.warp, step.op->site, base);
+  LanePointers pointers;
+  const Pattern& pattern = step.warp->sites[step.op->site].pattern;
+  for (int lane = 0; lane < kLanes; ++lane) pointers.at[lane] = host + pattern.offsets[lane];
+  pointers.valid = step.mask;
+  const Region& shared = step.warp->shared;
+  if (static_cast<uint64_t>(host - shared.data) < shared.bytes) pointers.shared = step.mask;
+  return pointers;
+}
+
+template <class Bits, class Address>
+struct AtomicBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    const auto form = std::bit_cast<AtomicForm>(step.op->flags);
+    const LanePointers pointers = locate_atomic<Address>(step, 1, sizeof(Bits));
+    for_each_lane(step.mask, [&](int lane) {
+      const auto operand = static_cast<Bits>(step.in<LaneBits<Bits>>(2)[lane]);
+      const auto replacement = static_cast<Bits>(step.in<LaneBits<Bits>>(3)[lane]);
+      Bits old = 0;
+      if (((pointers.shared | pointers.local) & kLaneBit[lane]) != 0) {
+        pointers.read(lane, reinterpret_cast<std::byte*>(&old), sizeof old);
+        const Bits next = updated(form, old, operand, replacement, true);
+        pointers.write(lane, reinterpret_cast<const std::byte*>(&next), sizeof next);
+      } else if ((pointers.valid & kLaneBit[lane]) != 0) {
+        old = apply_atomically(form, pointers.at[lane], operand, replacement);
+      }
+      step.out<LaneBits<Bits>>(0)[lane] = old;
+    });
+  }
+};
+
+template <class Address>
+Handlers atomic_handlers(int bytes) {
+  if (bytes == 2) return scalar_handlers<AtomicBody<uint16_t, Address>>();
+  return bytes == 4 ? scalar_handlers<AtomicBody<uint32_t, Address>>()
+                    : scalar_handlers<AtomicBody<uint64_t, Address>>();
+}
+
+AtomicForm take_atomic_form(Decoder& decoder) {
+  const auto update = decoder.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  decoder.take("noftz");
+  const ptx::Type type = decoder.take_type();
+  const int bytes = ptx::size_of(type);
+  if (!update || bytes < 2 || bytes > 8) decoder.unsupported();
+  const auto last_for_floats = static_cast<int>(arithmetic::is_half(type) ? Update::kMax : Update::kAdd);
+  if (ptx::is_float(type) && *update > last_for_floats) decoder.unsupported();
+  return {static_cast<Update>(*update), type};
+}
+
+/// Each element of a vector is an atomic of its own.
+void decode_atomic(Decoder& decoder) {
+  FunctionBuilder& builder = decoder.builder();
+  const int first = decoder.opcode() == "atom" ? 1 : 0;
+  AccessSite site = take_access_modifiers(decoder, AccessKind::kAtomic);
+  const AtomicForm form = take_atomic_form(decoder);
+  const Form value_form = form_of(form.type);
+  const Address address = take_address(decoder, first, site);
+  if (site.space != ptx::StateSpace::kGeneric && site.space != ptx::StateSpace::kGlobal &&
+      site.space != ptx::StateSpace::kShared) {
+    decoder.unsupported("its state space");
+  }
+  const int elements = std::exchange(site.elements, 1);
+  site.element_bytes = static_cast<uint8_t>(ptx::size_of(form.type));
+  decoder.counts_as(Work::kAtomic);
+
+  for (int element = 0; element < elements; ++element) {
+    const Typed result{first == 1 ? decoder.part(0, element) : decoder.temporary(value_form), value_form};
+    const Value operand = decoder.part(first + 1, element);
+    const Value replacement = form.update == Update::kCas ? decoder.operand(first + 2) : operand;
+    const std::array<Typed, 3> sources{{address.base, {operand, value_form}, {replacement, value_form}}};
+    site.uses_result = builder.is_read(result.value);
+    site.is_increment = form.update == Update::kAdd && site.element_bytes == 4 && builder.known_integer(operand) == 1;
+    builder.emit({.handlers = site.space == ptx::StateSpace::kShared ? atomic_handlers<uint32_t>(site.element_bytes)
+                                                                     : atomic_handlers<uint64_t>(site.element_bytes),
+                  .destinations = {&result, 1},
+                  .sources = sources,
+                  .flags = std::bit_cast<uint32_t>(form),
+                  .offset = address.offset + int64_t{element} * site.element_bytes},
+                 builder.add_site(site));
+    if (site.uses_result) emit_poll(decoder, result.value, address.base.value, kAtomicPatience);
+  }
+}
+
+constexpr std::array<Opcode, 2> kAtomicOpcodes{{{"atom", decode_atomic}, {"red", decode_atomic}}};
+
+}  // namespace
+
+std::span<const Opcode> atomic_opcodes() { return kAtomicOpcodes; }
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,83 @@
+#include "sim/instructions/builtins.h"
+
+#include "sim/exec/access.h"
+#include "sim/instructions/device_printf.h"
+#include "sim/lower/function_builder.h"
+#include "support/error.h"
+
+namespace warpwhy::sim {
+namespace {
+
+/// One lane's view of a call.
+class LaneCall {
+ public:
+  LaneCall(const Step& step, int lane)
+      : warp_(*step.warp), call_(warp_.core->grid.program.calls[step.op->flags]), lane_(lane) {}
+
+  uint64_t argument(size_t index) const {
+    const FrameRange& range = call_.arguments[index];
+    return word(range, 0) | (range.bytes > 4 ? uint64_t{word(range, 1)} << 32 : 0);
+  }
+
+  void set_result(uint64_t value) const {
+    if (call_.results.empty()) return;
+    word(call_.results[0], 0) = static_cast<uint32_t>(value);
+    if (call_.results[0].bytes > 4) word(call_.results[0], 1) = static_cast<uint32_t>(value >> 32);
+  }
+
+  ReadMemory memory() const {
+    return [this](uint64_t address, void* into, uint32_t bytes) { return peek(warp_, lane_, address, into, bytes); };
+  }
+
+ private:
+  uint32_t& word(const FrameRange& range, uint32_t index) const {
+    return warp_.local.at((warp_.frame->local_base + range.offset) / 4 + index).lanes[lane_];
+  }
+
+  Warp& warp_;
+  const Call& call_;
+  int lane_;
+};
+
+struct PrintBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    for_each_lane(step.mask, [&](int lane) {
+      const LaneCall call(step, lane);
+      call.set_result(device_printf(call.memory(), call.argument(0), call.argument(1), step.warp->block->printed));
+    });
+  }
+};
+
+struct AssertBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    Warp& warp = *step.warp;
+    const Dim3 block = warp.block->position;
+    for_each_lane(step.mask, [&](int lane) {
+      const LaneCall call(step, lane);
+      const auto text = [&](size_t index) { return read_device_string(call.memory(), call.argument(index)); };
+      const Dim3 thread = warp.core->grid.config.block.position(warp.index * kLanes + lane);
+      warp.block->assertions +=
+          fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", text(1),
+                      call.argument(2), text(3), block.x, block.y, block.z, thread.x, thread.y, thread.z, text(0));
+    });
+    warp.core->grid.note_abort(Abort::kAssert);
+  }
+};
+
+}  // namespace
+
+void emit_builtin_call(Decoder& decoder, std::string_view name, uint32_t call) {
+  const size_t arguments = decoder.builder().program().calls[call].arguments.size();
+  if (name == "vprintf" && arguments == 2) {
+    decoder.emit_op({.handlers = scalar_handlers<PrintBody>(), .flags = call});
+  } else if (name == "__assertfail" && arguments == 5) {
+    decoder.emit_op({.handlers = scalar_handlers<AssertBody>(), .flags = call});
+    decoder.builder().end_segment(Exit::kExit);
+  } else {
+    decoder.unsupported(fmt::format("it calls {}, which the program's PTX does not define", name));
+  }
+}
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/instructions/decoder.h"
+
+namespace warpwhy::sim {
+
+/// bar.warp.sync, which shares its opcode with the barriers of a block.
+void decode_warp_barrier(Decoder& decoder);
+
+}  // namespace warpwhy::sim

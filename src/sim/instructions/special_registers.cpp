@@ -1,0 +1,169 @@
+#include "sim/instructions/special_registers.h"
+
+#include <algorithm>
+
+#include "sim/address_spaces.h"
+#include "sim/exec/core.h"
+#include "sim/lower/function_builder.h"
+#include "support/error.h"
+
+namespace warpwhy::sim {
+namespace {
+
+// A warp's own clock runs at about the pace of dependent arithmetic. It is no prediction of time.
+constexpr uint64_t kCyclesForAnInstruction = 4;
+
+const LaunchConfig& config_of(const Step& step) { return step.warp->core->grid.config; }
+
+/// The op's flags say which.
+uint32_t on_axis(const Step& step, const Dim3& value) {
+  return step.op->flags == 0 ? value.x : step.op->flags == 1 ? value.y : value.z;
+}
+
+uint64_t cycles(const Step& step) {
+  const Warp& warp = *step.warp;
+  // The warp's count moves at the ends of segments, and the op's offset tells how far into this one it is.
+  return config_of(step).start_cycle + warp.slept_cycles +
+         (warp.instructions + step.op->offset) * kCyclesForAnInstruction;
+}
+
+uint64_t nanoseconds(const Step& step) {
+  return static_cast<uint64_t>(static_cast<double>(cycles(step)) / config_of(step).clock_ghz);
+}
+
+using WarpValue = uint64_t (*)(const Step&);
+
+struct SpecialRegister {
+  std::string_view name;
+  bool is_invariant;
+  WarpValue value;
+};
+
+constexpr WarpValue kZero = [](const Step& /*step*/) -> uint64_t { return 0; };
+constexpr WarpValue kOne = [](const Step& /*step*/) -> uint64_t { return 1; };
+constexpr WarpValue kBlockIndex = [](const Step& s) -> uint64_t { return on_axis(s, s.warp->block->position); };
+constexpr WarpValue kGridShape = [](const Step& s) -> uint64_t { return on_axis(s, config_of(s).grid); };
+
+// Those that are the same in all lanes. Each block is a cluster of its own.
+constexpr std::array<SpecialRegister, 30> kUniformRegisters{{
+    {"%ntid", true, [](const Step& s) -> uint64_t { return on_axis(s, config_of(s).block); }},
+    {"%nctaid", true, kGridShape},
+    {"%warpid", false, [](const Step& s) -> uint64_t { return s.warp->index; }},
+    {"%nwarpid", true, [](const Step& s) -> uint64_t { return config_of(s).warps_per_sm; }},
+    {"%smid", false, [](const Step& s) -> uint64_t { return s.warp->block->index % config_of(s).sm_count; }},
+    {"%nsmid", true, [](const Step& s) -> uint64_t { return config_of(s).sm_count; }},
+    {"%gridid", true, [](const Step& s) { return config_of(s).launch_id; }},
+    {"%clock", false, cycles},
+    {"%clock64", false, cycles},
+    {"%clock_hi", false, [](const Step& s) { return cycles(s) >> 32; }},
+    {"%globaltimer", false, nanoseconds},
+    {"%globaltimer_lo", false, nanoseconds},
+    {"%globaltimer_hi", false, [](const Step& s) { return nanoseconds(s) >> 32; }},
+    {"%dynamic_smem_size", true, [](const Step& s) -> uint64_t { return config_of(s).dynamic_shared_bytes; }},
+    {"%total_smem_size", true,
+     [](const Step& s) { return round_up(s.warp->core->grid.shared_end - kReservedSharedBytes, 128); }},
+    {"%envreg1", true, [](const Step& s) { return config_of(s).grid_workspace >> 32; }},
+    {"%envreg2", true, [](const Step& s) { return config_of(s).grid_workspace; }},
+    {"%reserved_smem_offset_begin", true, kZero},
+    {"%reserved_smem_offset_0", true, kZero},
+    {"%reserved_smem_offset_1", true, [](const Step& /*step*/) -> uint64_t { return kReservedSharedBytes / 4; }},
+    {"%reserved_smem_offset_end", true, [](const Step& /*step*/) -> uint64_t { return kReservedSharedBytes; }},
+    {"%reserved_smem_offset_cap", true, [](const Step& /*step*/) -> uint64_t { return kReservedSharedBytes; }},
+    {"%clusterid", false, kBlockIndex},
+    {"%nclusterid", true, kGridShape},
+    {"%cluster_ctaid", true, kZero},
+    {"%cluster_nctaid", true, kOne},
+    {"%cluster_ctarank", true, kZero},
+    {"%cluster_nctarank", true, kOne},
+    {"%is_explicit_cluster", true, kZero},
+    {"frame", false, [](const Step& s) -> uint64_t { return s.warp->frame->local_base + s.op->offset; }},
+}};
+
+/// The op's site is the row of the table.
+template <class Bits>
+struct UniformBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    const auto value = static_cast<Bits>(kUniformRegisters[step.op->site].value(step));
+    write_lanes<Bits>(step, 0, [=](int /*lane*/) { return value; });
+  }
+};
+
+/// Nearly every kernel starts with these two, so they take no detour through the table.
+struct BlockIndexBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    const uint32_t value = on_axis(step, step.warp->block->position);
+    write_lanes<uint32_t>(step, 0, [=](int /*lane*/) { return value; });
+  }
+};
+
+struct ThreadIndexBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    const Row& ids = step.warp->core->grid.thread_ids[step.warp->index][step.op->flags];
+    write_lanes<uint32_t>(step, 0, [&](int lane) { return ids.lanes[lane]; });
+  }
+};
+
+constexpr std::array<std::string_view, 6> kLaneRegisters{"%laneid",      "%lanemask_eq", "%lanemask_lt",
+                                                         "%lanemask_le", "%lanemask_ge", "%lanemask_gt"};
+
+struct LaneBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    for_each_lane(step.mask, [&](int lane) {
+      const Mask own = kLaneBit[lane];
+      const Mask below = own - 1;
+      const std::array<uint32_t, kLaneRegisters.size()> values{
+          static_cast<uint32_t>(lane), own, below, below | own, ~below, ~(below | own)};
+      step.out<uint32_t>(0)[lane] = values[step.op->flags];
+    });
+  }
+};
+
+void emit_uniform(Decoder& decoder, Typed result, std::string_view name, uint32_t axis, int64_t offset) {
+  const auto* row = std::find_if(kUniformRegisters.begin(), kUniformRegisters.end(),
+                                 [&](const SpecialRegister& special) { return special.name == name; });
+  if (row == kUniformRegisters.end()) decoder.unsupported(fmt::format("it names {}, which is not defined", name));
+  if (result.form == Form::kPredicate) {
+    if (row->value != kZero) decoder.unsupported();
+    return decoder.builder().emit_copy(result, Value::constant(0));
+  }
+  decoder.builder().emit({.handlers = result.form == Form::kBits64 ? scalar_handlers<UniformBody<uint64_t>>()
+                                                                   : scalar_handlers<UniformBody<uint32_t>>(),
+                          .destinations = {&result, 1},
+                          .flags = axis,
+                          .offset = offset,
+                          .pure = row->is_invariant},
+                         static_cast<uint32_t>(row - kUniformRegisters.begin()));
+}
+
+}  // namespace
+
+void emit_special_register(Decoder& decoder, Typed result, const ptx::Operand& name) {
+  const auto axis = static_cast<uint32_t>(name.selector == "y" ? 1 : name.selector == "z" ? 2 : 0);
+  const Typed word{result.value, Form::kUnsigned32};
+  const auto* lane_register = std::find(kLaneRegisters.begin(), kLaneRegisters.end(), name.name);
+  if (name.name == "%tid" || name.name == "%ctaid") {
+    const Handlers handlers =
+        name.name == "%tid" ? vector_handlers<ThreadIndexBody>() : vector_handlers<BlockIndexBody>();
+    decoder.emit_op({.handlers = handlers, .destinations = {&word, 1}, .flags = axis});
+  } else if (lane_register != kLaneRegisters.end()) {
+    decoder.emit_op({.handlers = scalar_handlers<LaneBody>(),
+                     .destinations = {&word, 1},
+                     .flags = static_cast<uint32_t>(lane_register - kLaneRegisters.begin()),
+                     .pure = true});
+  } else if (name.name.starts_with('%')) {
+    if (name.name.starts_with("%reserved_smem")) decoder.builder().program().uses_reserved_shared = true;
+    emit_uniform(decoder, result, name.name, axis, decoder.builder().instructions_in_segment());
+  } else {
+    decoder.unsupported(fmt::format("it names {}, which the program's PTX does not define", name.name));
+  }
+}
+
+void emit_frame_address(Decoder& decoder, Typed result, int64_t offset) {
+  emit_uniform(decoder, result, "frame", 0, offset);
+}
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,207 @@
+#include "sim/instructions/transfer.h"
+
+#include <cstring>
+
+#include "sim/exec/access.h"
+
+namespace warpwhy::sim {
+namespace {
+
+constexpr int kGroup = 8;
+constexpr size_t kMostBytesForALane = 32;
+
+template <class T>
+T read_at(const std::byte* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+void load_lanes(const Step& step, const AccessSite& site, const LanePointers& pointers) {
+  for_each_lane(step.mask, [&](int lane) {
+    alignas(16) std::array<std::byte, kMostBytesForALane> bytes{};
+    if ((pointers.valid & kLaneBit[lane]) != 0) pointers.read(lane, bytes.data(), site.bytes());
+    for (int element = 0; element < site.elements; ++element) {
+      step.out<LaneBits<T>>(element)[lane] = to_lane(read_at<T>(&bytes[element * sizeof(T)]));
+    }
+  });
+}
+
+template <class T>
+void store_lanes(const Step& step, const AccessSite& site, const LanePointers& pointers) {
+  for_each_lane(pointers.valid, [&](int lane) {
+    alignas(16) std::array<std::byte, kMostBytesForALane> bytes;
+    for (int element = 0; element < site.elements; ++element) {
+      std::memcpy(&bytes[element * sizeof(T)], &step.in<LaneBits<T>>(element)[lane], sizeof(T));
+    }
+    pointers.write(lane, bytes.data(), site.bytes());
+  });
+}
+
+template <class T>
+void load_rows(const Step& step, const Row* rows) {
+  for (uint32_t element = 0; element < step.op->flags; ++element, rows += sizeof(T) / 4) {
+    write_lanes<T>(step, static_cast<int>(element), [=](int lane) {
+      if constexpr (sizeof(T) == 8) return rows[0].lanes[lane] | uint64_t{rows[1].lanes[lane]} << 32;
+      return T{rows[0].lanes[lane]};
+    });
+  }
+}
+
+template <class T>
+void store_rows(const Step& step, Row* rows) {
+  for (uint32_t element = 0; element < step.op->flags; ++element) {
+    const T* values = step.in<T>(static_cast<int>(element));
+    for (size_t shift = 0; shift < 8 * sizeof(T); shift += 32, ++rows) {
+#pragma GCC ivdep
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const auto word = static_cast<uint32_t>(values[lane] >> shift);
+        rows->lanes[lane] ^= (rows->lanes[lane] ^ word) & lane_select<uint32_t>(step.mask, lane);
+      }
+    }
+  }
+}
+
+/// Right for every access: local memory, mixed spaces, bad addresses and indivisible vectors.
+template <class T, AccessKind Kind>
+[[gnu::noinline]] void transfer_by_lane(Step step, uint64_t base) {
+  if constexpr (sizeof(T) >= 4) {
+    if (Row* rows = locate_local_rows(*step.warp, step.op->site, base)) {
+      if constexpr (Kind == AccessKind::kLoad) return load_rows<T>(step, rows);
+      return store_rows<T>(step, rows);
+    }
+  }
+  const AccessSite& site = step.warp->core->grid.program.sites[step.op->site];
+  const LanePointers pointers = locate_lanes(*step.warp, step.op->site, base);
+  if constexpr (Kind == AccessKind::kLoad) {
+    load_lanes<T>(step, site, pointers);
+  } else {
+    store_lanes<T>(step, site, pointers);
+  }
+}
+
+template <class T>
+void gather(const Step& step, int element, const std::byte* host, const int32_t* offsets) {
+  auto* lanes = step.out<LaneBits<T>>(element);
+  if ((step.mask | step.op->scratch_lanes) == kAllLanes) {
+    // Inactive lanes have the first active one's address, so reading them is safe.
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = to_lane(read_at<T>(host + offsets[lane]));
+  } else {
+    for_each_lane(step.mask, [&](int lane) { lanes[lane] = to_lane(read_at<T>(host + offsets[lane])); });
+  }
+}
+
+template <class T>
+void scatter(const Step& step, int element, std::byte* host, const int32_t* offsets) {
+  const auto* lanes = step.in<LaneBits<T>>(element);
+  for_each_lane(step.mask, [&](int lane) { std::memcpy(host + offsets[lane], &lanes[lane], sizeof(T)); });
+}
+
+/// Calls `visit(first_lane, offset)` for each group of 8 lanes.
+template <class Address, class Visit>
+void for_each_group(const Pattern& pattern, Visit visit) {
+#pragma GCC unroll 4
+  for (int first = 0; first < kLanes; first += kGroup) {
+    // The array that has just been compared is the one in the host's cache.
+    visit(first, sizeof(Address) == 4 ? pattern.offsets[first] : pattern.wide_offsets[first]);
+  }
+}
+
+template <class T, class Address>
+void load_one(const Step& step, const std::byte* host, const Pattern& pattern) {
+  auto* lanes = step.out<LaneBits<T>>(0);
+  if (pattern.layout == Pattern::Layout::kContiguous) {
+    for_each_group<Address>(pattern, [=](int first, int64_t offset) {
+      const T* values = reinterpret_cast<const T*>(host + offset);
+#pragma GCC ivdep
+      for (int lane = 0; lane < kGroup; ++lane) lanes[first + lane] = to_lane(values[lane]);
+    });
+  } else if (pattern.layout == Pattern::Layout::kBroadcast) {
+    for_each_group<Address>(pattern, [=](int first, int64_t offset) {
+      const auto value = to_lane(read_at<T>(host + offset));
+      for (int lane = 0; lane < kGroup; ++lane) lanes[first + lane] = value;
+    });
+  } else {
+    gather<T>(step, 0, host, pattern.offsets.data());
+  }
+}
+
+template <class T, class Address>
+void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
+  if (pattern.layout != Pattern::Layout::kContiguous) return scatter<T>(step, 0, host, pattern.offsets.data());
+  const auto* lanes = step.in<LaneBits<T>>(0);
+  for_each_group<Address>(pattern, [=](int first, int64_t offset) {
+    T* values = reinterpret_cast<T*>(host + offset);
+#pragma GCC ivdep
+    for (int lane = 0; lane < kGroup; ++lane) values[lane] = static_cast<T>(lanes[first + lane]);
+  });
+}
+
+enum class Shape : uint8_t { kScalar, kVector, kByLane };
+
+template <class T, class Address, AccessKind Kind, Shape How>
+struct Transfer {
+  template <class Isa>
+  static void run(const Step& step) {
+    const int elements = How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags);
+    const uint32_t bytes = elements * sizeof(T);
+    const uint64_t base = read_addresses<Isa, Address>(step, elements, bytes);
+    std::byte* host = How == Shape::kByLane ? nullptr : locate<Address>(step, base, bytes);
+    if (host == nullptr) [[unlikely]]
+      return transfer_by_lane<T, Kind>(step, base);
+
+    const Pattern& pattern = step.warp->sites[step.op->site].pattern;
+    if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
+      load_one<T, Address>(step, host, pattern);
+    } else if constexpr (How == Shape::kScalar) {
+      store_one<T, Address>(step, host, pattern);
+    } else {
+      for (int element = 0; element < elements; ++element, host += sizeof(T)) {
+        if constexpr (Kind == AccessKind::kLoad) {
+          gather<T>(step, element, host, pattern.offsets.data());
+        } else {
+          scatter<T>(step, element, host, pattern.offsets.data());
+        }
+      }
+    }
+  }
+};
+
+template <class T, class Address, AccessKind Kind>
+Handlers handlers_for_shape(const AccessSite& site) {
+  const bool is_indivisible_vector = site.elements > 1 && site.ordering != Ordering::kWeak;
+  if (site.space == ptx::StateSpace::kLocal || is_indivisible_vector) {
+    return scalar_handlers<Transfer<T, Address, Kind, Shape::kByLane>>();
+  }
+  if (site.elements > 1) return scalar_handlers<Transfer<T, Address, Kind, Shape::kVector>>();
+  return vector_handlers<Transfer<T, Address, Kind, Shape::kScalar>>();
+}
+
+template <class T, AccessKind Kind>
+Handlers handlers_for_space(const AccessSite& site) {
+  const bool is_narrow = site.space == ptx::StateSpace::kShared || site.space == ptx::StateSpace::kLocal;
+  return is_narrow ? handlers_for_shape<T, uint32_t, Kind>(site) : handlers_for_shape<T, uint64_t, Kind>(site);
+}
+
+template <AccessKind Kind>
+Handlers handlers_for_size(const AccessSite& site) {
+  switch (site.element_bytes) {
+    case 1: return handlers_for_space<uint8_t, Kind>(site);
+    case 2: return handlers_for_space<uint16_t, Kind>(site);
+    case 4: return handlers_for_space<uint32_t, Kind>(site);
+    default: return handlers_for_space<uint64_t, Kind>(site);
+  }
+}
+
+}  // namespace
+
+Handlers transfer_handlers(const AccessSite& site) {
+  if (site.kind == AccessKind::kStore) return handlers_for_size<AccessKind::kStore>(site);
+  if (site.is_signed && site.element_bytes == 1) return handlers_for_space<int8_t, AccessKind::kLoad>(site);
+  if (site.is_signed && site.element_bytes == 2) return handlers_for_space<int16_t, AccessKind::kLoad>(site);
+  return handlers_for_size<AccessKind::kLoad>(site);
+}
+
+}  // namespace warpwhy::sim

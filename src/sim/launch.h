@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/memory.h"
+#include "sim/observer.h"
+#include "sim/program.h"
+#include "sim/thread_pool.h"
+#include "support/dim3.h"
+
+namespace warpwhy::sim {
+
+struct LaunchConfig {
+  Dim3 grid, block;
+  uint32_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> parameters;
+  uint32_t sm_count = 1, warps_per_sm = 64;
+  uint64_t resident_blocks = 1;  ///< How many the GPU holds at once, and so how many may wait for one another.
+  uint64_t launch_id = 0;
+  uint64_t start_cycle = 0;  ///< Where %clock starts.
+  double clock_ghz = 1;
+  uint64_t grid_workspace = 0;  ///< The address through which a cooperative launch synchronises its grid.
+};
+
+struct SegmentCount {
+  uint64_t warps = 0, lanes = 0;
+  uint64_t divergent = 0;    ///< Executions whose branch split the warp.
+  uint64_t taken_lanes = 0;  ///< Lanes that took the branch.
+};
+
+/// How often each part of the program ran. Counting by segment costs next to nothing.
+struct ExecutionCounts {
+  std::vector<SegmentCount> segments;
+  std::vector<uint64_t> guarded_off_lanes;  ///< By Program::guards.
+};
+
+/// Why threads ended before their time. The rest of the launch still runs.
+enum class Abort : uint8_t { kNone, kAssert, kTrap, kStackOverflow };
+
+enum class Turn : uint8_t {
+  kRunning,
+  kWaiting,  ///< Every resident block polls memory.
+  kStuck,    ///< Likewise, and no register has changed since the last turn.
+  kFinished,
+};
+
+struct LaunchOutput {
+  std::string printed, assertions;  ///< In the order of the blocks.
+};
+
+/// One run of a program over a grid, a turn at a time.
+class Launch {
+ public:
+  /// Called once by each host thread that takes part, possibly at the same time. The caller keeps the observers.
+  using ObserverFactory = std::function<Observer&()>;
+
+  Launch(const Program& program, LaunchConfig config, Memory& memory, ThreadPool& threads, ObserverFactory observe);
+  ~Launch();
+
+  /// Throws Error at an unsupported instruction, and when threads wait for one another for ever.
+  Turn advance();
+
+  uint64_t blocks_finished() const;
+  std::string describe_waits() const;
+  ExecutionCounts counts() const;
+  Abort abort() const;
+  LaunchOutput output() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/module.h"
+#include "sim/program.h"
+
+namespace warpwhy::sim {
+
+struct LoweringOptions {
+  bool use_avx2 = false;
+};
+
+/// Throws Error for a body that cannot be read. The program points into `module`.
+std::unique_ptr<Program> lower(const Module& module, const Symbol& kernel, const LoweringOptions& options);
+
+}  // namespace warpwhy::sim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/op.h"
+#include "sim/pattern.h"
+#include "sim/program.h"
+
+namespace warpwhy::sim {
+
+struct Block;
+
+/// Where an access went, whatever its instruction says.
+enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kTexture };
+
+/// A lane's access that was dropped.
+struct BadAccess {
+  Space space = Space::kGlobal;
+  bool is_misaligned = false;  ///< Otherwise it is outside any memory.
+  int lane = 0;
+  uint64_t address = 0;
+  uint64_t valid_from = 0, valid_to = 0;  ///< For shared and local memory.
+};
+
+/// Hears what one host thread executes, a warp at a time. Blocks and warps may interleave.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Returns whether to call `on_segment` for this block.
+  virtual bool on_block_start(const Block& /*block*/) { return false; }
+  virtual void on_block_end(const Block& /*block*/) {}
+  virtual void on_segment(const Warp& /*warp*/, uint32_t /*segment*/, Mask /*lanes*/) {}
+
+  /// Before the access. The lanes' addresses are `base` plus their offsets; for shared and local memory they count
+  /// from the start of the block's or the thread's own.
+  virtual void on_access(const Warp& /*warp*/, uint32_t /*site*/, Space /*space*/, uint64_t /*base*/,
+                         const Pattern& /*pattern*/) {}
+  virtual void on_bad_access(const Warp& /*warp*/, uint32_t /*site*/, const BadAccess& /*access*/) {}
+
+  /// All of the warp's remaining lanes have come to the barrier.
+  virtual void on_barrier_arrival(const Warp& /*warp*/, uint32_t /*barrier*/) {}
+  virtual void on_barrier_opening(const Block& /*block*/, uint32_t /*barrier*/) {}
+  virtual void on_warp_sync(const Warp& /*warp*/, Mask /*lanes*/) {}
+  virtual void on_fence(const Warp& /*warp*/, Mask /*lanes*/, Scope /*scope*/) {}
+};
+
+}  // namespace warpwhy::sim
