@@ -103,8 +103,9 @@ class Device {
   std::unique_ptr<Module> load(binary::DeviceCode code);
   std::unique_ptr<RunningLaunch> start(LaunchRequest request);
 
- private:
   struct State;
+
+ private:
   std::unique_ptr<State> state_;
 };
 

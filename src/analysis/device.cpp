@@ -1,0 +1,25 @@
+#include "analysis/device.h"
+
+#include "analysis/loaded_module.h"
+#include "analysis/observed_launch.h"
+
+namespace warpwhy::analysis {
+
+Device::State::State(gpu::Gpu device_gpu, const DeviceOptions& device_options)
+    : gpu(std::move(device_gpu)), options(device_options), memory(gpu.memory_bytes), threads(options.jobs) {}
+
+Device::Device(gpu::Gpu gpu, const DeviceOptions& options) : state_(std::make_unique<State>(std::move(gpu), options)) {}
+
+Device::~Device() = default;
+
+const gpu::Gpu& Device::gpu() const { return state_->gpu; }
+
+sim::DeviceMemory& Device::memory() { return state_->memory; }
+
+std::unique_ptr<Module> Device::load(binary::DeviceCode code) { return load_module(std::move(code), state_->memory); }
+
+std::unique_ptr<RunningLaunch> Device::start(LaunchRequest request) {
+  return start_launch(*state_, std::move(request));
+}
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,23 @@
+// The shape of a program's control flow.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "sim/program.h"
+
+namespace warpwhy::analysis {
+
+inline constexpr uint32_t kNoSegment = std::numeric_limits<uint32_t>::max();
+
+/// Within the segment's function.
+std::vector<uint32_t> successors_of(const sim::Program& program, uint32_t segment);
+
+/// Each segment's immediate post-dominator, or kNoSegment where its ways meet only by leaving the function.
+std::vector<uint32_t> find_meeting_points(const sim::Program& program);
+
+/// The segments that can run after `branch` and before `meeting_point`. A loop's branch is among its own.
+std::vector<uint32_t> segments_between(const sim::Program& program, uint32_t branch, uint32_t meeting_point);
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analysis/device.h"
+#include "analysis/source_map.h"
+#include "sim/module.h"
+#include "sim/program.h"
+
+namespace warpwhy::analysis {
+
+/// What is worked out once for a kernel, at its first launch.
+struct PreparedKernel {
+  std::unique_ptr<sim::Program> program;
+  SourceMap sources;
+  /// For each segment, the one at which the lanes that part at its end have all met again; kNoSegment if none.
+  std::vector<uint32_t> meeting_points;
+};
+
+struct Kernel::Code {
+  std::shared_ptr<const sim::Module> module;
+  const sim::Symbol* symbol = nullptr;
+  std::shared_ptr<const binary::Cubin> cubin;
+  std::unique_ptr<PreparedKernel> prepared;
+
+  const PreparedKernel& prepare(bool use_avx2);
+};
+
+}  // namespace warpwhy::analysis

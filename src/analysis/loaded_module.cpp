@@ -1,0 +1,97 @@
+#include "analysis/loaded_module.h"
+
+#include <map>
+#include <mutex>
+
+#include "analysis/kernel_code.h"
+#include "analysis/names.h"
+#include "support/error.h"
+
+namespace warpwhy::analysis {
+namespace {
+
+class LoadedModule final : public Module {
+ public:
+  LoadedModule(binary::DeviceCode code, sim::DeviceMemory& memory)
+      : memory_(memory), cubin_(std::make_shared<const binary::Cubin>(std::move(code.cubin))) {
+    std::vector<ptx::Module> units;
+    for (std::string& text : code.ptx) units.push_back(ptx::parse_module(std::move(text)));
+    module_ = std::make_shared<const sim::Module>(std::move(units),
+                                                  [this](const ptx::Variable& variable) { return allocate(variable); });
+  }
+
+  ~LoadedModule() override {
+    for (const uint64_t address : variables_) memory_.free(address);
+  }
+
+  const Kernel* kernel(const std::string& name) override {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = kernels_.find(name); known != kernels_.end()) return &known->second;
+    const sim::Symbol* symbol = module_->find(name);
+    if (symbol == nullptr || symbol->function == nullptr || !symbol->function->is_kernel) return nullptr;
+    return &kernels_.emplace(name, describe(*symbol)).first->second;
+  }
+
+  std::optional<sim::Region> variable(const std::string& name) const override {
+    const sim::Symbol* symbol = module_->find(name);
+    if (symbol == nullptr || symbol->region.data == nullptr) return std::nullopt;
+    return symbol->region;
+  }
+
+ private:
+  sim::Region allocate(const ptx::Variable& variable) {
+    const std::string name = variable_name(variable.name);
+    const std::optional<sim::Region> region =
+        memory_.allocate(std::max<uint64_t>(variable.bytes, 1),
+                         variable.is_managed ? sim::MemoryKind::kManaged : sim::MemoryKind::kVariable, name);
+    if (!region) fail("the GPU's memory has no room for the {} bytes of the variable {}", variable.bytes, name);
+    variables_.push_back(region->address);
+    return *region;
+  }
+
+  Kernel describe(const sim::Symbol& symbol) const {
+    const ptx::Function& function = *symbol.function;
+    const ptx::Module& unit = module_->unit(symbol.unit);
+    if (function.needs_cluster) {
+      fail("kernel {} asks for thread block clusters, which the simulator does not support",
+           kernel_name(function.name));
+    }
+    Kernel kernel{.info = {.name = kernel_name(function.name),
+                           .mangled_name = std::string(function.name),
+                           .debug_build = unit.is_debug},
+                  .max_threads = function.max_threads ? static_cast<int>(function.max_threads->count()) : 0,
+                  .required_block = function.required_threads,
+                  .ptx_capability = unit.target,
+                  .binary_capability = cubin_->capability,
+                  .code = std::make_shared<Kernel::Code>(Kernel::Code{module_, &symbol, cubin_})};
+    for (const sim::FrameRange& range : sim::kernel_parameter_layout(function)) {
+      kernel.parameters.push_back({range.offset, range.bytes});
+      kernel.parameter_bytes = range.offset + range.bytes;
+    }
+    if (const std::optional<ptx::Location> first = ptx::first_location(function)) {
+      const std::string file = user_file(unit, first->file);
+      if (!file.empty()) kernel.info.source = {file, first->line};
+    }
+    if (const auto compiled = cubin_->functions.find(kernel.info.mangled_name); compiled != cubin_->functions.end()) {
+      kernel.info.registers_per_thread = compiled->second.registers;
+      kernel.info.static_shared_bytes = compiled->second.static_shared_bytes;
+      kernel.info.stack_bytes = compiled->second.stack_bytes;
+    }
+    return kernel;
+  }
+
+  sim::DeviceMemory& memory_;
+  std::shared_ptr<const binary::Cubin> cubin_;
+  std::vector<uint64_t> variables_;
+  std::shared_ptr<const sim::Module> module_;
+  std::mutex mutex_;
+  std::map<std::string, Kernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Module> load_module(binary::DeviceCode code, sim::DeviceMemory& memory) {
+  return std::make_unique<LoadedModule>(std::move(code), memory);
+}
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "analysis/device.h"
+
+namespace warpwhy::analysis {
+
+std::unique_ptr<Module> load_module(binary::DeviceCode code, sim::DeviceMemory& memory);
+
+}  // namespace warpwhy::analysis

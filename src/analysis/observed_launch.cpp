@@ -1,0 +1,136 @@
+#include "analysis/observed_launch.h"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "analysis/access_counter.h"
+#include "analysis/execution_builder.h"
+#include "analysis/fault_log.h"
+#include "gpu/occupancy.h"
+#include "sim/isa.h"
+#include "sim/launch.h"
+
+namespace warpwhy::analysis {
+namespace {
+
+/// The analyses of one host thread.
+struct alignas(128) ThreadObserver final : sim::Observer {
+  ThreadObserver(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 block)
+      : accesses(*kernel.program), faults(kernel, memory, block) {}
+
+  void on_access(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
+                 const sim::Pattern& pattern) override {
+    accesses.count(warp, site, space, base, pattern);
+  }
+  void on_bad_access(const sim::Warp& warp, uint32_t site, const sim::BadAccess& access) override {
+    faults.record(warp, site, access);
+  }
+
+  AccessCounter accesses;
+  FaultLog faults;
+};
+
+DeviceError error_of(sim::Abort abort, const std::vector<profile::Fault>& faults) {
+  const auto is_misaligned = [](const profile::Fault& fault) { return fault.fault == profile::FaultKind::kMisaligned; };
+  if (!faults.empty()) {
+    return std::all_of(faults.begin(), faults.end(), is_misaligned) ? DeviceError::kMisalignedAddress
+                                                                    : DeviceError::kIllegalAddress;
+  }
+  switch (abort) {
+    case sim::Abort::kAssert: return DeviceError::kAssert;
+    case sim::Abort::kTrap: return DeviceError::kTrap;
+    case sim::Abort::kStackOverflow: return DeviceError::kStackOverflow;
+    default: return DeviceError::kNone;
+  }
+}
+
+class ObservedLaunch final : public RunningLaunch {
+ public:
+  ObservedLaunch(Device::State& device, LaunchRequest request)
+      : device_(device),
+        request_(std::move(request)),
+        code_(request_.kernel->code),
+        kernel_(code_->prepare(!device.options.portable && sim::host_has_avx2())),
+        grid_workspace_(request_.cooperative ? allocate_grid_workspace() : 0),
+        launch_(*kernel_.program, configure(), device.memory, device.threads,
+                [this]() -> sim::Observer& { return add_observer(); }) {}
+
+  ~ObservedLaunch() override {
+    if (grid_workspace_ != 0) device_.memory.free(grid_workspace_);
+  }
+
+  LaunchState advance() override {
+    switch (launch_.advance()) {
+      case sim::Turn::kRunning: return LaunchState::kRunning;
+      case sim::Turn::kWaiting: return LaunchState::kWaiting;
+      case sim::Turn::kStuck: return LaunchState::kStuck;
+      default: return LaunchState::kFinished;
+    }
+  }
+
+  uint64_t blocks_finished() const override { return launch_.blocks_finished(); }
+  std::string describe_waits() const override { return launch_.describe_waits(); }
+
+  LaunchResult result() override {
+    AccessTallies accesses;
+    FaultLog faults(kernel_, device_.memory, request_.block);
+    for (ThreadObserver& observer : observers_) {
+      observer.accesses.add_to(accesses);
+      faults.add(observer.faults);
+    }
+    sim::LaunchOutput output = launch_.output();
+    LaunchResult result{.execution = build_execution(kernel_, launch_.counts(), accesses),
+                        .output = std::move(output.printed),
+                        .error_output = std::move(output.assertions)};
+    result.execution.faults = faults.faults();
+    result.error = error_of(launch_.abort(), result.execution.faults);
+    return result;
+  }
+
+ private:
+  uint64_t allocate_grid_workspace() const {
+    constexpr uint64_t kWorkspaceBytes = 64;
+    return device_.memory.allocate(kWorkspaceBytes, sim::MemoryKind::kVariable, "the grid's barrier").value().address;
+  }
+
+  sim::LaunchConfig configure() {
+    const gpu::Gpu& gpu = device_.gpu;
+    const profile::Kernel& info = request_.kernel->info;
+    const gpu::Occupancy occupancy =
+        gpu::occupancy(gpu, {static_cast<int>(request_.block.count()), info.registers_per_thread,
+                             info.static_shared_bytes + static_cast<int>(request_.dynamic_shared_bytes)});
+    return {.grid = request_.grid,
+            .block = request_.block,
+            .dynamic_shared_bytes = request_.dynamic_shared_bytes,
+            .parameters = std::move(request_.parameters),
+            .sm_count = static_cast<uint32_t>(gpu.sm_count),
+            .warps_per_sm = static_cast<uint32_t>(gpu.limits.threads_per_sm / sim::kLanes),
+            .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * std::max(occupancy.blocks_per_sm, 1),
+            .launch_id = ++device_.launches,
+            .clock_ghz = gpu.clock_mhz / 1000,
+            .grid_workspace = grid_workspace_};
+  }
+
+  sim::Observer& add_observer() {
+    const std::lock_guard lock(mutex_);
+    return observers_.emplace_back(kernel_, device_.memory, request_.block);
+  }
+
+  Device::State& device_;
+  LaunchRequest request_;
+  std::shared_ptr<Kernel::Code> code_;
+  const PreparedKernel& kernel_;
+  uint64_t grid_workspace_;
+  std::mutex mutex_;
+  std::deque<ThreadObserver> observers_;
+  sim::Launch launch_;
+};
+
+}  // namespace
+
+std::unique_ptr<RunningLaunch> start_launch(Device::State& device, LaunchRequest request) {
+  return std::make_unique<ObservedLaunch>(device, std::move(request));
+}
+
+}  // namespace warpwhy::analysis
