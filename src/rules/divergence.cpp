@@ -12,11 +12,28 @@ using profile::Branch;
 
 /// Of the launch's warp instructions; less is not worth a note.
 constexpr double kNotableIdleShare = 0.05;
+constexpr double kSeldomSplits = 0.25;
 
 /// The warp instructions that would be spared if the same lanes ran in full warps.
 uint64_t idle_instructions(const Branch& branch) {
   const uint64_t needed = branch.region_thread_instructions / gpu::kWarpSize;
   return branch.region_warp_instructions - std::min(branch.region_warp_instructions, needed);
+}
+
+/// A bounds check that splits one warp may enclose a branch that splits them all, and is not to blame for that one's
+/// idle lanes. The profile does not say which encloses which, so a branch that seldom splits is excused the idleness of
+/// those that split more often and could fit inside it.
+uint64_t own_idle_instructions(const Branch& branch, const std::vector<Branch>& all) {
+  const uint64_t idle = idle_instructions(branch);
+  const double split_share = ratio(branch.divergent, branch.executions);
+  if (split_share >= kSeldomSplits) return idle;
+  uint64_t own = idle;
+  for (const Branch& other : all) {
+    if (other.divergent > branch.divergent && other.region_warp_instructions <= branch.region_warp_instructions) {
+      own -= std::min(own, idle_instructions(other));
+    }
+  }
+  return std::max(own, static_cast<uint64_t>(split_share * static_cast<double>(idle)));
 }
 
 Finding divergence_finding(const Case& where, const Branch& branch) {
@@ -31,7 +48,7 @@ Finding divergence_finding(const Case& where, const Branch& branch) {
                   count_of(branch.executions, "execution"),
                   branch.is_loop ? "A warp stays in a loop until its last lane has finished."
                                  : "A warp runs each side in turn, with the other side's lanes idle."),
-      fmt::format("Until the lanes meet again it runs {}, {} of the launch's.",
+      fmt::format("The code up to where the lanes meet again takes {}, {} of the launch's.",
                   count_of(branch.region_warp_instructions, "warp instruction"), percent_text(std::min(share, 1.0)))};
   finding.fix = branch.is_loop
                     ? "Give the threads of a warp similar numbers of trips: sort or bin the work by its length, or "
@@ -51,7 +68,7 @@ void check_divergence(const Run& run, Findings& findings) {
       const Branch& worst = **std::max_element(branches.begin(), branches.end(), [](const Branch* a, const Branch* b) {
         return idle_instructions(*a) < idle_instructions(*b);
       });
-      const Waste waste{.warp_instructions = idle_instructions(worst)};
+      const Waste waste{.warp_instructions = own_idle_instructions(worst, where.execution.branches)};
       if (ratio(waste.warp_instructions, where.execution.totals.warp_instructions) < kNotableIdleShare) continue;
       findings.add_waste(where, divergence_finding(where, worst), waste);
     }

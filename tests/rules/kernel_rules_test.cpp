@@ -84,6 +84,13 @@ TEST(Divergence, WarnsOfIdleLanesUnlessFewOrPredicated) {
   EXPECT_TRUE(rules::find_all(profile).empty());
 }
 
+TEST(Divergence, ABoundsCheckIsNotBlamedForWhatItEncloses) {
+  Profile profile = launched_once(sample_execution({}, 10000));
+  profile.executions[0].branches = {{sample_line(5), false, 100, 1, 9500, uint64_t{9000} * 16 + 16000},
+                                    {sample_line(6), false, 100, 100, 9000, uint64_t{9000} * 16}};
+  EXPECT_EQ(only_finding(profile, "divergence", kWarning).source, sample_line(6));
+}
+
 TEST(LowOccupancy, NamesTheResourceAndTheChange) {
   Profile profile = launched_once(sample_execution({}));
   profile.kernels[0].registers_per_thread = 128;
