@@ -32,5 +32,7 @@ file(GLOB device_sources CONFIGURE_DEPENDS ../analysis/*.cpp)
 if(device_sources AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(cudart PRIVATE LINKER:--no-undefined)
 endif()
-set_target_properties(cudart PROPERTIES SOVERSION ${major} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
+# The version script decides what is exported.
+set_target_properties(cudart PROPERTIES CXX_VISIBILITY_PRESET default SOVERSION ${major}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
 install(TARGETS cudart LIBRARY DESTINATION lib/warpwhy)

@@ -1,14 +1,9 @@
-// CUDA's declarations. The functions that we define for them are the library's only exports.
+// CUDA's declarations, and its way of giving addresses.
 #pragma once
 
-#pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
-#pragma GCC visibility pop
 
 #include <cstdint>
-
-/// For the symbols that cuda_runtime_api.h does not declare.
-#define WARPWHY_EXPORT extern "C" [[gnu::visibility("default")]]
 
 namespace warpwhy::cudart {
 

@@ -143,15 +143,14 @@ cudaError_t cudaDriverGetVersion(int* version) {
   return query_call(__func__, [&](Runtime&) { required(version) = CUDART_VERSION; });
 }
 
-}  // extern "C"
-
 // warpwhy records the whole run, as NVIDIA's profilers do unless they are told to wait for these calls.
-WARPWHY_EXPORT cudaError_t cudaProfilerStart() {
+cudaError_t cudaProfilerStart() {
   return device_call(__func__, [](Runtime&) {});
 }
 
-WARPWHY_EXPORT cudaError_t cudaProfilerStop() {
+cudaError_t cudaProfilerStop() {
   return device_call(__func__, [](Runtime&) {});
 }
 
+}  // extern "C"
 }  // namespace warpwhy::cudart

@@ -106,7 +106,7 @@ void apply_launch_attribute(const cudaLaunchAttribute& attribute, LaunchShape& s
 }  // namespace
 
 /// The launch's site is taken here: this call is on the user's own line, and the later ones are in generated code.
-WARPWHY_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   return query_call("a launch", [&](Runtime&) {
     if (chevrons.depth == chevrons.shapes.size()) {
       // Only shapes left by arguments that threw get this deep, and the oldest will never be popped.
@@ -117,7 +117,7 @@ WARPWHY_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_
   });
 }
 
-WARPWHY_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
+extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
   return query_call("a launch", [&](Runtime&) {
     if (chevrons.depth == 0) refuse(cudaErrorMissingConfiguration, "a kernel was called without <<<>>>");
     const LaunchShape& shape = chevrons.shapes[--chevrons.depth];
@@ -130,13 +130,13 @@ WARPWHY_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, s
 }
 
 /// A kernel's handle is its host function, so that either serves wherever CUDA takes both.
-WARPWHY_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
+extern "C" cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
   *kernel = static_cast<cudaKernel_t>(const_cast<void*>(host_function));
   return cudaSuccess;
 }
 
-WARPWHY_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
-                                              size_t shared_bytes, cudaStream_t stream) {
+extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                                          size_t shared_bytes, cudaStream_t stream) {
   return launch(kernel, {grid, block, shared_bytes, stream}, arguments);
 }
 

@@ -12,145 +12,144 @@ cudaError_t per_thread(cudaError_t (*call)(Parameters...), Arguments... argument
 
 }  // namespace
 
-WARPWHY_EXPORT cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
-                                                   size_t shared_bytes, cudaStream_t stream) {
+extern "C" cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                                               size_t shared_bytes, cudaStream_t stream) {
   return per_thread(cudaLaunchKernel, kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaEventRecordWithFlags_ptsz(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+extern "C" cudaError_t cudaEventRecordWithFlags_ptsz(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return per_thread(cudaEventRecordWithFlags, event, stream, flags);
 }
 
-WARPWHY_EXPORT cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
+extern "C" cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
   return per_thread(cudaEventRecord, event, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaFreeAsync_ptsz(void* pointer, cudaStream_t stream) {
+extern "C" cudaError_t cudaFreeAsync_ptsz(void* pointer, cudaStream_t stream) {
   return per_thread(cudaFreeAsync, pointer, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaLaunchCooperativeKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                                            size_t shared_bytes, cudaStream_t stream) {
+extern "C" cudaError_t cudaLaunchCooperativeKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                                        size_t shared_bytes, cudaStream_t stream) {
   return per_thread(cudaLaunchCooperativeKernel, kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaLaunchHostFunc_ptsz(cudaStream_t stream, cudaHostFn_t function, void* data) {
+extern "C" cudaError_t cudaLaunchHostFunc_ptsz(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return per_thread(cudaLaunchHostFunc, stream, function, data);
 }
 
-WARPWHY_EXPORT cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* config, const void* kernel,
-                                                    void** arguments) {
+extern "C" cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* config, const void* kernel,
+                                                void** arguments) {
   return per_thread(cudaLaunchKernelExC, config, kernel, arguments);
 }
 
-WARPWHY_EXPORT cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                                                 size_t shared_bytes, cudaStream_t stream) {
+extern "C" cudaError_t cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                             size_t shared_bytes, cudaStream_t stream) {
   return per_thread(cudaLaunchKernel, kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMallocAsync_ptsz(void** result, size_t bytes, cudaStream_t stream) {
+extern "C" cudaError_t cudaMallocAsync_ptsz(void** result, size_t bytes, cudaStream_t stream) {
   return per_thread(cudaMallocAsync, result, bytes, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemPrefetchAsync_ptsz(const void* pointer, size_t bytes, cudaMemLocation location,
-                                                     unsigned flags, cudaStream_t stream) {
+extern "C" cudaError_t cudaMemPrefetchAsync_ptsz(const void* pointer, size_t bytes, cudaMemLocation location,
+                                                 unsigned flags, cudaStream_t stream) {
   return per_thread(cudaMemPrefetchAsync, pointer, bytes, location, flags, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpy2DAsync_ptsz(void* target, size_t target_pitch, const void* source,
-                                                  size_t source_pitch, size_t width, size_t height, cudaMemcpyKind kind,
-                                                  cudaStream_t stream) {
+extern "C" cudaError_t cudaMemcpy2DAsync_ptsz(void* target, size_t target_pitch, const void* source,
+                                              size_t source_pitch, size_t width, size_t height, cudaMemcpyKind kind,
+                                              cudaStream_t stream) {
   return per_thread(cudaMemcpy2DAsync, target, target_pitch, source, source_pitch, width, height, kind, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpy2D_ptds(void* target, size_t target_pitch, const void* source, size_t source_pitch,
-                                             size_t width, size_t height, cudaMemcpyKind kind) {
+extern "C" cudaError_t cudaMemcpy2D_ptds(void* target, size_t target_pitch, const void* source, size_t source_pitch,
+                                         size_t width, size_t height, cudaMemcpyKind kind) {
   return per_thread(cudaMemcpy2D, target, target_pitch, source, source_pitch, width, height, kind);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpyAsync_ptsz(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,
-                                                cudaStream_t stream) {
+extern "C" cudaError_t cudaMemcpyAsync_ptsz(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,
+                                            cudaStream_t stream) {
   return per_thread(cudaMemcpyAsync, target, source, bytes, kind, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpyFromSymbolAsync_ptsz(void* target, const void* symbol, size_t bytes, size_t offset,
-                                                          cudaMemcpyKind kind, cudaStream_t stream) {
+extern "C" cudaError_t cudaMemcpyFromSymbolAsync_ptsz(void* target, const void* symbol, size_t bytes, size_t offset,
+                                                      cudaMemcpyKind kind, cudaStream_t stream) {
   return per_thread(cudaMemcpyFromSymbolAsync, target, symbol, bytes, offset, kind, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpyFromSymbol_ptds(void* target, const void* symbol, size_t bytes, size_t offset,
-                                                     cudaMemcpyKind kind) {
+extern "C" cudaError_t cudaMemcpyFromSymbol_ptds(void* target, const void* symbol, size_t bytes, size_t offset,
+                                                 cudaMemcpyKind kind) {
   return per_thread(cudaMemcpyFromSymbol, target, symbol, bytes, offset, kind);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpyToSymbolAsync_ptsz(const void* symbol, const void* source, size_t bytes,
-                                                        size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+extern "C" cudaError_t cudaMemcpyToSymbolAsync_ptsz(const void* symbol, const void* source, size_t bytes, size_t offset,
+                                                    cudaMemcpyKind kind, cudaStream_t stream) {
   return per_thread(cudaMemcpyToSymbolAsync, symbol, source, bytes, offset, kind, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpyToSymbol_ptds(const void* symbol, const void* source, size_t bytes, size_t offset,
-                                                   cudaMemcpyKind kind) {
+extern "C" cudaError_t cudaMemcpyToSymbol_ptds(const void* symbol, const void* source, size_t bytes, size_t offset,
+                                               cudaMemcpyKind kind) {
   return per_thread(cudaMemcpyToSymbol, symbol, source, bytes, offset, kind);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemcpy_ptds(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) {
+extern "C" cudaError_t cudaMemcpy_ptds(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) {
   return per_thread(cudaMemcpy, target, source, bytes, kind);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemset2DAsync_ptsz(void* target, size_t pitch, int value, size_t width, size_t height,
-                                                  cudaStream_t stream) {
+extern "C" cudaError_t cudaMemset2DAsync_ptsz(void* target, size_t pitch, int value, size_t width, size_t height,
+                                              cudaStream_t stream) {
   return per_thread(cudaMemset2DAsync, target, pitch, value, width, height, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemset2D_ptds(void* target, size_t pitch, int value, size_t width, size_t height) {
+extern "C" cudaError_t cudaMemset2D_ptds(void* target, size_t pitch, int value, size_t width, size_t height) {
   return per_thread(cudaMemset2D, target, pitch, value, width, height);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemsetAsync_ptsz(void* target, int value, size_t bytes, cudaStream_t stream) {
+extern "C" cudaError_t cudaMemsetAsync_ptsz(void* target, int value, size_t bytes, cudaStream_t stream) {
   return per_thread(cudaMemsetAsync, target, value, bytes, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaMemset_ptds(void* target, int value, size_t bytes) {
+extern "C" cudaError_t cudaMemset_ptds(void* target, int value, size_t bytes) {
   return per_thread(cudaMemset, target, value, bytes);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamAddCallback_ptsz(cudaStream_t stream, cudaStreamCallback_t function, void* data,
-                                                      unsigned flags) {
+extern "C" cudaError_t cudaStreamAddCallback_ptsz(cudaStream_t stream, cudaStreamCallback_t function, void* data,
+                                                  unsigned flags) {
   return per_thread(cudaStreamAddCallback, stream, function, data, flags);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamAttachMemAsync_ptsz(cudaStream_t stream, void* pointer, size_t bytes,
-                                                         unsigned flags) {
+extern "C" cudaError_t cudaStreamAttachMemAsync_ptsz(cudaStream_t stream, void* pointer, size_t bytes, unsigned flags) {
   return per_thread(cudaStreamAttachMemAsync, stream, pointer, bytes, flags);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t stream, int* device) {
+extern "C" cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t stream, int* device) {
   return per_thread(cudaStreamGetDevice, stream, device);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamGetFlags_ptsz(cudaStream_t stream, unsigned* flags) {
+extern "C" cudaError_t cudaStreamGetFlags_ptsz(cudaStream_t stream, unsigned* flags) {
   return per_thread(cudaStreamGetFlags, stream, flags);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamGetId_ptsz(cudaStream_t stream, unsigned long long* id) {
+extern "C" cudaError_t cudaStreamGetId_ptsz(cudaStream_t stream, unsigned long long* id) {
   return per_thread(cudaStreamGetId, stream, id);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamGetPriority_ptsz(cudaStream_t stream, int* priority) {
+extern "C" cudaError_t cudaStreamGetPriority_ptsz(cudaStream_t stream, int* priority) {
   return per_thread(cudaStreamGetPriority, stream, priority);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+extern "C" cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return per_thread(cudaStreamIsCapturing, stream, status);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return per_thread(cudaStreamQuery, stream); }
+extern "C" cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream) { return per_thread(cudaStreamQuery, stream); }
 
-WARPWHY_EXPORT cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
+extern "C" cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
   return per_thread(cudaStreamSynchronize, stream);
 }
 
-WARPWHY_EXPORT cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+extern "C" cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return per_thread(cudaStreamWaitEvent, stream, event, flags);
 }
 

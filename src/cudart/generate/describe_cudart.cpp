@@ -19,9 +19,7 @@ std::string define_every_symbol(const char* library) {
   std::string source;
   for (const binary::ElfSymbol& symbol : binary::ElfFile(file.bytes()).symbols(".dynsym")) {
     if (symbol.type != STT_FUNC || symbol.section == SHN_UNDEF) continue;
-    source += fmt::format(
-        "extern \"C\" [[gnu::weak, gnu::visibility(\"default\")]] void {0}() {{ stop_at_missing_call(\"{0}\"); }}\n",
-        symbol.name);
+    source += fmt::format("extern \"C\" [[gnu::weak]] void {0}() {{ stop_at_missing_call(\"{0}\"); }}\n", symbol.name);
   }
   return source;
 }
