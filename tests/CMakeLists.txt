@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # tests/LAYER/*.cpp is one executable that sees src/LAYER and what that uses.
-foreach(layer support ptx binary gpu profile sim analysis rules report cli)
+foreach(layer support ptx binary gpu profile sim analysis rules report cli cudart)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(sources)
     add_executable(${layer}_test ${sources})
@@ -17,4 +17,5 @@ endforeach()
 # Occupancy is held to the toolkit's own calculator.
 target_include_directories(gpu_test SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})
 
+add_subdirectory(binary)
 add_subdirectory(end_to_end)

@@ -28,8 +28,7 @@ add_library(cudart SHARED ${api_sources} ${generated}/from_toolkit.cpp)
 target_link_libraries(cudart PRIVATE warpwhy_cudart)
 # nodelete: the device's thread goes on running after a dlclose.
 target_link_options(cudart PRIVATE LINKER:--version-script=${generated}/exports.map,-Bsymbolic,-z,nodelete)
-file(GLOB device_sources CONFIGURE_DEPENDS ../analysis/*.cpp)
-if(device_sources AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(cudart PRIVATE LINKER:--no-undefined)
 endif()
 # The version script decides what is exported.
