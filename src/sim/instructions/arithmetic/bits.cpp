@@ -48,6 +48,7 @@ Bits reversed(Bits a) {
 
 /// Counts set bits from `base` on, upward for a positive `offset` and downward for a negative one.
 uint32_t nth_set_bit(uint32_t mask, uint32_t base, int32_t offset) {
+  if (offset == std::numeric_limits<int32_t>::min()) return 0;  // The GPU cannot negate it.
   const int32_t step = offset > 0 ? 1 : -1;
   if (offset == 0) return base < 32 && ((mask >> base) & 1) != 0 ? base : kNotFound;
   for (uint32_t position = base; position < 32; position += step) {

@@ -86,7 +86,8 @@ void emit_float_to_float(Decoder& decoder, const Conversion& conversion, Roundin
 }
 
 void decode_from_float(Decoder& decoder, Conversion conversion) {
-  const bool ftz = decoder.take("ftz");
+  // On the way to f16, the GPU does not flush.
+  const bool ftz = decoder.take("ftz") && conversion.to != Type::kF16;
   const auto to_whole = decoder.take_one_of({"rni", "rzi", "rmi", "rpi"});
   const bool saturate = decoder.take("sat");
   prepare_float_source(decoder, conversion, ftz);

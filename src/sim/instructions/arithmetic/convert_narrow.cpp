@@ -26,6 +26,13 @@ uint32_t narrowed_double(double a, Flags flags) {
   return ((bits >> 48) & kSignBit16) | ((bits >> (52 - fraction_bits)) & 0x7fff);
 }
 
+/// The GPU does this with integers, and so cuts a NaN short like any other number.
+uint32_t tf32_ties_away(float a, Flags flags) {
+  constexpr uint32_t kUnit = 1U << 13;
+  const uint32_t bits = (bits_of(a) + (std::isfinite(a) ? kUnit / 2 : 0)) & ~(kUnit - 1);
+  return from_flags<NarrowingOptions>(flags).keep_finite && !std::isfinite(as_float(bits)) ? bits - kUnit : bits;
+}
+
 template <int Width>
 uint32_t narrowed_pair(float high, float low, Flags flags) {
   return narrowed(high, flags) << Width | narrowed(low, flags);
@@ -72,6 +79,7 @@ void emit_narrowing(Decoder& decoder, const Conversion& conversion, Rounding rou
     if (!is_half(conversion.to) || options.relu || options.keep_finite) decoder.unsupported();
     return decoder.emit_scalar<narrowed_double>(values, to_flags(options));
   }
+  if (rounding == Rounding::kNearestAway) return decoder.emit_scalar<tf32_ties_away>(values, to_flags(options));
   if (!plain) return decoder.emit_scalar<narrowed>(values, to_flags(options));
   bfloat ? decoder.emit<Bf16::narrow>(values) : decoder.emit<F16::narrow>(values);
 }

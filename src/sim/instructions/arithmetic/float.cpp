@@ -132,6 +132,7 @@ void decode_float_div(Decoder& decoder) {
 
 void decode_rcp(Decoder& decoder) {
   if (decoder.has("approx")) return decode_approximate_rcp(decoder);
+  if (decoder.peek_type() == ptx::Type::kF64) decoder.take("ftz");  // The GPU keeps subnormals all the same.
   decode_routine(decoder, [&]<class T, class Ftz>(T, Ftz, Rounding rounding) {
     emit_rounded<float_quotient<T, Ftz::value>>(decoder, rounding, decoder.operand(0), Value::constant(bits_of(T{1})),
                                                 decoder.operand(1));

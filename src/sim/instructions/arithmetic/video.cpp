@@ -1,4 +1,5 @@
-// The video instructions: integer arithmetic on chosen bytes or half-words of a register.
+// The video instructions: integer arithmetic on chosen bytes or half-words of a register. On sm_90, ptxas builds
+// the scalar ones from other instructions, and departs from the PTX manual in corners. These follow the GPU.
 #include <array>
 #include <cstdlib>
 
@@ -38,13 +39,12 @@ struct VideoOptions {
 
 struct FieldSource {
   Field field;
-  bool is_signed, negated;
+  bool is_signed, unused = false;
 };
 
 int64_t field_value(uint32_t word, Flags flags) {
   const auto source = from_flags<FieldSource>(flags);
-  const int64_t value = extend(word >> source.field.shift, source.field.width, source.is_signed);
-  return source.negated ? -value : value;
+  return extend(word >> source.field.shift, source.field.width, source.is_signed);
 }
 
 int64_t video_operation(int64_t a, int64_t b, VideoOptions options) {
@@ -56,7 +56,7 @@ int64_t video_operation(int64_t a, int64_t b, VideoOptions options) {
     case VideoOperation::kDistance: return std::abs(a - b);
     case VideoOperation::kMin: return std::min(a, b);
     case VideoOperation::kMax: return std::max(a, b);
-    case VideoOperation::kShiftLeft: return extend(a << shift, 34, true);
+    case VideoOperation::kShiftLeft: return options.saturate ? extend(a << shift, 34, true) : a << shift;
     case VideoOperation::kShiftRight: return a >> shift;
     case VideoOperation::kEqual: return a == b ? 1 : 0;
     case VideoOperation::kNotEqual: return a != b ? 1 : 0;
@@ -73,31 +73,60 @@ int64_t clamped_to_width(int64_t value, uint32_t width, bool is_signed) {
   return std::clamp(value, lowest, lowest + count - 1);
 }
 
-/// One field's result, combined with `c`.
-uint32_t video_step(int64_t a, int64_t b, uint32_t c, Flags flags) {
+uint32_t merged(uint32_t base, uint32_t bits, Field field) { return (base & ~field.mask()) | (bits & field.mask()); }
+
+/// One lane's result, combined with `c`.
+uint32_t simd_video_step(int64_t a, int64_t b, uint32_t c, Flags flags) {
   const auto options = from_flags<VideoOptions>(flags);
   int64_t value = video_operation(a, b, options);
   if (options.saturate) value = clamped_to_width(value, options.field.width, options.is_signed);
-  const int64_t other = extend(c, 32, options.is_signed);
+  const auto bits = static_cast<uint32_t>(value);
+  return options.secondary == Secondary::kAdd ? c + bits : merged(c, bits << options.field.shift, options.field);
+}
+
+int64_t scalar_saturation(int64_t value, VideoOptions options) {
+  if (options.operation >= VideoOperation::kShiftLeft) return clamped_to_width(value, 32, options.is_signed);
+  if (options.field.width == 32) return options.is_signed ? clamp_to<int32_t>(value) : std::max<int64_t>(value, 0);
+  // In a narrow field, a negative number counts as too large.
+  const int64_t highest = (int64_t{1} << (options.field.width - (options.is_signed ? 1 : 0))) - 1;
+  return value < 0 ? highest : std::min(value, highest);
+}
+
+uint32_t scalar_video(int64_t a, int64_t b, uint32_t c, Flags flags) {
+  const auto options = from_flags<VideoOptions>(flags);
+  int64_t value = video_operation(a, b, options);
+  if (options.saturate) value = scalar_saturation(value, options);
+  // Some results lose their upper bits before they meet `c`.
+  const bool is_sum = options.operation <= VideoOperation::kSubtract;
+  if (is_sum || (options.saturate && options.operation >= VideoOperation::kShiftLeft))
+    value = static_cast<int32_t>(value);
+  const auto bits = static_cast<uint32_t>(value);
+  const bool below_c = options.is_signed ? value < static_cast<int32_t>(c) : static_cast<uint64_t>(value) < c;
   switch (options.secondary) {
-    case Secondary::kAdd: return static_cast<uint32_t>(value + other);
-    case Secondary::kMin: return static_cast<uint32_t>(std::min(value, other));
-    case Secondary::kMax: return static_cast<uint32_t>(std::max(value, other));
-    default:
-      return (c & ~options.field.mask()) | (static_cast<uint32_t>(value << options.field.shift) & options.field.mask());
+    case Secondary::kAdd: return bits + c;
+    case Secondary::kMin: return below_c ? bits : c;
+    case Secondary::kMax: return below_c ? c : bits;
+    // .h1 takes the result's upper half, whereas every byte takes its lowest.
+    default: return merged(c, options.field.width == 8 ? bits << options.field.shift : bits, options.field);
   }
 }
 
 struct VideoMadOptions {
   uint8_t shift;
-  bool plus_one, saturate, is_signed;
+  bool product_negated : 1, c_negated : 1, plus_one : 1;
+  uint8_t unused : 5;
+  bool saturate, is_signed;
 };
 
-uint32_t video_multiply_add(int64_t a, int64_t b, int64_t c, Flags flags) {
+/// All three sources count as signed 32-bit numbers, whatever their types.
+uint32_t video_multiply_add(int64_t a, int64_t b, int32_t c, Flags flags) {
   const auto options = from_flags<VideoMadOptions>(flags);
-  const Int128 value = (Int128{a} * b + c + (options.plus_one ? 1 : 0)) >> options.shift;
-  if (!options.saturate) return static_cast<uint32_t>(value);
-  return options.is_signed ? clamp_to<int32_t>(value) : clamp_to<uint32_t>(value);
+  const int64_t product = extend(a, 32, true) * extend(b, 32, true);
+  const int64_t sum = (options.product_negated ? -product : product) + (options.c_negated ? -int64_t{c} : c) +
+                      (options.plus_one ? 1 : 0);
+  const int64_t value =
+      options.is_signed ? sum >> options.shift : static_cast<int64_t>(static_cast<uint64_t>(sum) >> options.shift);
+  return static_cast<uint32_t>(options.saturate ? clamped_to_width(value, 32, options.is_signed) : value);
 }
 
 /// The digits of a selector such as "b3210", which must number parts below `limit`.
@@ -127,8 +156,7 @@ Field selected_field(const Decoder& decoder, int operand) {
 
 Value emit_field(Decoder& decoder, int operand, Field field, bool is_signed) {
   const Value value = decoder.temporary(Form::kBits64);
-  const FieldSource source{field, is_signed, decoder.operand(operand).operand->negated};
-  decoder.emit_scalar<field_value>({value, decoder.operand(operand)}, to_flags(source));
+  decoder.emit_scalar<field_value>({value, decoder.operand(operand)}, to_flags(FieldSource{field, is_signed}));
   return value;
 }
 
@@ -142,6 +170,7 @@ VideoOptions take_video_options(Decoder& decoder, std::string_view name) {
     const auto relation = decoder.take_one_of({"eq", "ne", "lt", "le", "gt", "ge"});
     if (!relation) decoder.unsupported("it names no comparison");
     operation += *relation;
+    options.is_signed = decoder.peek_type() == Type::kS32;
   } else {
     options.is_signed = take_signedness(decoder);
   }
@@ -160,7 +189,7 @@ void decode_scalar_video(Decoder& decoder) {
   const Value a = emit_field(decoder, 1, selected_field(decoder, 1), take_signedness(decoder));
   const Value b = emit_field(decoder, 2, selected_field(decoder, 2), take_signedness(decoder));
   const Value c = decoder.operand_count() > 3 ? decoder.operand(3) : Value::constant(0);
-  decoder.emit_scalar<video_step>({decoder.operand(0), a, b, c}, to_flags(options));
+  decoder.emit_scalar<scalar_video>({decoder.operand(0), a, b, c}, to_flags(options));
 }
 
 void decode_simd_video(Decoder& decoder) {
@@ -185,7 +214,7 @@ void decode_simd_video(Decoder& decoder) {
     const Value b = emit_source(selector_digits(decoder, 2, letter, 2 * count, bytes ? "7654" : "32"), lane, b_signed);
     const Value next = index + 1 == lanes.size() ? decoder.operand(0) : decoder.temporary(Form::kUnsigned32);
     options.field = numbered_field(lane, 32 / count);
-    decoder.emit_scalar<video_step>({next, a, b, so_far}, to_flags(options));
+    decoder.emit_scalar<simd_video_step>({next, a, b, so_far}, to_flags(options));
     so_far = next;
   }
 }
@@ -196,14 +225,16 @@ void decode_vmad(Decoder& decoder) {
   const bool a_signed = take_signedness(decoder);
   const bool b_signed = take_signedness(decoder);
   const auto negated = [&](int operand) { return decoder.operand(operand).operand->negated; };
-  const bool product_signed = a_signed || b_signed || negated(1) != negated(2);
   const auto scale = decoder.take_one_of({"shr7", "shr15"});
-  const VideoMadOptions options{static_cast<uint8_t>(scale ? 7 + 8 * *scale : 0), decoder.take("po"),
-                                decoder.take("sat"), product_signed || negated(3)};
-  const auto values = {decoder.operand(0), emit_field(decoder, 1, selected_field(decoder, 1), a_signed),
-                       emit_field(decoder, 2, selected_field(decoder, 2), b_signed),
-                       emit_field(decoder, 3, {}, product_signed)};
-  decoder.emit_scalar<video_multiply_add>(values, to_flags(options));
+  const VideoMadOptions options{.shift = static_cast<uint8_t>(scale ? 7 + 8 * *scale : 0),
+                                .product_negated = negated(1) != negated(2),
+                                .c_negated = negated(3),
+                                .plus_one = decoder.take("po"),
+                                .saturate = decoder.take("sat"),
+                                .is_signed = a_signed || b_signed || negated(1) != negated(2) || negated(3)};
+  const Value a = emit_field(decoder, 1, selected_field(decoder, 1), a_signed);
+  const Value b = emit_field(decoder, 2, selected_field(decoder, 2), b_signed);
+  decoder.emit_scalar<video_multiply_add>({decoder.operand(0), a, b, decoder.operand(3)}, to_flags(options));
 }
 
 }  // namespace warpwhy::sim::arithmetic
