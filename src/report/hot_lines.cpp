@@ -21,12 +21,12 @@ uint64_t global_sectors(const Counters& counters) {
   return counters.global_load_sectors + counters.global_store_sectors;
 }
 
-/// The line's largest share of any kind of work.
+/// The line's largest share of any kind of work. Split branches count only on a line that does some work.
 double heat(const Counters& line, const Counters& totals) {
-  return std::max({ratio(line.warp_instructions, totals.warp_instructions),
-                   ratio(global_sectors(line), global_sectors(totals)),
+  const double instructions = ratio(line.warp_instructions, totals.warp_instructions);
+  return std::max({instructions, ratio(global_sectors(line), global_sectors(totals)),
                    ratio(line.shared_wavefronts, totals.shared_wavefronts),
-                   ratio(line.divergent_branches, totals.divergent_branches)});
+                   instructions < kLeastHeat / 2 ? 0 : ratio(line.divergent_branches, totals.divergent_branches)});
 }
 
 /// In the order of the source.

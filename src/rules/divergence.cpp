@@ -11,7 +11,7 @@ namespace {
 using profile::Branch;
 
 /// Of the launch's warp instructions; less is not worth a note.
-constexpr double kNotableIdleShare = 0.05;
+constexpr double kNotableIdleShare = 0.05, kNotablePredicatedShare = 0.15;
 constexpr double kSeldomSplits = 0.25;
 
 /// The warp instructions that would be spared if the same lanes ran in full warps.
@@ -20,18 +20,16 @@ uint64_t idle_instructions(const Branch& branch) {
   return branch.region_warp_instructions - std::min(branch.region_warp_instructions, needed);
 }
 
-/// A bounds check that splits one warp may enclose a branch that splits them all, and is not to blame for that one's
-/// idle lanes. The profile does not say which encloses which, so a branch that seldom splits is excused the idleness of
-/// those that split more often and could fit inside it.
+/// A region's counts include the lanes that idle because of a branch inside it or around it, as a bounds check's do.
+/// The profile does not say which encloses which, so a branch that seldom splits is excused the idleness of those that
+/// split more often.
 uint64_t own_idle_instructions(const Branch& branch, const std::vector<Branch>& all) {
   const uint64_t idle = idle_instructions(branch);
   const double split_share = ratio(branch.divergent, branch.executions);
   if (split_share >= kSeldomSplits) return idle;
   uint64_t own = idle;
   for (const Branch& other : all) {
-    if (other.divergent > branch.divergent && other.region_warp_instructions <= branch.region_warp_instructions) {
-      own -= std::min(own, idle_instructions(other));
-    }
+    if (other.divergent > branch.divergent) own -= std::min(own, idle_instructions(other));
   }
   return std::max(own, static_cast<uint64_t>(split_share * static_cast<double>(idle)));
 }
@@ -50,6 +48,9 @@ Finding divergence_finding(const Case& where, const Branch& branch) {
                                  : "A warp runs each side in turn, with the other side's lanes idle."),
       fmt::format("The code up to where the lanes meet again takes {}, {} of the launch's.",
                   count_of(branch.region_warp_instructions, "warp instruction"), percent_text(std::min(share, 1.0)))};
+  if (branch.predicated) {
+    finding.evidence.emplace_back("It is so short that the GPU switches lanes off instead of branching.");
+  }
   finding.fix = branch.is_loop
                     ? "Give the threads of a warp similar numbers of trips: sort or bin the work by its length, or "
                       "let a whole warp share each long item."
@@ -61,16 +62,18 @@ Finding divergence_finding(const Case& where, const Branch& branch) {
 }  // namespace
 
 void check_divergence(const Run& run, Findings& findings) {
-  const auto really_branches = [](const Branch& branch) { return branch.divergent > 0 && !branch.predicated; };
+  const auto splits = [](const Branch& branch) { return branch.divergent > 0; };
   for (const Case& where : run.cases) {
-    for (const auto& branches : by_line(where.execution.branches, really_branches)) {
+    for (const auto& branches : by_line(where.execution.branches, splits)) {
       // The branches of one line, such as a loop's entry and its end, enclose the same code: they are not added up.
       const Branch& worst = **std::max_element(branches.begin(), branches.end(), [](const Branch* a, const Branch* b) {
         return idle_instructions(*a) < idle_instructions(*b);
       });
       const Waste waste{.warp_instructions = own_idle_instructions(worst, where.execution.branches)};
-      if (ratio(waste.warp_instructions, where.execution.totals.warp_instructions) < kNotableIdleShare) continue;
-      findings.add_waste(where, divergence_finding(where, worst), waste);
+      const double share = ratio(waste.warp_instructions, where.execution.totals.warp_instructions);
+      if (share < (worst.predicated ? kNotablePredicatedShare : kNotableIdleShare)) continue;
+      // No gain is claimed for a branch that the machine code does not have, so it stays a note.
+      findings.add_waste(where, divergence_finding(where, worst), worst.predicated ? Waste{} : waste);
     }
   }
 }

@@ -13,6 +13,7 @@ constexpr double kCyclesPerSector = 2;
 /// With fewer warps than this, an ordinary kernel cannot cover the latency of memory.
 constexpr double kSufficientOccupancy = 0.3;
 constexpr double kWarningGain = 0.1;
+constexpr double kHiddenWeight = 0.01;
 
 double busiest_unit_cycles(const profile::Counters& totals, const Waste& removed) {
   const auto left = [](uint64_t total, uint64_t part) { return static_cast<double>(total - std::min(total, part)); };
@@ -31,7 +32,12 @@ Verdict judge(const profile::Counters& totals, const Waste& waste) {
   if (waste.limiting_occupancy) after *= std::min(1.0, *waste.limiting_occupancy / kSufficientOccupancy);
   const double saved = before - after;
   const bool matters = before > 0 && saved >= kWarningGain * before;
-  return {matters ? profile::Severity::kWarning : profile::Severity::kNote, std::nullopt, saved};
+  // A waste that hides behind a busier unit saves nothing, but the larger of two such should still come first.
+  const double hidden = kCyclesPerInstruction * static_cast<double>(waste.warp_instructions) +
+                        kCyclesPerWavefront * static_cast<double>(waste.wavefronts) +
+                        kCyclesPerSector * static_cast<double>(waste.sectors);
+  return {matters ? profile::Severity::kWarning : profile::Severity::kNote, std::nullopt,
+          saved + kHiddenWeight * hidden};
 }
 
 }  // namespace warpwhy::rules

@@ -52,8 +52,8 @@ std::string coalescing_fix(const Case& where, const Access& access, const Access
   switch (pattern.kind) {
     case AccessPattern::Kind::kStrided: return strided_fix(where, access, pattern.stride);
     case AccessPattern::Kind::kSparseLanes:
-      return "Store the elements that are used together next to one another, as an array for each colour of a "
-             "chequerboard does, and launch threads for those alone.";
+      return "Pack the elements that are in use next to one another, in a list or an array of their own, and launch "
+             "threads for those alone.";
     case AccessPattern::Kind::kRuns:
       if (where.launch.block.y > 1 && where.launch.block.x < gpu::kWarpSize) {
         return fmt::format("Make the block 32 threads wide, not {}, so that a warp stays within one row.",
@@ -77,7 +77,7 @@ Finding uncoalesced_finding(const Case& where, const std::vector<const Access*>&
                   short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
   if (std::string words = describe_pattern(pattern, worst); !words.empty()) finding.evidence.push_back(words);
   for (const Access* access : accesses) {
-    finding.evidence.push_back(fmt::format("Memory moves in 32-byte sectors. In all, {} touched {} instead of {}.",
+    finding.evidence.push_back(fmt::format("In all, {} touched {} sectors of 32 bytes instead of {}.",
                                            count_of(access->requests, kind_noun(access->kind)),
                                            with_commas(access->cost), with_commas(access->ideal)));
   }

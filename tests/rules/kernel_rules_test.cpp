@@ -79,7 +79,7 @@ TEST(Divergence, WarnsOfIdleLanesUnlessFewOrPredicated) {
   branches[0].is_loop = true;
   EXPECT_TRUE(mentions(only_finding(profile, "divergence", kWarning).fix, "trips"));
   branches[0].predicated = true;
-  EXPECT_TRUE(rules::find_all(profile).empty());
+  only_finding(profile, "divergence", kNote);
   branches = {{sample_line(6), false, 100, 1, 9000, uint64_t{9000} * 32 - 500}};
   EXPECT_TRUE(rules::find_all(profile).empty());
 }
