@@ -5,7 +5,6 @@
 #include <link.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -23,8 +22,9 @@ constexpr int kMaxHostFrames = 64;
 using ReturnAddresses = std::vector<void*>;
 
 [[gnu::always_inline]] inline ReturnAddresses walk_stack() {
-  std::array<void*, kMaxHostFrames> addresses{};
-  return {addresses.begin(), addresses.begin() + backtrace(addresses.data(), kMaxHostFrames)};
+  ReturnAddresses addresses(kMaxHostFrames);
+  addresses.resize(backtrace(addresses.data(), kMaxHostFrames));
+  return addresses;
 }
 
 const link_map* object_at(uint64_t address) {
