@@ -156,7 +156,8 @@ int FunctionBuilder::resolve_source(Typed source) {
   if (source.value.operand != nullptr) {
     const ptx::Operand& operand = unwrapped(*source.value.operand);
     if (operand.kind == OperandKind::kLiteral) {
-      return literal_register(width, width == Width::k64 ? operand.literal.as_float64() : operand.literal.as_float32());
+      // ptxas does not widen a 0f literal for a 64-bit instruction, but takes its bits.
+      return literal_register(width, width == Width::k64 ? operand.literal.bits : operand.literal.as_float32());
     }
     if (operand.kind != OperandKind::kRegister) return resolve_name(operand, source.form);
     id = register_ids_[operand.index];

@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 
+#include "ptx/syntax.h"
 #include "sim/instructions/arithmetic/decoders.h"
 #include "sim/instructions/arithmetic/integer_types.h"
 
@@ -117,6 +118,16 @@ uint32_t permuted_by_mode(uint32_t a, uint32_t b, uint32_t choice, Flags mode) {
   return permuted(a, b, kSelectors[mode.bits][choice % 4]);
 }
 
+/// When the position (operand `first`) and the length are both constants, ptxas mistranslates some 32-bit fields.
+void refuse_oversized_constant(const Decoder& decoder, int first, int checked) {
+  const auto is_literal = [&](int index) {
+    return decoder.operand(index).operand->kind == ptx::Operand::Kind::kLiteral;
+  };
+  if (is_literal(first) && is_literal(first + 1) && decoder.literal(checked) >= 32) {
+    decoder.unsupported("for a constant field this far out of range, the GPU does not follow the PTX manual");
+  }
+}
+
 uint32_t take_wrap(Decoder& decoder) {
   const auto mode = decoder.take_one_of({"clamp", "wrap"});
   if (!mode) decoder.unsupported("it needs .clamp or .wrap");
@@ -153,10 +164,12 @@ void decode_fns(Decoder& decoder) {
 }
 
 void decode_bfe(Decoder& decoder) {
+  if (decoder.has("s32")) refuse_oversized_constant(decoder, 2, 2);
   with_word_type(decoder, decoder.take_type(), [&]<class T>(T) { decoder.emit_scalar<extracted_field<T>>(); });
 }
 
 void decode_bfi(Decoder& decoder) {
+  if (decoder.has("b32")) refuse_oversized_constant(decoder, 3, 4);
   with_word_type(decoder, decoder.take_type(), [&]<class T>(T) { decoder.emit_scalar<inserted_field<LaneBits<T>>>(); });
 }
 
