@@ -38,7 +38,10 @@ template <class Bits>
 Bits update_float(AtomicForm form, Bits old, Bits operand, bool in_shared) {
   using namespace arithmetic;  // NOLINT(google-build-using-namespace)
   if constexpr (sizeof(Bits) == 8) {
-    return bits_of(finished<false>(as_double(old) + as_double(operand), as_double(operand), as_double(old)));
+    const double sum = as_double(old) + as_double(operand);
+    if (in_shared) return bits_of(finished<false>(sum, as_double(old), as_double(operand)));
+    // The adder at L2 prefers the operand's NaN, and does not make it quiet.
+    return bits_of(std::isnan(sum) ? first_nan(as_double(operand), as_double(old)) : sum);
   } else if (form.type == ptx::Type::kF32) {
     // The adder at L2 flushes subnormals; shared memory uses the ordinary one.
     return bits_of(in_shared ? finished<false>(as_float(old) + as_float(operand))
