@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "binary/device_code.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
 #include "binary/mapped_file.h"
@@ -52,11 +53,16 @@ bool holds_static_runtime(const ElfFile& elf) {
          constants.find("cudaErrorMissingConfiguration") != std::string_view::npos;
 }
 
+/// nvcc links an empty cubin into every program, even one without kernels.
+bool holds_code(const FatbinImage& image) {
+  return image.kind != ImageKind::kCubin || !read_cubin(unpack(image)).functions.empty();
+}
+
 void read_fatbin_sections(const ElfFile& elf, Executable& executable) {
   for (const std::string_view section : {".nv_fatbin", "__nv_relfatbin"}) {
     for (const Bytes fatbin : split_fatbins(elf.contents(section))) {
       for (const FatbinImage& image : read_fatbin(fatbin)) {
-        executable.has_device_code = true;
+        executable.has_device_code = executable.has_device_code || holds_code(image);
         executable.has_ptx = executable.has_ptx || image.kind == ImageKind::kPtx;
       }
     }
