@@ -7,6 +7,11 @@ PATTERNS = SUBJECTS / "patterns.cu"
 FILL = "out[thread_index()] = 1;"
 
 
+def instructions_per_block(result):
+    (launch,) = result.saved["launches"]
+    return launch["metrics"]["thread_instructions"] / launch["grid"][0]
+
+
 def loud(result):
     return [finding["rule"] for finding in result.saved["findings"] if finding["severity"] != "note"]
 
@@ -53,8 +58,7 @@ def test_a_debug_build_is_named_and_still_right(warpwhy):
 def test_after_a_bad_access_the_launch_finishes_and_the_program_gets_the_error(warpwhy, mode, error):
     result = warpwhy.run(PATTERNS, "--", mode)
     assert result.stdout == f"{error}\n"
-    (launch,) = result.saved["launches"]
-    assert launch["metrics"]["global_store_requests"] == launch["grid"][0] * launch["block"][0] // 32
+    assert instructions_per_block(result) == instructions_per_block(warpwhy.run(PATTERNS, "--", "in-bounds"))
 
 
 def test_a_bad_access_names_the_host_lines_of_its_allocation(warpwhy):

@@ -90,7 +90,11 @@ NvccCommand::NvccCommand(const CompileJob& job, fs::path workspace) : workspace_
 }
 
 void NvccCommand::add_include_folders(const std::vector<std::string>& folders) {
-  if (std::all_of(folders.begin(), folders.end(), is_safe_for_nvcc)) {
+  // In -I alone, nvcc also puts a backslash before an apostrophe.
+  const auto survives = [](const std::string& folder) {
+    return is_safe_for_nvcc(folder) && folder.find('\'') == std::string::npos;
+  };
+  if (std::all_of(folders.begin(), folders.end(), survives)) {
     for (const std::string& folder : folders) common_.arguments.push_back("-I" + folder);
     return;
   }
