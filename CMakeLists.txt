@@ -31,20 +31,12 @@ warpwhy_layer(report USES profile)
 # Results must not depend on the host compiler fusing a multiply with an add.
 target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 
-foreach(folder src/cudart src/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(src/cudart)
+add_subdirectory(src/cli)
 
 # All that users need, without the tests.
 add_custom_target(product)
-foreach(folder src/cudart src/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-    add_dependencies(product ${targets})
-  endif()
-endforeach()
+add_dependencies(product warpwhy cudart)
 
 find_package(GTest QUIET)
 option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})
