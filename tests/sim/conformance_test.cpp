@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "sim/float_environment.h"
 #include "sim/instructions/families.h"
 #include "sim/kernel_runner.h"
 #include "sim/recording.h"
@@ -62,6 +63,17 @@ TEST_P(Conformance, MatchesTheGpu) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Conformance, testing::ValuesIn(form_families()),
                          [](const auto& family) { return family.param; });
+
+TEST(Arithmetic, IgnoresAndKeepsTheHostsFloatSettings) {
+  const std::vector<RecordedForm> forms = recorded_forms("float");
+  const DefaultFloatEnvironment restored_afterwards;
+  std::fesetround(FE_UPWARD);
+#ifdef __x86_64__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+  for (const RecordedForm& form : forms) EXPECT_EQ(replay_problems(form), "") << form.text;
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+}
 
 TEST(Arithmetic, RefusesWhatItCannotMatch) {
   for (const std::string instruction : {"bfe.s32 %r, %r, 32, 8", "bfi.b32 %r, %r, %r, 20, 32",

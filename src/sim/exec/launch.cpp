@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "sim/exec/scheduling.h"
+#include "sim/float_environment.h"
 
 namespace warpwhy::sim {
 namespace {
@@ -164,6 +165,7 @@ Turn Launch::advance() {
   state.deadline = Clock::now() + kTurnLength;
   state.was_cut_short = false;
   state.threads.run(static_cast<int>(state.workers.size()), [&](int index) {
+    const DefaultFloatEnvironment environment;
     try {
       state.work(state.workers[index]);
     } catch (...) {
