@@ -22,6 +22,8 @@ add_library(warpwhy_cudart STATIC ${core_sources})
 target_include_directories(warpwhy_cudart PUBLIC ${generated})
 target_include_directories(warpwhy_cudart SYSTEM PUBLIC ${WARPWHY_CUDA_INCLUDE_DIR})
 target_link_libraries(warpwhy_cudart PUBLIC warpwhy_analysis ${CMAKE_DL_LIBS})
+# Its unit tests link only the files that need nothing generated.
+set_target_properties(warpwhy_cudart PROPERTIES UNITY_BUILD OFF)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 add_library(cudart SHARED ${api_sources} ${generated}/from_toolkit.cpp)
@@ -34,4 +36,6 @@ endif()
 # The version script decides what is exported.
 set_target_properties(cudart PROPERTIES CXX_VISIBILITY_PRESET default SOVERSION ${major}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
+# Its weak stubs cannot share a unit with the calls that replace them.
+set_source_files_properties(${generated}/from_toolkit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS cudart LIBRARY DESTINATION lib/warpwhy)
