@@ -38,7 +38,7 @@ std::string launches_context(const Profile& profile, const Finding& finding, int
   std::set<int> kernels;
   for (const int position : finding.launches) kernels.insert(profile.launches[position].kernel);
   const int kernel = profile.launches[finding.launches.front()].kernel;
-  std::string text = "in " + cut_to(profile.kernels[kernel].name, name_columns);
+  std::string text = "in " + shorten_name(profile.kernels[kernel].name, name_columns);
   if (kernels.size() > 1) return fmt::format("{} and {}", text, count_of(kernels.size() - 1, "other kernel"));
 
   const auto all = std::count_if(profile.launches.begin(), profile.launches.end(),

@@ -131,7 +131,7 @@ void write_entry(Page& page, const Profile& profile, const KernelEntry& entry) {
   const profile::Kernel& kernel = profile.kernels[entry.largest->kernel];
   const Counters& totals = entry.sum.totals;
   page.end_line();
-  page.add(cut_to(kernel.name, page.width()), Style::kBold);
+  page.add(shorten_name(kernel.name, page.width() * 2 / 3), Style::kBold);
   const profile::SourceLine call = profile::host_line(profile, entry.largest->host_site);
   if (!kernel.source.file.empty() || !call.file.empty()) {
     const std::string place =
@@ -167,7 +167,7 @@ void write_lesser_entries(Page& page, const Profile& profile, const std::vector<
     table.add_row({with_commas(entry.launches.size()), counted ? with_commas(entry.sum.totals.warp_instructions) : "",
                    counted ? active_lanes(entry.sum.totals) : "",
                    needs.registers_per_thread > 0 ? percent_text(gpu::occupancy(profile.gpu, needs).fraction) : "",
-                   profile.kernels[entry.largest->kernel].name});
+                   shorten_name(profile.kernels[entry.largest->kernel].name, page.width() / 2)});
   }
   page.end_line();
   table.write(page);

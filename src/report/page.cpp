@@ -104,6 +104,21 @@ std::string cut_to(std::string_view text, int columns) {
   return result.append(kEllipsis);
 }
 
+std::string shorten_name(std::string_view name, int columns) {
+  if (columns_of(name) <= columns) return printable(name);
+  std::string bare;
+  int depth = 0;
+  for (const char c : name) {
+    if (c == '<' && depth++ == 0) bare += "<...>";
+    if (depth == 0) bare += c;
+    if (c == '>' && depth > 0) --depth;
+  }
+  std::string_view rest = bare;
+  while (columns_of(rest) > columns && rest.find("::") != std::string_view::npos)
+    rest.remove_prefix(rest.find("::") + 2);
+  return cut_to(rest, columns);
+}
+
 Page::Page(const TerminalOptions& options)
     : colour_(options.colour), width_(std::max(options.width, kNarrowestPage)), directory_(options.directory) {
   if (!directory_.empty() && !directory_.ends_with('/')) directory_ += '/';

@@ -20,6 +20,9 @@ int columns_of(std::string_view text);
 /// Printable, and ending in "..." if it had to be cut.
 std::string cut_to(std::string_view text, int columns);
 
+/// A kernel's name within `columns`. A long one loses its template arguments first, then its outer namespaces.
+std::string shorten_name(std::string_view name, int columns);
+
 enum class Style : uint8_t { kPlain, kBold, kFaint, kError, kWarning, kNote, kGutter, kFix };
 
 class Page {

@@ -24,7 +24,7 @@ void check_debug_build(const Run& run, Findings& findings) {
       kernel.source.file.empty() ? profile::host_line(run.profile, busiest->launch.host_site) : kernel.source;
   finding.message = "the device code is a debug build (-G), which turns optimisation off";
   finding.evidence = {
-      "Nothing is inlined or unrolled, and every step of every expression is kept so that a debugger can stop there. "
+      "Calls, loops and the steps of each expression are kept as written, so that a debugger can stop anywhere. "
       "The other figures in this report describe that code, not a release build."};
   const uint64_t threads = busiest->launch.grid.count() * busiest->launch.block.count();
   if (const uint64_t instructions = busiest->execution.totals.thread_instructions; instructions > 0 && threads > 0) {

@@ -1,5 +1,7 @@
 #include "rules/faults.h"
 
+#include <algorithm>
+
 #include "profile/fields.h"
 #include "rules/access_pattern.h"
 #include "support/error.h"
@@ -23,7 +25,8 @@ std::string first_thread_sentence(const Case& where, const Fault& fault) {
   return fmt::format("Thread {} of block {} makes a {}-byte {} at {}{}.",
                      position_text(fault.thread, where.launch.block), position_text(fault.block, where.launch.grid),
                      fault.bytes, kind_noun(fault.kind),
-                     is_offset ? "offset " + with_commas(fault.address) : fmt::format("address {:#x}", fault.address),
+                     is_offset ? fmt::format("offset {}", static_cast<int32_t>(fault.address))
+                               : fmt::format("address {:#x}", fault.address),
                      fault.count > 1 ? fmt::format(", the first of {} like it", with_commas(fault.count)) : "");
 }
 
@@ -37,7 +40,12 @@ void report_faults(const Run& run, Findings& findings, profile::FaultKind kind,
       Finding finding = explain(where, first);
       finding.source = first.source;
       finding.evidence.insert(finding.evidence.begin(), first_thread_sentence(where, first));
-      if (first.allocation) label_allocation(run.profile, *first.allocation, finding);
+      if (first.allocation) {
+        // In the order of events: the allocation's lines come before the rule's own.
+        const auto own_labels = std::ssize(finding.related);
+        label_allocation(run.profile, *first.allocation, finding);
+        std::rotate(finding.related.begin(), finding.related.begin() + own_labels, finding.related.end());
+      }
       for (size_t i = 1; i < faults.size(); ++i) {
         finding.evidence.push_back(fmt::format("Also on this line, a {}. {}", explain(where, *faults[i]).message,
                                                first_thread_sentence(where, *faults[i])));

@@ -17,6 +17,10 @@ void attach_to_launches(const Case& where, Finding& finding) {
 
 void Findings::add_waste(const Case& where, Finding finding, const Waste& waste) {
   const Verdict verdict = judge(where.execution.totals, waste);
+  if (finding.source.file.empty()) {
+    finding.evidence.emplace_back(
+        "The code has no line in your files. If it is a library's, the fix is for its authors.");
+  }
   attach_to_launches(where, finding);
   finding.severity = verdict.severity;
   finding.speedup = verdict.speedup;

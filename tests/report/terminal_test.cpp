@@ -78,6 +78,13 @@ TEST(Terminal, KeepsToItsWidth) {
   EXPECT_EQ(report::columns_of("名前é"), 5);
 }
 
+TEST(Terminal, ALongNameKeepsItsOwnPart) {
+  const std::string name = "cub::detail::ScanKernel<cub::Policy<int>, cub::Sum<int>>";
+  EXPECT_EQ(report::shorten_name(name, 80), name);
+  EXPECT_EQ(report::shorten_name(name, 40), "cub::detail::ScanKernel<...>");
+  EXPECT_EQ(report::shorten_name(name, 20), "ScanKernel<...>");
+}
+
 TEST(Terminal, SaysHowTheRunEnded) {
   const auto ended = [](Ending ending, int exit_code, const std::string& failure = "") {
     Profile profile = one_slow_kernel();

@@ -53,7 +53,7 @@ TEST(MisalignedAccess, SaysByHowMuch) {
 TEST(UseAfterFree, PointsAtTheFree) {
   Fault fault = sample_fault(FaultKind::kUseAfterFree);
   fault.allocation->freed_at = 0;
-  EXPECT_EQ(error_for(fault, "use-after-free").related.back().text, "freed here");
+  EXPECT_EQ(error_for(fault, "use-after-free").related.at(1).text, "freed here");
 }
 
 TEST(UncheckedError, IsOnlyForErrorsThatWentUnnoticed) {
