@@ -55,6 +55,9 @@ def tidy_checks(folders: list[Path], build: Path) -> list[Check]:
         unit.parent.mkdir(exist_ok=True)
         unit.write_text("".join(f'#include "{ROOT / file}"\n' for file in files))
         options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=/{folder}/"]
+        if folder.name == "cudart":
+            # It defines what NVIDIA's header declares, whose parameter names break our own naming check.
+            options.append("--checks=-readability-inconsistent-declaration-parameter-name")
         checks.append(Check(f"clang-tidy {folder}", ["clang-tidy", *options, str(unit), "--", *flags]))
     return checks
 

@@ -216,6 +216,11 @@ void Executor::flush_output() {
   std::fwrite(error_output.data(), 1, error_output.size(), stderr);
 }
 
+bool Executor::has_unflushed_output() {
+  const std::lock_guard lock(mutex_);
+  return !output_.empty() || !error_output_.empty();
+}
+
 std::optional<Refusal> Executor::failure() {
   const std::lock_guard lock(mutex_);
   return failure_;

@@ -31,6 +31,7 @@ class Executor {
 
   /// Writes what finished launches have printed to the program's standard output and error.
   void flush_output();
+  bool has_unflushed_output();
 
   /// The first failure on the device since `clear_failure`.
   std::optional<Refusal> failure();

@@ -88,7 +88,9 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
   const auto* launch = std::get_if<KernelLaunch>(&operation);
   const uint64_t recorded = launch != nullptr && launch->recorded ? ++launches_recorded_ : 0;
   const uint64_t limit = settings_.stop_after;
-  while (limit != 0 && recorded > limit) pause();  // Another thread has made the last launch, and ends the program.
+  if (limit != 0 && recorded > limit) {
+    for (;;) pause();  // Another thread has made the last launch, and ends the program.
+  }
 
   Milestone milestone = queue_.submit(stream, executor_.make_task(std::move(operation), *stream), std::move(after));
   if (limit != 0 && recorded == limit) {
@@ -147,6 +149,12 @@ void Runtime::finish_at_exit() {
   try {
     runtime.drain();
     runtime.errors_.on_program_end();
+    if (runtime.executor_.has_unflushed_output()) {
+      std::fputs(
+          "warpwhy: what a kernel printed was never written, because the program ended without waiting for it; call "
+          "cudaDeviceSynchronize() first\n",
+          stderr);
+    }
   } catch (const std::exception& error) {
     stop_failed(error.what());
   }

@@ -47,6 +47,12 @@ def test_device_output_appears_at_the_next_synchronising_call(warpwhy):
     assert warpwhy.run(RUNTIME, "--", "printf").stdout == "before\ndevice\nafter\n"
 
 
+def test_device_output_that_nothing_waits_for_is_missed_aloud(warpwhy):
+    result = warpwhy.run(RUNTIME, "--", "printf-lost")
+    assert result.stdout == ""
+    assert "never written" in result.stderr
+
+
 def test_a_wait_for_a_kernel_that_cannot_end_stops_with_both_lines(warpwhy):
     result = warpwhy.run(RUNTIME, "--", "deadlock")
     lines = [f"runtime.cu:{line_of(RUNTIME, text)}" for text in ("while (*flag", "cudaStreamSynchronize")]

@@ -44,15 +44,17 @@ std::string define_error_texts(const char* library) {
   return source + "default: " + unknown + "}\n}\n";
 }
 
+std::string source_for(const char* library) {
+  return "#include \"cudart/from_toolkit.h\"\nnamespace warpwhy::cudart {\n" + define_every_symbol(library) +
+         define_error_texts(library) + "}\n";
+}
+
 }  // namespace
 }  // namespace warpwhy::cudart
 
 int main(int count, char** arguments) try {
-  using namespace warpwhy;
-  if (count != 3) fail("usage: describe_cudart LIBCUDART OUTPUT.cpp");
-  write_file(arguments[2], "#include \"cudart/from_toolkit.h\"\nnamespace warpwhy::cudart {\n" +
-                               cudart::define_every_symbol(arguments[1]) + cudart::define_error_texts(arguments[1]) +
-                               "}\n");
+  if (count != 3) warpwhy::fail("usage: describe_cudart LIBCUDART OUTPUT.cpp");
+  warpwhy::write_file(arguments[2], warpwhy::cudart::source_for(arguments[1]));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

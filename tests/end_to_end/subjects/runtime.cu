@@ -44,6 +44,7 @@ int main(int, char** arguments) {
     for (int i = 0; i < 100; ++i) store<<<1, 1>>>(data);
     at_exit.data = data;
   }
+  if (mode == "printf-lost") greet<<<1, 1>>>();
   if (mode == "printf") {
     greet<<<1, 1>>>();
     usleep(200'000);
