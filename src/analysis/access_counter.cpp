@@ -35,53 +35,33 @@ void AccessTally::add(const AccessTally& other) {
   example_addresses = other.example_addresses;
 }
 
-AccessCounter::AccessCounter(const sim::Program& program)
-    : program_(program), memos_(program.sites.size()), tallies_(program.sites.size()) {}
-
-void AccessCounter::count_new(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
-                              const sim::Pattern& pattern) {
-  const sim::AccessSite& info = program_.sites[site];
-  const Cost cost = cost_in(space, info, {pattern, base, pattern.bytes});
-  Memo& memo = memos_[site];
-  if (memo.serial != pattern.serial || memo.space != space || pattern.serial == 0) {
-    settle(site);
-    const bool has_sectors = space == sim::Space::kGlobal || space == sim::Space::kTexture;
-    memo.serial = pattern.serial;
-    memo.known_phases = 0;
-    memo.phase_mask = has_sectors ? kSectorBytes - 1 : 3;
-    memo.lanes = static_cast<uint8_t>(std::popcount(pattern.mask));
-    memo.ideal = cost.ideal;
-    memo.space = space;
-  }
-  const uint32_t phase = base & memo.phase_mask;
-  if (pattern.serial != 0) memo.known_phases |= 1U << phase;
-  memo.costs[phase] = cost.actual;
-  ++memo.requests;
-  memo.cost += cost.actual;
-
+Cost AccessCounter::count_one(const sim::Warp& warp, uint32_t site, sim::Space space, const Request& request) {
+  const Cost cost = count(site, space, request, 1);
   AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
-  if (!is_better_example(cost.actual - cost.ideal, warp.block->index, tally)) return;
+  if (!is_better_example(cost.actual - cost.ideal, warp.block->index, tally)) return cost;
   tally.example_waste = cost.actual - cost.ideal;
   tally.example_block = warp.block->index;
-  tally.example_mask = pattern.mask;
+  tally.example_mask = request.pattern.mask;
   tally.example_addresses.resize(sim::kLanes);
-  for (int lane = 0; lane < sim::kLanes; ++lane) tally.example_addresses[lane] = base + pattern.wide_offsets[lane];
+  for (int lane = 0; lane < sim::kLanes; ++lane) {
+    tally.example_addresses[lane] = request.base + request.pattern.wide_offsets[lane];
+  }
+  return cost;
 }
 
-void AccessCounter::settle(uint32_t site) {
-  Memo& memo = memos_[site];
-  AccessTally& tally = tallies_[site][static_cast<size_t>(memo.space)];
-  tally.requests += memo.requests;
-  tally.lanes += memo.requests * memo.lanes;
-  tally.ideal += memo.requests * memo.ideal;
-  tally.cost += memo.cost;
-  memo.requests = memo.cost = 0;
+Cost AccessCounter::count(uint32_t site, sim::Space space, const Request& request, uint64_t times) {
+  const Cost cost = cost_in(space, program_.sites[site], request);
+  AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
+  tally.requests += times;
+  tally.lanes += times * std::popcount(request.pattern.mask);
+  tally.cost += times * cost.actual;
+  tally.ideal += times * cost.ideal;
+  return cost;
 }
 
-void AccessCounter::add_to(AccessTallies& totals) {
+void AccessCounter::add_to(AccessTallies& totals) const {
   totals.resize(tallies_.size());
   for (uint32_t site = 0; site < tallies_.size(); ++site) {
-    settle(site);
     for (size_t space = 0; space < kSpaces; ++space) totals[site][space].add(tallies_[site][space]);
   }
 }

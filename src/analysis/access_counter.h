@@ -28,40 +28,19 @@ struct AccessTally {
 /// By site and then by sim::Space.
 using AccessTallies = std::vector<std::array<AccessTally, kSpaces>>;
 
-/// Counts the requests of one host thread. A request that repeats its site's last pattern costs a look-up.
+/// Counts the requests of one host thread.
 class AccessCounter {
  public:
-  explicit AccessCounter(const sim::Program& program);
+  explicit AccessCounter(const sim::Program& program) : program_(program), tallies_(program.sites.size()) {}
 
-  void count(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base, const sim::Pattern& pattern) {
-    Memo& memo = memos_[site];
-    const uint32_t phase = base & memo.phase_mask;
-    if (memo.serial != pattern.serial || memo.space != space || ((memo.known_phases >> phase) & 1) == 0) [[unlikely]] {
-      return count_new(warp, site, space, base, pattern);
-    }
-    ++memo.requests;
-    memo.cost += memo.costs[phase];
-  }
+  /// Also considers it as the site's example.
+  Cost count_one(const sim::Warp& warp, uint32_t site, sim::Space space, const Request& request);
+  Cost count(uint32_t site, sim::Space space, const Request& request, uint64_t times);
 
-  void add_to(AccessTallies& totals);
+  void add_to(AccessTallies& totals) const;
 
  private:
-  /// The requests since the pattern last changed. Their cost depends only on the base's low bits: the phase.
-  struct alignas(64) Memo {
-    uint64_t serial = 0;
-    uint64_t requests = 0, cost = 0;
-    uint32_t known_phases = 0;
-    uint8_t phase_mask = 0;
-    uint8_t lanes = 0, ideal = 0;
-    sim::Space space = sim::Space::kGlobal;
-    std::array<uint8_t, kSectorBytes> costs{};
-  };
-
-  void count_new(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base, const sim::Pattern& pattern);
-  void settle(uint32_t site);
-
   const sim::Program& program_;
-  std::vector<Memo> memos_;
   AccessTallies tallies_;
 };
 

@@ -21,7 +21,12 @@ struct alignas(128) ThreadObserver final : sim::Observer {
 
   void on_access(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
                  const sim::Pattern& pattern) override {
-    accesses.count(warp, site, space, base, pattern);
+    accesses.count_one(warp, site, space, {pattern, base, pattern.bytes});
+  }
+  void on_repeats(uint32_t site, sim::Space space, uint32_t phase, const sim::Pattern& pattern,
+                  uint64_t count) override {
+    // Any base with that phase will do, so long as no lane's address comes out negative.
+    accesses.count(site, space, {pattern, phase + (uint64_t{1} << 24), pattern.bytes}, count);
   }
   void on_bad_access(const sim::Warp& warp, uint32_t site, const sim::BadAccess& access) override {
     faults.record(warp, site, access);

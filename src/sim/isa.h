@@ -45,9 +45,19 @@ struct Avx2 {
 };
 
 template <class Body>
-[[WARPWHY_AVX2, gnu::flatten]] const Op* avx2_handler(const Op* op, std::byte* registers, std::byte* constants,
-                                                      Mask mask, Warp* warp) {
+[[WARPWHY_AVX2, gnu::flatten, gnu::noinline]] const Op* avx2_handler(const Op* op, std::byte* registers,
+                                                                     std::byte* constants, Mask mask, Warp* warp) {
   Body::template run<Avx2>(Step{op, registers, constants, mask, warp});
+  return op[1].run(op + 1, registers, constants, mask, warp);
+}
+
+/// The usual case has a function of its own, which calls nothing and so saves no registers.
+template <class Body>
+[[WARPWHY_AVX2, gnu::flatten]] const Op* avx2_shortcut(const Op* op, std::byte* registers, std::byte* constants,
+                                                       Mask mask, Warp* warp) {
+  if (!Body::try_shortcut(Step{op, registers, constants, mask, warp})) [[unlikely]] {
+    return avx2_handler<Body>(op, registers, constants, mask, warp);
+  }
   return op[1].run(op + 1, registers, constants, mask, warp);
 }
 #endif
@@ -63,11 +73,15 @@ struct Handlers {
 };
 
 /// `Body::run<Isa>(Step)` does the work. Everything that it calls is inlined into the AVX2 handler, unless it is
-/// marked noinline or defined elsewhere.
+/// marked noinline or defined elsewhere. If there is a `Body::try_shortcut(Step)`, that handler tries it first.
 template <class Body>
 constexpr Handlers vector_handlers() {
 #ifdef WARPWHY_AVX2
-  return {&portable_handler<Body>, &avx2_handler<Body>};
+  if constexpr (requires(const Step& step) { Body::try_shortcut(step); }) {
+    return {&portable_handler<Body>, &avx2_shortcut<Body>};
+  } else {
+    return {&portable_handler<Body>, &avx2_handler<Body>};
+  }
 #else
   return {&portable_handler<Body>, &portable_handler<Body>};
 #endif

@@ -73,23 +73,33 @@ inline void write_predicate(const Step& step, int index, Mask value) {
   predicate = (predicate & ~step.mask) | (value & step.mask);
 }
 
-/// Sets the active lanes of the register in slot `index` to `value(lane)`, which is called for all lanes and may
-/// read that same lane of the register.
+inline bool may_write_all_lanes(const Step& step) { return (step.mask | step.op->scratch_lanes) == kAllLanes; }
+
+/// These three set the register in slot `index` to `value(lane)`, which is called for all lanes and may read that
+/// same lane of the register.
 template <class Bits, class Value>
-void write_lanes(const Step& step, int index, Value value) {
+void write_all_lanes(const Step& step, int index, Value value) {
   Bits* lanes = step.out<Bits>(index);
-  const Mask mask = step.mask | step.op->scratch_lanes;
-  if (mask == kAllLanes) [[likely]] {
 #pragma GCC ivdep
 #pragma GCC unroll 8
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = value(lane);
-  } else {
+  for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = value(lane);
+}
+
+template <class Bits, class Value>
+void blend_lanes(const Step& step, int index, Value value) {
+  Bits* lanes = step.out<Bits>(index);
+  const Mask mask = step.mask;
 #pragma GCC ivdep
 #pragma GCC unroll 4
-    for (int lane = 0; lane < kLanes; ++lane) {
-      lanes[lane] ^= (lanes[lane] ^ value(lane)) & lane_select<Bits>(mask, lane);
-    }
-  }
+  for (int lane = 0; lane < kLanes; ++lane) lanes[lane] ^= (lanes[lane] ^ value(lane)) & lane_select<Bits>(mask, lane);
+}
+
+/// Sets at least the active lanes.
+template <class Bits, class Value>
+void write_lanes(const Step& step, int index, Value value) {
+  if (may_write_all_lanes(step)) [[likely]]
+    return write_all_lanes<Bits>(step, index, value);
+  blend_lanes<Bits>(step, index, value);
 }
 
 /// `slots[0] = Function(slots[1], ...)`. With `Vectorised`, the function runs on inactive lanes too.
@@ -98,20 +108,15 @@ struct Lanewise;
 
 template <class Result, class... Sources, Result (*Function)(Sources...), bool Vectorised>
 struct Lanewise<Function, Vectorised> {
+  static bool try_shortcut(const Step& step) requires(!std::is_same_v<Result, bool>) {
+    if (!may_write_all_lanes(step)) return false;
+    write_all_lanes<LaneBits<Result>>(step, 0, value_of_lane(step, std::index_sequence_for<Sources...>{}));
+    return true;
+  }
+
   template <class Isa>
   static void run(const Step& step) {
-    read_sources<Isa>(step, std::index_sequence_for<Sources...>{});
-  }
-
- private:
-  template <class Isa, size_t... Index>
-  static void read_sources(const Step& step, std::index_sequence<Index...> /*indices*/) {
-    apply<Isa>(step, LaneReader<Sources>(step, 1 + Index)...);
-  }
-
-  template <class Isa>
-  static void apply(const Step& step, LaneReader<Sources>... sources) {
-    const auto value = [=](int lane) { return to_lane(Function(sources[lane]...)); };
+    const auto value = value_of_lane(step, std::index_sequence_for<Sources...>{});
     if constexpr (std::is_same_v<Result, bool> && Vectorised) {
       alignas(32) std::array<uint32_t, kLanes> lanes;
 #pragma GCC unroll 4
@@ -122,11 +127,18 @@ struct Lanewise<Function, Vectorised> {
       for_each_lane(step.mask, [&](int lane) { bits |= value(lane) & kLaneBit[lane]; });
       write_predicate(step, 0, bits);
     } else if constexpr (Vectorised) {
-      write_lanes<LaneBits<Result>>(step, 0, value);
+      blend_lanes<LaneBits<Result>>(step, 0, value);
     } else {
       auto* lanes = step.out<LaneBits<Result>>(0);
       for_each_lane(step.mask, [&](int lane) { lanes[lane] = value(lane); });
     }
+  }
+
+ private:
+  template <size_t... Index>
+  static auto value_of_lane(const Step& step, std::index_sequence<Index...> /*indices*/) {
+    return
+        [... sources = LaneReader<Sources>(step, 1 + Index)](int lane) { return to_lane(Function(sources[lane]...)); };
   }
 };
 

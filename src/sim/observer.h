@@ -27,7 +27,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// Returns whether to call `on_segment` for this block.
+  /// Returns whether to trace the block: to announce each of its segments, and each access however often it repeats.
   virtual bool on_block_start(const Block& /*block*/) { return false; }
   virtual void on_block_end(const Block& /*block*/) {}
   virtual void on_segment(const Warp& /*warp*/, uint32_t /*segment*/, Mask /*lanes*/) {}
@@ -36,6 +36,10 @@ class Observer {
   /// from the start of the block's or the thread's own.
   virtual void on_access(const Warp& /*warp*/, uint32_t /*site*/, Space /*space*/, uint64_t /*base*/,
                          const Pattern& /*pattern*/) {}
+  /// Outside traced blocks, an access is only counted if it repeats an announced one: the same site, space and pattern,
+  /// and the same `phase`, which is the base modulo 32. This gives the count, some time before the launch ends.
+  virtual void on_repeats(uint32_t /*site*/, Space /*space*/, uint32_t /*phase*/, const Pattern& /*pattern*/,
+                          uint64_t /*count*/) {}
   virtual void on_bad_access(const Warp& /*warp*/, uint32_t /*site*/, const BadAccess& /*access*/) {}
 
   /// All of the warp's remaining lanes have come to the barrier.

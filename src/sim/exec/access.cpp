@@ -65,17 +65,42 @@ void copy_at_once(std::byte* to, const std::byte* from, uint32_t bytes) {
 
 }  // namespace
 
-std::byte* locate_elsewhere(Warp& warp, uint32_t site, uint64_t base) {
+void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
   SiteCache& cache = warp.sites[site];
-  const Target target = find_target(warp.core->grid.program.sites[site].space, base);
-  if (target.space == Space::kLocal) return nullptr;
-  const Region region = target.space == Space::kShared ? warp.shared : warp.core->grid.find(base);
-  if (!region.holds(target.address + cache.pattern.lowest, cache.pattern.span)) return nullptr;
-  if (target.space != Space::kShared) {
-    cache.region = region;
-    cache.space = target.space;
+  if (space != cache.space) {
+    warp.core->report_repeats(site);
+    cache.space = space;
   }
-  warp.observer->on_access(warp, site, target.space, target.address, cache.pattern);
+  const uint32_t phase = base % SiteCache::kPhases;
+  if ((((cache.announced_phases & warp.repeatable_phases) >> phase) & 1) != 0) {
+    ++cache.repeats[phase];
+    return;
+  }
+  cache.announced_phases |= 1U << phase;
+  warp.observer->on_access(warp, site, space, base, cache.pattern);
+}
+
+std::byte* locate(Warp& warp, uint32_t site, uint64_t base) {
+  SiteCache& cache = warp.sites[site];
+  const Pattern& pattern = cache.pattern;
+  const ptx::StateSpace declared = warp.core->grid.program.sites[site].space;
+  const Target target = find_target(declared, base);
+  if (((base | pattern.low_bits) & (pattern.bytes - 1)) != 0 || !pattern.is_compact || target.space == Space::kLocal) {
+    return nullptr;
+  }
+  const bool is_shared = target.space == Space::kShared;
+  const uint64_t lowest = target.address + pattern.lowest;
+  if (!is_shared && !cache.region.holds(lowest, pattern.span)) cache.region = warp.core->grid.find(base);
+  const Region& region = is_shared ? warp.shared : cache.region;
+  if (!region.holds(lowest, pattern.span)) return nullptr;
+
+  announce(warp, site, target.space, target.address);
+  // Shared memory that is reached by a generic address moves from block to block, unknown to `locate_repeat`.
+  if (!is_shared || declared == ptx::StateSpace::kShared) {
+    cache.first_base = region.address - pattern.lowest;
+    cache.base_count = region.bytes - pattern.span + 1;
+    cache.data = region.at(cache.first_base);
+  }
   return region.at(target.address);
 }
 
@@ -87,7 +112,7 @@ Row* locate_local_rows(Warp& warp, uint32_t site, uint64_t base) {
       target.address + info.bytes() > warp.frame->local_end) {
     return nullptr;
   }
-  if (!info.is_call_parameter) warp.observer->on_access(warp, site, Space::kLocal, target.address, pattern);
+  if (!info.is_call_parameter) announce(warp, site, Space::kLocal, target.address);
   return &warp.local[target.address / 4];
 }
 
@@ -119,12 +144,11 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
     if (lanes == 0) continue;
     const uint64_t first = addresses[std::countr_zero(lanes)];
     if (lanes == cache.pattern.mask) {
-      warp.observer->on_access(warp, site, static_cast<Space>(space), first, cache.pattern);
+      announce(warp, site, static_cast<Space>(space), first);
       continue;
     }
     Pattern part;
     learn(Portable{}, part, addresses.data(), lanes, bytes);
-    part.serial = 0;
     warp.observer->on_access(warp, site, static_cast<Space>(space), first, part);
   }
   return pointers;

@@ -12,36 +12,48 @@
 
 namespace warpwhy::sim {
 
-/// Brings the site's pattern up to date with the addresses in `slot`, and returns the first active lane's address.
+/// The usual access: the pattern, region and phase are known from before. Counts it, and returns where its base is
+/// on the host; or does nothing and returns null. Shared memory has 32-bit addresses.
+template <class Address>
+std::byte* locate_repeat(const Step& step, int slot) {
+  SiteCache& cache = step.warp->sites[step.op->site];
+  const auto* addresses = step.in<Address>(slot);
+  const uint64_t base = static_cast<Address>(addresses[0] + step.op->offset);
+  const uint32_t phase = base % SiteCache::kPhases;
+  if (step.mask != kAllLanes || base - cache.first_base >= cache.base_count ||
+      (((cache.announced_phases & step.warp->repeatable_phases) >> phase) & 1) == 0 ||
+      !repeats(cache.pattern, addresses, addresses[0], kAllLanes)) [[unlikely]] {
+    return nullptr;
+  }
+  ++cache.repeats[phase];
+  return sizeof(Address) == 4 ? step.warp->shared.at(base) : cache.data + (base - cache.first_base);
+}
+
+/// Brings the site's pattern up to date, and returns the first active lane's address.
+template <class Isa, class Address>
+Address update_pattern(Warp& warp, uint32_t site, const Address* addresses, Mask mask, uint32_t bytes) {
+  Pattern& pattern = warp.sites[site].pattern;
+  const Address first = addresses[std::countr_zero(mask)];
+  if (pattern.bytes != bytes || !repeats(pattern, addresses, first, mask)) {
+    warp.core->report_repeats(site);
+    learn(Isa{}, pattern, addresses, mask, bytes);
+  }
+  return first;
+}
+
+/// The same for the addresses in `slot`, with the op's offset.
 template <class Isa, class Address>
 uint64_t read_addresses(const Step& step, int slot, uint32_t bytes) {
-  Pattern& pattern = step.warp->sites[step.op->site].pattern;
-  const auto* addresses = step.in<Address>(slot);
-  const Address first = addresses[std::countr_zero(step.mask)];
-  if (!repeats(pattern, addresses, first, step.mask)) learn(Isa{}, pattern, addresses, step.mask, bytes);
+  const Address first = update_pattern<Isa>(*step.warp, step.op->site, step.in<Address>(slot), step.mask, bytes);
   return static_cast<Address>(first + step.op->offset);
 }
 
-/// The part of `locate` for a region other than the one that the site used last.
-std::byte* locate_elsewhere(Warp& warp, uint32_t site, uint64_t base);
+/// Tells the observer of an access with the site's pattern, or counts it as a repeat.
+void announce(Warp& warp, uint32_t site, Space space, uint64_t base);
 
-/// Where `base` is on the host, if the whole pattern is aligned and lies in one region of global or shared memory.
-/// Otherwise null, and nothing has been announced. Shared memory has 32-bit addresses.
-template <class Address>
-std::byte* locate(const Step& step, uint64_t base, uint32_t bytes) {
-  Warp& warp = *step.warp;
-  const SiteCache& cache = warp.sites[step.op->site];
-  const Pattern& pattern = cache.pattern;
-  constexpr bool kIsShared = sizeof(Address) == 4;
-  const Region& region = kIsShared ? warp.shared : cache.region;
-  if (((base | pattern.low_bits) & (bytes - 1)) != 0 || !pattern.is_compact) [[unlikely]]
-    return nullptr;
-  if (!region.holds(base + pattern.lowest, pattern.span)) [[unlikely]] {
-    return kIsShared ? nullptr : locate_elsewhere(warp, step.op->site, base);
-  }
-  warp.observer->on_access(warp, step.op->site, kIsShared ? Space::kShared : cache.space, base, pattern);
-  return region.at(base);
-}
+/// Where `base` is on the host, if the site's whole pattern is aligned and lies in one region of global or shared
+/// memory. Otherwise null, and nothing has been announced.
+std::byte* locate(Warp& warp, uint32_t site, uint64_t base);
 
 /// Each lane's bytes on the host, for the accesses that do not go a warp at a time.
 struct LanePointers {

@@ -73,7 +73,10 @@ void wait_at_barrier(Warp& warp, const Path& path, const Step& end) {
     barrier.true_threads += std::popcount(path.lanes & votes);
     barrier.false_threads += std::popcount(path.lanes & ~votes);
   }
-  warp.paths.push_back({path.frame, path.segment, path.lanes, Path::State::kAtBarrier, end.op, id});
+  Path& waiting = warp.add_path(path.frame, path.segment, path.lanes);
+  waiting.state = Path::State::kAtBarrier;
+  waiting.end = end.op;
+  waiting.barrier = id;
   arrive_if_complete(warp);
 }
 

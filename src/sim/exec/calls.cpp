@@ -44,7 +44,7 @@ void enter(Warp& warp, const Path& caller, const Call& call, uint32_t callee) {
   frame->lanes = caller.lanes;
   if (warp.local.size() <= frame->local_end / 4) warp.local.resize(frame->local_end / 4 + 1);
   copy_ranges(warp, caller.lanes, *caller.frame, call.arguments, *frame, function.parameters);
-  warp.paths.push_back({frame, function.first_segment, caller.lanes});
+  warp.add_path(frame, function.first_segment, caller.lanes);
 }
 
 void leave(Warp& warp, Frame* frame, Mask lanes) {
@@ -89,7 +89,7 @@ void return_from_function(Warp& warp, const Path& path) {
   const Segment& call_segment = program.segments[frame->call_segment];
   copy_ranges(warp, path.lanes, *frame, program.functions[frame->function].results, *frame->parent,
               program.calls[call_segment.detail].results);
-  warp.paths.push_back({frame->parent, call_segment.next, path.lanes});
+  warp.add_path(frame->parent, call_segment.next, path.lanes);
   leave(warp, frame, path.lanes);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/address_spaces.h"
+#include "sim/isa.h"
 
 namespace warpwhy::sim {
 
@@ -56,6 +57,15 @@ Core::Core(Grid& launch_grid, Observer& thread_observer)
       counts{std::vector<SegmentCount>(grid.program.segments.size()),
              std::vector<uint64_t>(grid.program.guards.size())},
       spare_frames(grid.program.functions.size()) {}
+
+void Core::report_repeats(uint32_t site) {
+  SiteCache& cache = sites[site];
+  for_each_lane(std::exchange(cache.announced_phases, 0), [&](int phase) {
+    const uint64_t count = std::exchange(cache.repeats[phase], 0);
+    if (count > 0) observer.on_repeats(site, cache.space, phase, cache.pattern, count);
+  });
+  cache.base_count = 0;
+}
 
 Frame* Core::take_frame(uint32_t function) {
   std::vector<Frame*>& spare = spare_frames[function];

@@ -32,10 +32,17 @@ struct Grid {
 
 /// What one memory instruction did last time.
 struct SiteCache {
+  static constexpr uint32_t kPhases = 32;
+
+  /// With this pattern, the bases from `first_base` on are within bounds, and global ones lie at `data`.
+  uint64_t first_base = 0, base_count = 0;
+  std::byte* data = nullptr;
+  uint32_t announced_phases = 0;  ///< A bit for each, with this pattern and space.
+  Space space = Space::kGlobal;
   Region region;
-  Space space = Space::kGlobal;  ///< Of `region`.
-  Region texels;                 ///< For a texture, whose object lies in `region`.
   Pattern pattern;
+  std::array<uint64_t, kPhases> repeats{};
+  Region texels;  ///< For a texture, whose object lies in `region`.
 };
 
 struct Core {
@@ -43,6 +50,9 @@ struct Core {
 
   Frame* take_frame(uint32_t function);
   void give_back(Frame* frame) { spare_frames[frame->function].push_back(frame); }
+
+  /// Tells the observer of the site's repeats, and forgets what was announced. Due before its pattern changes.
+  void report_repeats(uint32_t site);
 
   Grid& grid;
   Observer& observer;

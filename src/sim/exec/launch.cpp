@@ -123,6 +123,7 @@ struct Launch::State {
       if (!is_active) std::this_thread::yield();
     }
     worker.is_busy = false;
+    for (uint32_t site = 0; worker.core && site < worker.core->sites.size(); ++site) worker.core->report_repeats(site);
   }
 
   static bool claims_are_quick(const Worker& worker) { return worker.spare.back()->warps.front().instructions < 1000; }

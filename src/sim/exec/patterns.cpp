@@ -58,7 +58,6 @@ void learn_pattern(Pattern& pattern, const Address* addresses, Mask mask, uint32
     measure_extent(pattern, pattern.wide_offsets, bytes);
   }
   pattern.layout = find_layout(pattern, bytes);
-  ++pattern.serial;
 }
 
 }  // namespace

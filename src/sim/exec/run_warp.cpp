@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <optional>
 
 #include "sim/exec/scheduling.h"
 #include "support/error.h"
@@ -19,35 +18,43 @@ bool runs_before(const Path& a, const Path& b) {
   return a.frame->depth != b.frame->depth ? a.frame->depth > b.frame->depth : a.segment < b.segment;
 }
 
-/// Takes the next path off the list, and sets `limit` to the segment at which another waits for it.
-std::optional<Path> take_path(Warp& warp, uint32_t& limit) {
+/// Where a path runs next, and the segment at which another waits for it.
+struct Start {
+  Frame* frame = nullptr;
+  uint32_t segment = 0;
+  Mask lanes = 0;
+  uint32_t limit = kNoLimit;
+};
+
+/// Takes the next path off the list, with those that are at the same place. No lanes if none is ready.
+Start take_path(Warp& warp) {
   const Path* best = nullptr;
   for (const Path& path : warp.paths) {
     if (path.state == Path::State::kReady && (best == nullptr || runs_before(path, *best))) best = &path;
   }
-  if (best == nullptr) return std::nullopt;
-  Path next = *best;
-  limit = kNoLimit;
-  std::erase_if(warp.paths, [&](const Path& path) {
-    if (path.state != Path::State::kReady || path.frame != next.frame) return false;
-    if (path.segment == next.segment) {
-      next.lanes |= path.lanes;
-      return true;
+  if (best == nullptr) return {};
+  Start start{best->frame, best->segment};
+  for (size_t index = warp.paths.size(); index-- > 0;) {
+    const Path& path = warp.paths[index];
+    if (path.state != Path::State::kReady || path.frame != start.frame) continue;
+    if (path.segment != start.segment) {
+      start.limit = std::min(start.limit, path.segment);
+      continue;
     }
-    limit = std::min(limit, path.segment);
-    return false;
-  });
-  return next;
+    start.lanes |= path.lanes;
+    if (index + 1 < warp.paths.size()) warp.paths[index] = warp.paths.back();
+    warp.paths.pop_back();
+  }
+  return start;
 }
 
 /// Puts lanes on the list. Those that go round a loop use up the warp's turn, or yield if they polled in it.
 void park(Warp& warp, const Path& from, Mask lanes, uint32_t target) {
-  Path path{from.frame, target, lanes};
+  Path& path = warp.add_path(from.frame, target, lanes);
   if (target <= from.segment) {
     const bool has_had_enough = --warp.loop_budget <= 0 && ++warp.pauses % kTurnsBeforeYield == 0;
     if (std::exchange(warp.is_polling, false) || has_had_enough) path.state = Path::State::kYielded;
   }
-  warp.paths.push_back(path);
 }
 
 void take_switch(Warp& warp, const Path& path, const Step& end) {
@@ -80,7 +87,9 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   return false;
 }
 
-void run_path(Warp& warp, Path path, uint32_t limit) {
+void run_path(Warp& warp, const Start& start) {
+  Path path{start.frame, start.segment, start.lanes};
+  const uint32_t limit = start.limit;
   const Segment* segments = warp.core->grid.program.segments.data();
   SegmentCount* counts = warp.core->counts.segments.data();
   std::byte* registers = path.frame->registers;
@@ -134,7 +143,7 @@ void start_warp(Warp& warp) {
   frame->local_end = kernel.local_bytes;
   if (warp.local.size() < kernel.local_bytes / 4) warp.local.resize(kernel.local_bytes / 4);
   warp.has_started = true;
-  run_path(warp, {frame, kernel.first_segment, warp.live}, kNoLimit);
+  run_path(warp, {frame, kernel.first_segment, warp.live});
 }
 
 }  // namespace
@@ -146,9 +155,8 @@ Pause run_warp(Warp& warp) {
       warp.loop_budget = kLoopTripsInATurn;
       return Pause::kBusy;
     }
-    uint32_t limit = kNoLimit;
-    if (const std::optional<Path> path = take_path(warp, limit)) {
-      run_path(warp, *path, limit);
+    if (const Start start = take_path(warp); start.lanes != 0) {
+      run_path(warp, start);
       continue;
     }
     warp.is_ready = false;

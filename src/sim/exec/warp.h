@@ -63,6 +63,15 @@ enum BarrierSlot : uint8_t { kBarrierResult, kBarrierId, kBarrierThreads, kBarri
 enum class BarrierKind : uint8_t { kSync, kArrive, kCount, kAll, kAny };
 
 struct Warp {
+  /// Built in place: copying a Path that was just written field by field stalls the host.
+  Path& add_path(Frame* path_frame, uint32_t segment, Mask lanes) {
+    Path& path = paths.emplace_back();
+    path.frame = path_frame;
+    path.segment = segment;
+    path.lanes = lanes;
+    return path;
+  }
+
   Core* core = nullptr;
   Observer* observer = nullptr;
   SiteCache* sites = nullptr;
@@ -70,6 +79,7 @@ struct Warp {
   Block* block = nullptr;
   Frame* frame = nullptr;  ///< Of the path that is running.
   uint32_t index = 0;
+  uint32_t repeatable_phases = 0;  ///< None in a traced block, otherwise all.
   Mask live = 0;
   Mask unguarded = 0;  ///< The mask to go back to after a guarded instruction.
   bool has_started = false;

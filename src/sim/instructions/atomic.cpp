@@ -86,7 +86,7 @@ Bits apply_atomically(AtomicForm form, std::byte* address, Bits operand, Bits re
 template <class Address>
 LanePointers locate_atomic(const Step& step, int slot, uint32_t bytes) {
   const uint64_t base = read_addresses<Portable, Address>(step, slot, bytes);
-  std::byte* host = locate<Address>(step, base, bytes);
+  std::byte* host = locate(*step.warp, step.op->site, base);
   if (host == nullptr) return locate_lanes(*step.warp, step.op->site, base);
   LanePointers pointers;
   const Pattern& pattern = step.warp->sites[step.op->site].pattern;

@@ -58,11 +58,8 @@ void fetch_from(const Step& step, const Texture& texture, Mask lanes) {
     }
   });
   if (inside != 0) {
-    Pattern& pattern = warp.sites[step.op->site].pattern;
-    const uint64_t first = addresses[std::countr_zero(inside)];
-    if (pattern.bytes != texel_bytes || !repeats(pattern, addresses.data(), first, inside))
-      learn(Portable{}, pattern, addresses.data(), inside, texel_bytes);
-    warp.observer->on_access(warp, step.op->site, Space::kTexture, first, pattern);
+    const uint64_t first = update_pattern<Portable>(warp, step.op->site, addresses.data(), inside, texel_bytes);
+    announce(warp, step.op->site, Space::kTexture, first);
   }
   for_each_lane(lanes, [&](int lane) {
     const int present = (inside & kLaneBit[lane]) != 0 ? texture.channels : 0;

@@ -84,7 +84,7 @@ template <class T, AccessKind Kind>
 template <class T>
 void gather(const Step& step, int element, const std::byte* host, const int32_t* offsets) {
   auto* lanes = step.out<LaneBits<T>>(element);
-  if ((step.mask | step.op->scratch_lanes) == kAllLanes) {
+  if (may_write_all_lanes(step)) {
     // Inactive lanes have the first active one's address, so reading them is safe.
 #pragma GCC unroll 8
     for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = to_lane(read_at<T>(host + offsets[lane]));
@@ -139,26 +139,43 @@ void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
   });
 }
 
+/// A block of a 2D grid touches many rows, too many for the host's prefetcher, and the next block goes on with each.
+void prefetch_neighbours(const std::byte* host) {
+  constexpr int kAhead = 128;
+  __builtin_prefetch(host + kAhead, 0, 2);
+  __builtin_prefetch(host + kAhead + 64, 0, 2);
+}
+
 enum class Shape : uint8_t { kScalar, kVector, kByLane };
 
 template <class T, class Address, AccessKind Kind, Shape How>
 struct Transfer {
+  static bool try_shortcut(const Step& step) {
+    std::byte* host = locate_repeat<Address>(step, element_count(step));
+    if (host != nullptr) copy(step, host);
+    return host != nullptr;
+  }
+
   template <class Isa>
   static void run(const Step& step) {
-    const int elements = How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags);
-    const uint32_t bytes = elements * sizeof(T);
-    const uint64_t base = read_addresses<Isa, Address>(step, elements, bytes);
-    std::byte* host = How == Shape::kByLane ? nullptr : locate<Address>(step, base, bytes);
-    if (host == nullptr) [[unlikely]]
-      return transfer_by_lane<T, Kind>(step, base);
+    const uint64_t base = read_addresses<Isa, Address>(step, element_count(step), element_count(step) * sizeof(T));
+    std::byte* host = How == Shape::kByLane ? nullptr : locate(*step.warp, step.op->site, base);
+    if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);
+    copy(step, host);
+  }
 
+ private:
+  static int element_count(const Step& step) { return How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags); }
+
+  static void copy(const Step& step, std::byte* host) {
     const Pattern& pattern = step.warp->sites[step.op->site].pattern;
+    if constexpr (sizeof(Address) == 8) prefetch_neighbours(host);
     if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
       load_one<T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {
       store_one<T, Address>(step, host, pattern);
     } else {
-      for (int element = 0; element < elements; ++element, host += sizeof(T)) {
+      for (int element = 0; element < element_count(step); ++element, host += sizeof(T)) {
         if constexpr (Kind == AccessKind::kLoad) {
           gather<T>(step, element, host, pattern.offsets.data());
         } else {
@@ -175,7 +192,7 @@ Handlers handlers_for_shape(const AccessSite& site) {
   if (site.space == ptx::StateSpace::kLocal || is_indivisible_vector) {
     return scalar_handlers<Transfer<T, Address, Kind, Shape::kByLane>>();
   }
-  if (site.elements > 1) return scalar_handlers<Transfer<T, Address, Kind, Shape::kVector>>();
+  if (site.elements > 1) return vector_handlers<Transfer<T, Address, Kind, Shape::kVector>>();
   return vector_handlers<Transfer<T, Address, Kind, Shape::kScalar>>();
 }
 
