@@ -88,6 +88,7 @@ class RunningLaunch {
 
 struct DeviceOptions {
   int jobs = 1;
+  bool check_races = false;
   bool portable = false;  ///< Without AVX2, even where the host has it.
 };
 

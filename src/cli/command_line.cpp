@@ -80,6 +80,8 @@ void add_compile_options(CLI::App& command, CompileOptions& options) {
 }
 
 void add_simulation_options(CLI::App& command, SimulationOptions& options) {
+  add_choice(command, "--check", "Also look for data races, on one host thread", options.check_races,
+             {{"races", true}});
   add_value(command, "--kernel", "REGEX", "Report only the kernels whose names match; the others still run",
             [&options](const std::string& text) { options.kernel_filter = text; });
   add_value(command, "-j,--jobs", "N", "Threads that simulate (default: all cores)",

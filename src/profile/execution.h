@@ -93,12 +93,61 @@ struct Fault {
   bool operator==(const Fault&) const = default;
 };
 
+/// One side of a race.
+struct RacingAccess {
+  SourceLine source;
+  AccessKind kind = AccessKind::kLoad;
+  bool is_plain = true;  ///< Neither atomic, relaxed nor volatile.
+  Dim3 block, thread;
+
+  bool operator==(const RacingAccess&) const = default;
+};
+
+/// Only the first kind can change a result on today's GPUs.
+enum class RaceKind : uint8_t {
+  kConflict,
+  kSameValue,  ///< Both are stores, of the same bytes.
+  kLockstep,   ///< Volatile shared accesses by lanes of one warp, with no __syncwarp between them.
+};
+
+/// What the two threads have in common.
+enum class RaceReach : uint8_t { kWarp, kBlock, kGrid };
+
+/// Accesses of two threads that nothing orders: the first such pair of the gravest kind, for one pair of lines.
+struct Race {
+  RaceKind kind = RaceKind::kConflict;
+  RaceReach reach = RaceReach::kGrid;
+  Space space = Space::kGlobal;
+  RacingAccess earlier, later;  ///< As the simulator happened to run them.
+  uint64_t offset = 0;          ///< Into the allocation.
+  AllocationInfo allocation;    ///< For shared memory, the variable.
+
+  bool operator==(const Race&) const = default;
+};
+
+/// A block's barrier that opened without all of its threads at the same line. It is the first in the grid's order.
+struct DivergentBarrier {
+  SourceLine source;
+  Dim3 block;
+  int arrived = 0;          ///< Threads at `source`.
+  int exited = 0;           ///< Threads that had left the kernel.
+  int elsewhere = 0;        ///< Threads at another barrier.
+  SourceLine other_source;  ///< Where the first of those waited.
+
+  bool operator==(const DivergentBarrier&) const = default;
+};
+
 struct Execution {
   Counters totals;
   std::vector<LineCounters> lines;  ///< In order of file and line.
   std::vector<Access> accesses;
   std::vector<Branch> branches;
   std::vector<Fault> faults;
+  std::vector<DivergentBarrier> divergent_barriers;
+  bool races_checked = false;
+  std::vector<Race> races;
+  /// The lines at which floating-point atomics added. Their sums round differently in another order of threads.
+  std::vector<SourceLine> float_atomics;
 
   bool operator==(const Execution&) const = default;
 };

@@ -17,6 +17,8 @@ constexpr auto enum_names(Type<AccessKind> /*type*/) { return std::array{"load",
 constexpr auto enum_names(Type<FaultKind> /*type*/) {
   return std::array{"out_of_bounds", "misaligned", "use_after_free"};
 }
+constexpr auto enum_names(Type<RaceKind> /*type*/) { return std::array{"conflict", "same_value", "lockstep"}; }
+constexpr auto enum_names(Type<RaceReach> /*type*/) { return std::array{"warp", "block", "grid"}; }
 constexpr auto enum_names(Type<Severity> /*type*/) { return std::array{"error", "warning", "note"}; }
 constexpr auto enum_names(Type<Ending> /*type*/) {
   return std::array{"exited", "signalled", "interrupted", "timed_out", "stopped", "failed"};
@@ -108,12 +110,43 @@ constexpr void describe(Type<Fault> /*type*/, auto field) {
   field("allocation", &Fault::allocation);
 }
 
+constexpr void describe(Type<RacingAccess> /*type*/, auto field) {
+  field(kFlattened, &RacingAccess::source);
+  field("kind", &RacingAccess::kind);
+  field("is_plain", &RacingAccess::is_plain);
+  field("block", &RacingAccess::block);
+  field("thread", &RacingAccess::thread);
+}
+
+constexpr void describe(Type<Race> /*type*/, auto field) {
+  field("kind", &Race::kind);
+  field("reach", &Race::reach);
+  field("space", &Race::space);
+  field("earlier", &Race::earlier);
+  field("later", &Race::later);
+  field("offset", &Race::offset);
+  field("allocation", &Race::allocation);
+}
+
+constexpr void describe(Type<DivergentBarrier> /*type*/, auto field) {
+  field(kFlattened, &DivergentBarrier::source);
+  field("block", &DivergentBarrier::block);
+  field("arrived", &DivergentBarrier::arrived);
+  field("exited", &DivergentBarrier::exited);
+  field("elsewhere", &DivergentBarrier::elsewhere);
+  field("other_source", &DivergentBarrier::other_source);
+}
+
 constexpr void describe(Type<Execution> /*type*/, auto field) {
   field("metrics", &Execution::totals);
   field("lines", &Execution::lines);
   field("accesses", &Execution::accesses);
   field("branches", &Execution::branches);
   field("faults", &Execution::faults);
+  field("divergent_barriers", &Execution::divergent_barriers);
+  field("races_checked", &Execution::races_checked);
+  field("races", &Execution::races);
+  field("float_atomics", &Execution::float_atomics);
 }
 
 constexpr void describe(Type<Kernel> /*type*/, auto field) {
@@ -162,6 +195,16 @@ constexpr void describe(Type<HostFault> /*type*/, auto field) {
   field("allocation", &HostFault::allocation);
 }
 
+constexpr void describe(Type<EarlyAccess> /*type*/, auto field) {
+  field(Key("host_site", Index::kHostSite), &EarlyAccess::host_site);
+  field("is_write", &EarlyAccess::is_write);
+  field("is_polling", &EarlyAccess::is_polling);
+  field("work", &EarlyAccess::work);
+  field(Key("work_site", Index::kHostSite), &EarlyAccess::work_site);
+  field("offset", &EarlyAccess::offset);
+  field("allocation", &EarlyAccess::allocation);
+}
+
 constexpr void describe(Type<Finding::Label> /*type*/, auto field) {
   field(kFlattened, &Finding::Label::source);
   field("text", &Finding::Label::text);
@@ -200,6 +243,7 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("host_sites", &Profile::host_sites);
   field("api_errors", &Profile::api_errors);
   field("host_fault", &Profile::host_fault);
+  field("early_accesses", &Profile::early_accesses);
   field("source_text", &Profile::source_text);
 }
 

@@ -33,6 +33,7 @@ class JournalWriter {
   int add_api_error(const ApiError& error);
   void mark_noticed(int api_error);
   void set_host_fault(const HostFault& fault);
+  void add_early_access(const EarlyAccess& access);
   void set_progress(const Progress& progress);
   /// Why warpwhy, not the program, is about to end the process: kStopped or kFailed.
   void set_ending(Ending ending, const std::string& failure, int host_site = -1);
@@ -64,7 +65,8 @@ inline constexpr const char* kGpuFileVariable = "WARPWHY_GPU_FILE";
 inline constexpr const char* kJobsVariable = "WARPWHY_JOBS";
 inline constexpr const char* kStopAfterVariable = "WARPWHY_STOP_AFTER";
 inline constexpr const char* kKernelFilterVariable = "WARPWHY_KERNEL";
-inline constexpr const char* kPortableVariable = "WARPWHY_PORTABLE";  ///< "1" turns AVX2 off.
-inline constexpr const char* kToolkitVariable = "WARPWHY_TOOLKIT";    ///< The folder that holds bin/nvcc, if any.
+inline constexpr const char* kCheckRacesVariable = "WARPWHY_CHECK_RACES";  ///< "1" turns the check on.
+inline constexpr const char* kPortableVariable = "WARPWHY_PORTABLE";       ///< "1" turns AVX2 off.
+inline constexpr const char* kToolkitVariable = "WARPWHY_TOOLKIT";         ///< The folder that holds bin/nvcc, if any.
 
 }  // namespace warpwhy::profile

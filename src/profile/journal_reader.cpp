@@ -80,6 +80,7 @@ class ProcessJournal {
       }
       case RecordType::kApiErrorNoticed: take_api_error(record).noticed = true; break;
       case RecordType::kHostFault: profile_.host_fault = record.take<HostFault>(); break;
+      case RecordType::kEarlyAccess: profile_.early_accesses.push_back(record.take<EarlyAccess>()); break;
       case RecordType::kProgress: progress_ = record.take<Progress>(); break;
       case RecordType::kEnding:
         profile_.ending = record.take<Ending>();
@@ -112,6 +113,7 @@ class ProfileMerger {
     });
     move_to_end(process.host_sites, merged_.host_sites);
     move_to_end(process.api_errors, merged_.api_errors);
+    move_to_end(process.early_accesses, merged_.early_accesses);
     add_launches(process);
     if (!merged_.host_fault) merged_.host_fault = process.host_fault;
     if (process.ending != Ending::kExited && merged_.ending != Ending::kFailed) {

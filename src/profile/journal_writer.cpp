@@ -152,6 +152,11 @@ void JournalWriter::set_host_fault(const HostFault& fault) {
   state_->write(RecordType::kHostFault, fault);
 }
 
+void JournalWriter::add_early_access(const EarlyAccess& access) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kEarlyAccess, access);
+}
+
 void JournalWriter::set_progress(const Progress& progress) {
   const auto lock = state_->acquire();
   state_->write(RecordType::kProgress, progress);

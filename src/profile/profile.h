@@ -52,6 +52,17 @@ struct HostFault {
   std::optional<AllocationInfo> allocation;
 };
 
+/// The host used memory that work which it had not waited for writes.
+struct EarlyAccess {
+  int host_site = -1;  ///< Of the access.
+  bool is_write = false;
+  bool is_polling = false;  ///< The same instruction went on reading the same address.
+  std::string work;         ///< "launch of NAME", or "copy".
+  int work_site = -1;
+  uint64_t offset = 0;  ///< Into the allocation.
+  AllocationInfo allocation;
+};
+
 enum class Severity : uint8_t { kError, kWarning, kNote };
 
 struct Finding {
@@ -102,6 +113,7 @@ struct Profile {
   std::vector<HostSite> host_sites;
   std::vector<ApiError> api_errors;
   std::optional<HostFault> host_fault;
+  std::vector<EarlyAccess> early_accesses;
   std::vector<Finding> findings;
   std::vector<SourceText> source_text;  ///< In order of file and line.
 };

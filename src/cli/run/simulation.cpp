@@ -48,6 +48,7 @@ void load_stand_in(Command& command, const fs::path& workspace) {
 void instruct_stand_in(Command& command, const SimulationOptions& options) {
   auto& environment = command.environment;
   environment[profile::kJobsVariable] = std::to_string(options.jobs > 0 ? options.jobs : available_cores());
+  environment[profile::kCheckRacesVariable] = options.check_races ? "1" : "0";
   environment[profile::kKernelFilterVariable] = options.kernel_filter;
   environment[profile::kStopAfterVariable] =
       options.stop_after ? std::optional(std::to_string(*options.stop_after)) : std::nullopt;
