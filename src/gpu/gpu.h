@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "gpu/timing.h"
 #include "support/dim3.h"
 
 namespace warpwhy::gpu {
@@ -56,12 +58,16 @@ struct Gpu {
   int copy_engines = 0;
   int ecc = 0;  ///< 1 if its memory corrects errors.
   Limits limits;
-  std::map<std::string, std::string> sources;  ///< For each parameter that the file gave, where it is from.
+  Timing timing;
+  std::map<std::string, std::string> sources;   ///< For each parameter, where it is from.
+  std::set<std::string> estimated;              ///< The parameters that were filled in from the compute capability.
+  std::map<std::string, std::string> features;  ///< What else deviceQuery prints, as text, by the keys of features.h.
 
   int capability() const { return 10 * major + minor; }
 };
 
-/// Throws Error for a file that is missing or malformed.
+/// Reads a GPU file or the output of deviceQuery, and fills in what it lacks. Throws Error if it is missing or
+/// malformed.
 Gpu load_gpu(const std::filesystem::path& file);
 
 /// The text of a GPU file. Parameters that have no value are left out.

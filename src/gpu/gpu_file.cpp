@@ -1,6 +1,7 @@
 // A GPU to and from its JSON file.
 #include <algorithm>
 
+#include "gpu/architecture.h"
 #include "gpu/gpu.h"
 #include "gpu/parameters.h"
 #include "support/error.h"
@@ -15,6 +16,8 @@ void read_value(const Json& json, int& value) {
 }
 
 void read_value(const Json& json, uint64_t& value) { value = json_unsigned(json); }
+
+void read_value(const Json& json, bool& value) { value = json_bool(json); }
 
 void read_value(const Json& json, double& value) {
   value = json_number(json);
@@ -61,12 +64,27 @@ void read_parameter(const Json& entry, const Parameter& parameter, Gpu& gpu) {
     const Json& json = required_member(entry, "value");
     std::visit([&](auto* value) { read_value(json, *value); }, parameter.value);
     expect_json(parameter.presence == Presence::kOptional || is_set(parameter), "more than zero", json);
-    if (const Json* source = json_member(entry, "source")) {
-      gpu.sources[std::string(parameter.name)] = json_string(*source);
-    }
+    const Json* source = json_member(entry, "source");
+    gpu.sources[std::string(parameter.name)] = source != nullptr ? json_string(*source) : "";
+    const Json* estimated = json_member(entry, "estimated");
+    if (estimated != nullptr && json_bool(*estimated)) gpu.estimated.emplace(parameter.name);
   } catch (const Error& error) {
     fail("{}: {}", parameter.name, error.what());
   }
+}
+
+void read_features(const Json& features, Gpu& gpu) {
+  expect_json(features.is_object(), "an object for \"features\"", features);
+  for (const auto& feature : features.items()) gpu.features[feature.key()] = json_string(feature.value());
+}
+
+std::string features_text(const Gpu& gpu) {
+  std::string entries;
+  for (const auto& feature : gpu.features) {
+    entries +=
+        fmt::format("{}\n    {}: {}", entries.empty() ? "" : ",", json_text(feature.first), json_text(feature.second));
+  }
+  return entries.empty() ? "" : fmt::format(",\n  \"features\": {{{}\n  }}", entries);
 }
 
 void check_limits_agree(const Limits& limits) {
@@ -85,10 +103,12 @@ Gpu gpu_from_json(std::string_view text) {
   if (const Json* id = json_member(root, "id")) gpu.id = json_string(*id);
   if (const Json* measured = json_member(root, "measured")) gpu.measured = json_bool(*measured);
   for (const Parameter& parameter : parameters_of(gpu)) {
-    if (parameter.presence == Presence::kPositive || json_member(entries, parameter.name) != nullptr) {
+    if (parameter.presence == Presence::kRequired || json_member(entries, parameter.name) != nullptr) {
       read_parameter(required_member(entries, parameter.name), parameter, gpu);
     }
   }
+  if (const Json* features = json_member(root, "features")) read_features(*features, gpu);
+  fill_in(gpu);
   check_limits_agree(gpu.limits);
   return gpu;
 }
@@ -102,11 +122,13 @@ std::string gpu_to_json(const Gpu& gpu) {
     Json entry;
     entry["value"] = std::visit([](const auto* value) { return write_value(*value); }, parameter.value);
     if (source != gpu.sources.end()) entry["source"] = source->second;
+    if (gpu.estimated.contains(std::string(parameter.name))) entry["estimated"] = true;
     entries += fmt::format("{}\n    \"{}\": {}", entries.empty() ? "" : ",", parameter.name, json_text(entry));
   }
   return fmt::format(
-      "{{\n  \"schema\": {},\n  \"id\": {},\n  \"name\": {},\n  \"measured\": {},\n  \"parameters\": {{{}\n  }}\n}}\n",
-      kGpuFileSchema, json_text(gpu.id), json_text(gpu.name), gpu.measured, entries);
+      "{{\n  \"schema\": {},\n  \"id\": {},\n  \"name\": {},\n  \"measured\": {},\n  \"parameters\": {{{}\n  "
+      "}}{}\n}}\n",
+      kGpuFileSchema, json_text(gpu.id), json_text(gpu.name), gpu.measured, entries, features_text(gpu));
 }
 
 Gpu load_gpu(const std::filesystem::path& file) {

@@ -1,21 +1,24 @@
 #include "gpu/parameters.h"
 
 namespace warpwhy::gpu {
+namespace {
 
-std::vector<Parameter> parameters_of(Gpu& gpu) {
-  constexpr Presence kPositive = Presence::kPositive;
+constexpr Presence kRequired = Presence::kRequired;
+constexpr Presence kPositive = Presence::kPositive;
+
+std::vector<Parameter> hardware_parameters(Gpu& gpu) {
   Limits& limits = gpu.limits;
   return {
-      {"major", &gpu.major, kPositive},
+      {"major", &gpu.major, kRequired},
       {"minor", &gpu.minor},
-      {"sm_count", &gpu.sm_count, kPositive},
+      {"sm_count", &gpu.sm_count, kRequired},
       {"cores_per_sm", &gpu.cores_per_sm, kPositive},
       {"fp64_cores_per_sm", &gpu.fp64_cores_per_sm},
       {"schedulers_per_sm", &gpu.schedulers_per_sm, kPositive},
-      {"clock_mhz", &gpu.clock_mhz, kPositive},
-      {"memory_clock_mhz", &gpu.memory_clock_mhz, kPositive},
-      {"memory_bus_bits", &gpu.memory_bus_bits, kPositive},
-      {"memory_bytes", &gpu.memory_bytes, kPositive},
+      {"clock_mhz", &gpu.clock_mhz, kRequired},
+      {"memory_clock_mhz", &gpu.memory_clock_mhz, kRequired},
+      {"memory_bus_bits", &gpu.memory_bus_bits, kRequired},
+      {"memory_bytes", &gpu.memory_bytes, kRequired},
       {"l2_bytes", &gpu.l2_bytes},
       {"persisting_l2_bytes", &gpu.persisting_l2_bytes},
       {"copy_engines", &gpu.copy_engines},
@@ -39,6 +42,86 @@ std::vector<Parameter> parameters_of(Gpu& gpu) {
       {"register_partitions", &limits.register_partitions, kPositive},
       {"shared_allocation_unit_bytes", &limits.shared_allocation_unit, kPositive},
   };
+}
+
+std::vector<Parameter> timing_parameters(Timing& t) {
+  return {
+      {"issue_cycles", &t.issue_cycles, kPositive},
+      {"dual_issue", &t.dual_issue},
+      {"fp32_rate", &t.fp32_rate, kPositive},
+      {"fp64_rate", &t.fp64_rate},
+      {"fp16_rate", &t.fp16_rate},
+      {"integer_rate", &t.integer_rate, kPositive},
+      {"integer_multiply_rate", &t.integer_multiply_rate, kPositive},
+      {"convert_rate", &t.convert_rate, kPositive},
+      {"special_rate", &t.special_rate, kPositive},
+      {"shuffle_rate", &t.shuffle_rate, kPositive},
+      {"load_store_rate", &t.load_store_rate, kPositive},
+      {"texture_rate", &t.texture_rate, kPositive},
+      {"tensor_flops", &t.tensor_flops},
+      {"arithmetic_latency", &t.arithmetic_latency, kPositive},
+      {"fp64_latency", &t.fp64_latency, kPositive},
+      {"convert_latency", &t.convert_latency, kPositive},
+      {"special_latency", &t.special_latency, kPositive},
+      {"shuffle_latency", &t.shuffle_latency, kPositive},
+      {"shared_latency", &t.shared_latency, kPositive},
+      {"constant_latency", &t.constant_latency, kPositive},
+      {"l1_latency", &t.l1_latency, kPositive},
+      {"texture_latency", &t.texture_latency, kPositive},
+      {"l2_latency", &t.l2_latency, kPositive},
+      {"dram_latency", &t.dram_latency, kPositive},
+      {"barrier_latency", &t.barrier_latency, kPositive},
+      {"branch_latency", &t.branch_latency, kPositive},
+      {"atomic_latency", &t.atomic_latency, kPositive},
+      {"l1_bytes", &t.l1_bytes},
+      {"l1_shares_with_shared", &t.l1_shares_with_shared},
+      {"l1_caches_global_loads", &t.l1_caches_global_loads},
+      {"texture_cache_bytes", &t.texture_cache_bytes},
+      {"constant_cache_bytes", &t.constant_cache_bytes, kPositive},
+      {"l2_usable_bytes", &t.l2_usable_bytes},
+      {"dram_access_bytes", &t.dram_access_bytes, kPositive},
+      {"shared_bytes_per_cycle", &t.shared_bytes_per_cycle, kPositive},
+      {"sm_l2_bytes_per_cycle", &t.sm_l2_bytes_per_cycle, kPositive},
+      {"l2_read_gb_per_s", &t.l2_read_gb_per_s, kPositive},
+      {"l2_write_gb_per_s", &t.l2_write_gb_per_s, kPositive},
+      {"dram_read_gb_per_s", &t.dram_read_gb_per_s, kPositive},
+      {"dram_write_gb_per_s", &t.dram_write_gb_per_s, kPositive},
+      {"dram_copy_gb_per_s", &t.dram_copy_gb_per_s, kPositive},
+      {"atomic_same_address_ns", &t.atomic_same_address_ns, kPositive},
+      {"atomic_same_line_ns", &t.atomic_same_line_ns, kPositive},
+      {"atomics_per_ns", &t.atomics_per_ns, kPositive},
+      {"kernel_overhead_ns", &t.kernel_overhead_ns, kPositive},
+      {"launch_gap_ns", &t.launch_gap_ns, kPositive},
+      {"block_start_ns", &t.block_start_ns, kPositive},
+      {"driver_start_ns", &t.driver_start_ns, kPositive},
+      {"context_ns", &t.context_ns, kPositive},
+      {"module_load_ns", &t.module_load_ns, kPositive},
+      {"malloc_ns", &t.malloc_ns, kPositive},
+      {"malloc_ns_per_mib", &t.malloc_ns_per_mib},
+      {"free_ns", &t.free_ns, kPositive},
+      {"free_ns_per_mib", &t.free_ns_per_mib},
+      {"pool_malloc_ns", &t.pool_malloc_ns, kPositive},
+      {"pinned_malloc_ns", &t.pinned_malloc_ns, kPositive},
+      {"pinned_malloc_ns_per_mib", &t.pinned_malloc_ns_per_mib},
+      {"copy_latency_ns", &t.copy_latency_ns, kPositive},
+      {"pinned_to_device_gb_per_s", &t.pinned_to_device_gb_per_s, kPositive},
+      {"pinned_to_host_gb_per_s", &t.pinned_to_host_gb_per_s, kPositive},
+      {"pageable_to_device_gb_per_s", &t.pageable_to_device_gb_per_s, kPositive},
+      {"pageable_to_host_gb_per_s", &t.pageable_to_host_gb_per_s, kPositive},
+      {"median_time_error", &t.median_time_error},
+      {"p90_time_error", &t.p90_time_error},
+  };
+}
+
+}  // namespace
+
+std::vector<Parameter> parameters_of(Gpu& gpu) {
+  std::vector<Parameter> parameters = hardware_parameters(gpu);
+  for (Parameter parameter : timing_parameters(gpu.timing)) {
+    parameter.is_timing = true;
+    parameters.push_back(parameter);
+  }
+  return parameters;
 }
 
 }  // namespace warpwhy::gpu

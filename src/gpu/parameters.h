@@ -11,14 +11,16 @@
 namespace warpwhy::gpu {
 
 enum class Presence : uint8_t {
-  kPositive,  ///< Every file gives it, above zero.
-  kOptional,  ///< Zero or empty where a file lacks it. Every new parameter is so, or older files would not open.
+  kRequired,  ///< Every file gives it, above zero. No new parameter is so, or older files would not open.
+  kPositive,  ///< Filled in where a file lacks it, and otherwise above zero.
+  kOptional,  ///< Filled in where a file lacks it, and may be zero.
 };
 
 struct Parameter {
-  std::string_view name;  ///< Its key in the file. It names the unit, unless the number is a count.
-  std::variant<int*, uint64_t*, double*, Dim3*, std::vector<int>*> value;
+  std::string_view name;  ///< Its key in the file. docs/gpu-files.md gives the units.
+  std::variant<int*, uint64_t*, double*, bool*, Dim3*, std::vector<int>*> value;
   Presence presence = Presence::kOptional;
+  bool is_timing = false;
 };
 
 /// The rows point into `gpu`.

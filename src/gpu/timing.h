@@ -1,0 +1,87 @@
+#pragma once
+
+namespace warpwhy::gpu {
+
+/// How fast a GPU is. A cycle is one of an SM, and a GB is 10^9 bytes.
+/// A new member needs a row in parameters.cpp and a value in typical_timing.cpp.
+struct Timing {
+  double issue_cycles = 0;  ///< Between two instructions of one scheduler.
+  bool dual_issue = false;  ///< A scheduler can issue two independent instructions of one warp together.
+
+  // Lanes that one SM finishes in a cycle. Zero where it lacks the unit.
+  double fp32_rate = 0;
+  double fp64_rate = 0;
+  double fp16_rate = 0;     ///< Of half2 instructions.
+  double integer_rate = 0;  ///< Add, logic, compare and select.
+  double integer_multiply_rate = 0;
+  double convert_rate = 0;
+  double special_rate = 0;
+  double shuffle_rate = 0;
+  double load_store_rate = 0;
+  double texture_rate = 0;
+  double tensor_flops = 0;  ///< Dense f16 operations, not lanes.
+
+  // Cycles until a dependent instruction can issue.
+  double arithmetic_latency = 0;
+  double fp64_latency = 0;
+  double convert_latency = 0;
+  double special_latency = 0;
+  double shuffle_latency = 0;
+  double shared_latency = 0;
+  double constant_latency = 0;
+  double l1_latency = 0;
+  double texture_latency = 0;  ///< Of a hit.
+  double l2_latency = 0;
+  double dram_latency = 0;
+  double barrier_latency = 0;
+  double branch_latency = 0;  ///< Of a taken branch.
+  double atomic_latency = 0;  ///< Of a global one whose result is used.
+
+  double l1_bytes = 0;  ///< An SM's, with its shared memory if `l1_shares_with_shared`.
+  bool l1_shares_with_shared = false;
+  bool l1_caches_global_loads = false;
+  double texture_cache_bytes = 0;  ///< Zero where it is the L1.
+  double constant_cache_bytes = 0;
+  double l2_usable_bytes = 0;    ///< The working set, read by all SMs, at which half of the hits are lost.
+  double dram_access_bytes = 0;  ///< What one missed sector fetches.
+
+  double shared_bytes_per_cycle = 0;  ///< Of one SM.
+  double sm_l2_bytes_per_cycle = 0;   ///< What one SM alone reads from L2.
+  double l2_read_gb_per_s = 0;
+  double l2_write_gb_per_s = 0;
+  double dram_read_gb_per_s = 0;
+  double dram_write_gb_per_s = 0;
+  double dram_copy_gb_per_s = 0;  ///< Read plus written.
+
+  // Global atomic additions, for each lane.
+  double atomic_same_address_ns = 0;
+  double atomic_same_line_ns = 0;  ///< With the lanes scattered over one 128-byte line.
+  double atomics_per_ns = 0;       ///< From all SMs, scattered over L2.
+
+  double kernel_overhead_ns = 0;  ///< An empty kernel, as a profiler times it.
+  double launch_gap_ns = 0;       ///< Each of many empty launches, back to back.
+  double block_start_ns = 0;      ///< Each of very many empty blocks of one warp, on the whole GPU.
+
+  // What the host waits for.
+  double driver_start_ns = 0;
+  double context_ns = 0;
+  double module_load_ns = 0;
+  double malloc_ns = 0;
+  double malloc_ns_per_mib = 0;
+  double free_ns = 0;
+  double free_ns_per_mib = 0;
+  double pool_malloc_ns = 0;
+  double pinned_malloc_ns = 0;
+  double pinned_malloc_ns_per_mib = 0;
+  double copy_latency_ns = 0;
+  double pinned_to_device_gb_per_s = 0;
+  double pinned_to_host_gb_per_s = 0;
+  double pageable_to_device_gb_per_s = 0;
+  double pageable_to_host_gb_per_s = 0;
+
+  // How far predicted times were from measured ones, as fractions. Zero where the card is not calibrated.
+  double median_time_error = 0;
+  double p90_time_error = 0;
+};
+
+}  // namespace warpwhy::gpu
