@@ -18,6 +18,8 @@ sim::DeviceMemory& Device::memory() { return state_->memory; }
 
 std::unique_ptr<Module> Device::load(binary::DeviceCode code) { return load_module(std::move(code), state_->memory); }
 
+void Device::note_write(uint64_t address, uint64_t bytes) { state_->writes.emplace_back(address, bytes); }
+
 std::unique_ptr<RunningLaunch> Device::start(LaunchRequest request) {
   return start_launch(*state_, std::move(request));
 }

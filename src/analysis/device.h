@@ -89,7 +89,8 @@ class RunningLaunch {
 struct DeviceOptions {
   int jobs = 1;
   bool check_races = false;
-  bool portable = false;  ///< Without AVX2, even where the host has it.
+  bool flushes_caches = false;  ///< Before each launch.
+  bool portable = false;        ///< Without AVX2, even where the host has it.
 };
 
 class Device {
@@ -103,6 +104,8 @@ class Device {
   /// Throws Error for PTX that cannot be read.
   std::unique_ptr<Module> load(binary::DeviceCode code);
   std::unique_ptr<RunningLaunch> start(LaunchRequest request);
+  /// Tells the cache model of a copy or a fill into device memory, whose end then lies in L2.
+  void note_write(uint64_t address, uint64_t bytes);
 
   struct State;
 

@@ -135,6 +135,7 @@ class ObservedLaunch final : public RunningLaunch {
 }  // namespace
 
 std::unique_ptr<RunningLaunch> start_launch(Device::State& device, LaunchRequest request) {
+  device.writes.clear();
   return std::make_unique<ObservedLaunch>(device, std::move(request));
 }
 

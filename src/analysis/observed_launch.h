@@ -16,6 +16,7 @@ struct Device::State {
   sim::DeviceMemory memory;
   sim::ThreadPool threads;
   uint64_t launches = 0;
+  std::vector<std::pair<uint64_t, uint64_t>> writes;  ///< Since the last launch: addresses and sizes.
 };
 
 std::unique_ptr<RunningLaunch> start_launch(Device::State& device, LaunchRequest request);

@@ -8,19 +8,12 @@
 #include <vector>
 
 #include "profile/counters.h"
+#include "profile/prediction.h"
+#include "profile/source_line.h"
+#include "profile/workload.h"
 #include "support/dim3.h"
 
 namespace warpwhy::profile {
-
-/// The innermost line in the user's own files. `file` is empty where there is none: the code has no line
-/// information, or all of it is a library's.
-struct SourceLine {
-  std::string file;
-  int line = 0;
-  int column = 0;  ///< From 1; 0 for a whole line.
-
-  auto operator<=>(const SourceLine&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang 14.
-};
 
 struct LineCounters {
   SourceLine source;
@@ -28,9 +21,6 @@ struct LineCounters {
 
   bool operator==(const LineCounters&) const = default;
 };
-
-enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kTexture };
-enum class AccessKind : uint8_t { kLoad, kStore, kAtomic };
 
 /// The memory instructions of one line that have the same space, kind and width.
 struct Access {
@@ -143,6 +133,8 @@ struct Execution {
   std::vector<Access> accesses;
   std::vector<Branch> branches;
   std::vector<Fault> faults;
+  std::optional<Prediction> prediction;
+  std::optional<Workload> workload;
   std::vector<DivergentBarrier> divergent_barriers;
   bool races_checked = false;
   std::vector<Race> races;
@@ -161,6 +153,7 @@ struct Kernel {
   int static_shared_bytes = 0;
   int stack_bytes = 0;
   bool debug_build = false;
+  std::vector<int> lines_with_code;  ///< Of `source.file`, rising: those that left an instruction, run or not.
 
   bool operator==(const Kernel&) const = default;
 };

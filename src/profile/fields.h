@@ -19,6 +19,19 @@ constexpr auto enum_names(Type<FaultKind> /*type*/) {
 }
 constexpr auto enum_names(Type<RaceKind> /*type*/) { return std::array{"conflict", "same_value", "lockstep"}; }
 constexpr auto enum_names(Type<RaceReach> /*type*/) { return std::array{"warp", "block", "grid"}; }
+constexpr auto enum_names(Type<Limit> /*type*/) {
+  return std::array{"dram", "l2",   "l1",      "texture", "constant", "atomics",     "issue",   "fp32",
+                    "fp64", "fp16", "integer", "special", "tensor",   "block_start", "latency", "overhead"};
+}
+constexpr auto enum_names(Type<Stall> /*type*/) {
+  return std::array{"issuing",   "global_memory", "shared_memory", "memory_queue", "dependency",
+                    "pipe_busy", "barrier",       "branch",        "not_selected"};
+}
+constexpr auto enum_names(Type<Unit> /*type*/) {
+  return std::array{"none",   "integer", "integer_multiply", "fp32",   "fp64",    "fp16",  "special", "convert",
+                    "tensor", "shuffle", "register_read",    "memory", "barrier", "fence", "branch"};
+}
+constexpr auto enum_names(Type<Origin> /*type*/) { return std::array{"other", "integer_division", "precision_change"}; }
 constexpr auto enum_names(Type<Severity> /*type*/) { return std::array{"error", "warning", "note"}; }
 constexpr auto enum_names(Type<Ending> /*type*/) {
   return std::array{"exited", "signalled", "interrupted", "timed_out", "stopped", "failed"};
@@ -137,12 +150,99 @@ constexpr void describe(Type<DivergentBarrier> /*type*/, auto field) {
   field("other_source", &DivergentBarrier::other_source);
 }
 
+constexpr void describe(Type<Bound> /*type*/, auto field) {
+  field("limit", &Bound::limit);
+  field("time_ns", &Bound::time_ns);
+}
+
+constexpr void describe(Type<StallShare> /*type*/, auto field) {
+  field("stall", &StallShare::stall);
+  field("share", &StallShare::share);
+}
+
+constexpr void describe(Type<LineTime> /*type*/, auto field) {
+  field(kFlattened, &LineTime::source);
+  field("share", &LineTime::share);
+  field("stalls", &LineTime::stalls);
+}
+
+constexpr void describe(Type<Prediction> /*type*/, auto field) {
+  field("time_ns", &Prediction::time_ns);
+  field("cycles", &Prediction::cycles);
+  field("machine_instructions", &Prediction::machine_instructions);
+  field("ipc", &Prediction::ipc);
+  field("achieved_occupancy", &Prediction::achieved_occupancy);
+  field("l1_hit_rate", &Prediction::l1_hit_rate);
+  field("l2_hit_rate", &Prediction::l2_hit_rate);
+  field("l2_bytes", &Prediction::l2_bytes);
+  field("dram_read_bytes", &Prediction::dram_read_bytes);
+  field("dram_write_bytes", &Prediction::dram_write_bytes);
+  field("bounds", &Prediction::bounds);
+  field("stalls", &Prediction::stalls);
+  field("lines", &Prediction::lines);
+  field("from_machine_code", &Prediction::from_machine_code);
+}
+
+constexpr void describe(Type<MachineOp> /*type*/, auto field) {
+  field("unit", &MachineOp::unit);
+  field("origin", &MachineOp::origin);
+  field("passes", &MachineOp::passes);
+  field("stall", &MachineOp::stall);
+  field("signals", &MachineOp::signals);
+  field("waits", &MachineOp::waits);
+  field("stream", &MachineOp::stream);
+  field("line", &MachineOp::line);
+}
+
+constexpr void describe(Type<CodeNode> /*type*/, auto field) {
+  field("first_op", &CodeNode::first_op);
+  field("op_count", &CodeNode::op_count);
+  field("end", &CodeNode::end);
+  field("executions", &CodeNode::executions);
+  field("lanes", &CodeNode::lanes);
+  field("divergent_lines", &CodeNode::divergent_lines);
+  field("share_if_converged", &CodeNode::share_if_converged);
+}
+
+constexpr void describe(Type<Stream> /*type*/, auto field) {
+  field("line", &Stream::line);
+  field("space", &Stream::space);
+  field("kind", &Stream::kind);
+  field("requests", &Stream::requests);
+  field("passes", &Stream::passes);
+  field("ideal_passes", &Stream::ideal_passes);
+  field("sectors", &Stream::sectors);
+  field("ideal_sectors", &Stream::ideal_sectors);
+  field("l2_sectors", &Stream::l2_sectors);
+  field("l2_requests", &Stream::l2_requests);
+  field("dram_read_bytes", &Stream::dram_read_bytes);
+  field("dram_write_bytes", &Stream::dram_write_bytes);
+  field("waits_for_l2", &Stream::waits_for_l2);
+  field("waits_for_dram", &Stream::waits_for_dram);
+  field("serial_ns", &Stream::serial_ns);
+}
+
+constexpr void describe(Type<Workload> /*type*/, auto field) {
+  field("blocks", &Workload::blocks);
+  field("warps_per_block", &Workload::warps_per_block);
+  field("blocks_per_sm", &Workload::blocks_per_sm);
+  field("lines", &Workload::lines);
+  field("ops", &Workload::ops);
+  field("nodes", &Workload::nodes);
+  field("streams", &Workload::streams);
+  field("warp_kinds", &Workload::warp_kinds);
+  field("sampled_blocks", &Workload::sampled_blocks);
+  field("from_machine_code", &Workload::from_machine_code);
+}
+
 constexpr void describe(Type<Execution> /*type*/, auto field) {
   field("metrics", &Execution::totals);
   field("lines", &Execution::lines);
   field("accesses", &Execution::accesses);
   field("branches", &Execution::branches);
   field("faults", &Execution::faults);
+  field("prediction", &Execution::prediction);
+  field("workload", &Execution::workload);
   field("divergent_barriers", &Execution::divergent_barriers);
   field("races_checked", &Execution::races_checked);
   field("races", &Execution::races);
@@ -157,6 +257,7 @@ constexpr void describe(Type<Kernel> /*type*/, auto field) {
   field("static_shared_bytes", &Kernel::static_shared_bytes);
   field("stack_bytes", &Kernel::stack_bytes);
   field("debug_build", &Kernel::debug_build);
+  field("lines_with_code", &Kernel::lines_with_code);
 }
 
 constexpr void describe(Type<HostFrame> /*type*/, auto field) {

@@ -65,8 +65,9 @@ inline constexpr const char* kGpuFileVariable = "WARPWHY_GPU_FILE";
 inline constexpr const char* kJobsVariable = "WARPWHY_JOBS";
 inline constexpr const char* kStopAfterVariable = "WARPWHY_STOP_AFTER";
 inline constexpr const char* kKernelFilterVariable = "WARPWHY_KERNEL";
-inline constexpr const char* kCheckRacesVariable = "WARPWHY_CHECK_RACES";  ///< "1" turns the check on.
-inline constexpr const char* kPortableVariable = "WARPWHY_PORTABLE";       ///< "1" turns AVX2 off.
-inline constexpr const char* kToolkitVariable = "WARPWHY_TOOLKIT";         ///< The folder that holds bin/nvcc, if any.
+inline constexpr const char* kCheckRacesVariable = "WARPWHY_CHECK_RACES";    ///< "1" turns the check on.
+inline constexpr const char* kFlushCachesVariable = "WARPWHY_FLUSH_CACHES";  ///< "1" for --cache-control all.
+inline constexpr const char* kPortableVariable = "WARPWHY_PORTABLE";         ///< "1" turns AVX2 off.
+inline constexpr const char* kToolkitVariable = "WARPWHY_TOOLKIT";  ///< The folder that holds bin/nvcc, if any.
 
 }  // namespace warpwhy::profile

@@ -20,6 +20,10 @@ Json json_of(const gpu::Gpu& gpu, Zeros /*zeros*/) {
   return parse_versioned_json(gpu::gpu_to_json(gpu), gpu::kGpuFileSchema);
 }
 
+/// A workload serves the rules, which have run by the time that a run is saved.
+template <class T>
+constexpr bool kIsSaved = !std::is_same_v<std::remove_cvref_t<T>, std::optional<Workload>>;
+
 template <class T>
 Json json_of(const T& value, Zeros zeros);
 
@@ -31,7 +35,7 @@ void add_fields(Json& object, const T& value, Zeros zeros) {
     } else if constexpr (Described<std::remove_cvref_t<decltype(member)>>) {
       if (key.name.empty()) return add_fields(object, member, zeros);
     }
-    object[std::string(key.name)] = json_of(member, zeros);
+    if constexpr (kIsSaved<decltype(member)>) object[std::string(key.name)] = json_of(member, zeros);
   });
 }
 
@@ -69,6 +73,15 @@ Json launch_metrics(const Profile& profile, const Launch& launch) {
   metrics["registers_per_thread"] = known ? Json(needs.registers_per_thread) : Json();
   metrics["theoretical_occupancy"] = known ? Json(occupancy.fraction) : Json();
   metrics["occupancy_limited_by"] = known ? limits : Json();
+  if (const Prediction* prediction = prediction_of(profile, launch)) {
+    for_each_field(*prediction, [&](Key key, const auto& member) {
+      if constexpr (std::is_same_v<decltype(member), const double&>) {
+        if (key.name != "time_ns") metrics[std::string(key.name)] = member;
+      }
+    });
+    metrics["bound_by"] =
+        json_of(prediction->bounds.empty() ? Limit::kLatency : prediction->bounds[0].limit, Zeros::kKeep);
+  }
   return metrics;
 }
 
@@ -122,8 +135,9 @@ class SavedRunWriter {
     Json object;
     object["kernel"] = profile_.kernels[launch.kernel].name;
     add_fields(object, launch, Zeros::kKeep);
-    object["time_ns"] = nullptr;
-    object["time_source"] = nullptr;
+    const Prediction* prediction = prediction_of(profile_, launch);
+    object["time_ns"] = prediction != nullptr ? Json(prediction->time_ns) : Json();
+    object["time_source"] = prediction != nullptr ? Json("predicted") : Json();
     text_ += json_text(object);
 
     // Launches that did the same share the text of their metrics, which is most of the work.
@@ -205,7 +219,9 @@ class SavedRunReader {
         path_.resize(length);
       }
     } else {
-      for_each_field(value, [&](Key key, auto& member) { this->read_field(json, key, member); });
+      for_each_field(value, [&](Key key, auto& member) {
+        if constexpr (kIsSaved<decltype(member)>) this->read_field(json, key, member);
+      });
     }
   }
 

@@ -39,6 +39,12 @@ gpu::BlockNeeds block_needs(const Profile& profile, const Launch& launch) {
           clamp_to_int(int64_t{kernel.static_shared_bytes} + launch.dynamic_shared_bytes), launch.carveout_percent};
 }
 
+const Prediction* prediction_of(const Profile& profile, const Launch& launch) {
+  if (launch.execution < 0) return nullptr;
+  const std::optional<Prediction>& prediction = profile.executions[launch.execution].prediction;
+  return prediction ? &*prediction : nullptr;
+}
+
 SourceLine host_line(const Profile& profile, int host_site) {
   if (host_site < 0 || profile.host_sites[host_site].lines.empty()) return {};
   return profile.host_sites[host_site].lines.front();

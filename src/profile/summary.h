@@ -10,6 +10,9 @@ namespace warpwhy::profile {
 
 gpu::BlockNeeds block_needs(const Profile& profile, const Launch& launch);
 
+/// Null for a launch that was not simulated.
+const Prediction* prediction_of(const Profile& profile, const Launch& launch);
+
 /// The innermost of the user's lines at a host site, which may be -1. Empty where there is none.
 SourceLine host_line(const Profile& profile, int host_site);
 
