@@ -6,6 +6,7 @@
 
 #include "profile/profile.h"
 #include "profile/reflection.h"
+#include "profile/timeline_fields.h"
 
 namespace warpwhy::profile {
 
@@ -279,6 +280,12 @@ constexpr void describe(Type<Launch> /*type*/, auto field) {
   field("stream", &Launch::stream);
   field(Key("host_site", Index::kHostSite), &Launch::host_site);
   field(Key("execution", Index::kExecution), &Launch::execution);
+  field("process", &Launch::process);
+  field("called_ns", &Launch::called_ns);
+  field("start_ns", &Launch::start_ns);
+  field("measured_ns", &Launch::measured_ns);
+  field("sampled_blocks", &Launch::sampled_blocks);
+  field(kUnsaved, &Launch::simulator_ns);
 }
 
 constexpr void describe(Type<ApiError> /*type*/, auto field) {
@@ -329,6 +336,11 @@ constexpr void describe(Type<SourceText> /*type*/, auto field) {
   field("text", &SourceText::text);
 }
 
+constexpr void describe(Type<Remark> /*type*/, auto field) {
+  field("kernel", &Remark::kernel);
+  field("text", &Remark::text);
+}
+
 constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("backend", &Profile::backend);
   field("gpu", &Profile::gpu);
@@ -342,6 +354,13 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("findings", &Profile::findings);
   field("executions", &Profile::executions);
   field("host_sites", &Profile::host_sites);
+  field("call_origins", &Profile::call_origins);
+  field("calls", &Profile::calls);
+  field("transfers", &Profile::transfers);
+  field("overheads", &Profile::overheads);
+  field("timed_spans", &Profile::timed_spans);
+  field("ranges", &Profile::ranges);
+  field("remarks", &Profile::remarks);
   field("api_errors", &Profile::api_errors);
   field("host_fault", &Profile::host_fault);
   field("early_accesses", &Profile::early_accesses);

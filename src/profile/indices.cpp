@@ -17,6 +17,7 @@ void check_indices(Profile& profile) {
       case Index::kLaunch: check("launch", position, 0, profile.launches.size()); break;
       case Index::kExecution: check("execution", position, -1, profile.executions.size()); break;
       case Index::kHostSite: check("host site", position, -1, profile.host_sites.size()); break;
+      case Index::kCallOrigin: check("call origin", position, 0, profile.call_origins.size()); break;
       case Index::kNone: break;
     }
   });

@@ -29,6 +29,11 @@ class JournalWriter {
   int add_host_site(const std::vector<HostFrame>& frames);
   /// `order` is the launch's place among the host's launches. Fills in `launch.kernel` and `launch.execution`.
   void add_launch(uint64_t order, Launch launch, const Kernel& kernel, const Execution& execution);
+  /// Each fills in the `origin` of its second argument.
+  void add_call(const CallOrigin& origin, Call call);
+  void add_overhead(const CallOrigin& origin, Overhead overhead);
+  void add_transfer(const Transfer& transfer);
+  void add_timed_span(const TimedSpan& span);
   /// Returns an id for `mark_noticed`. Errors that differ in nothing but time are counted together.
   int add_api_error(const ApiError& error);
   void mark_noticed(int api_error);

@@ -18,7 +18,8 @@ inline constexpr std::string_view kJournalMagic = "warpwhy journal\n";
 inline constexpr std::string_view kJournalExtension = ".journal";
 using RecordLength = uint32_t;
 
-/// Host sites, kernels, executions and API errors are numbered in the order of their records, in each file.
+/// Host sites, kernels, executions, API errors and call origins are numbered in the order of their records, in each
+/// file.
 enum class RecordType : uint8_t {
   kHostSite,
   kKernel,
@@ -31,6 +32,11 @@ enum class RecordType : uint8_t {
   kEarlyAccess,
   kProgress,
   kEnding,
+  kCallOrigin,
+  kCall,
+  kOverhead,
+  kTransfer,
+  kTimedSpan,
 };
 
 constexpr void describe(Type<Progress> /*type*/, auto field) {

@@ -9,6 +9,7 @@
 #include "profile/indices.h"
 #include "profile/journal.h"
 #include "profile/journal_format.h"
+#include "profile/merger.h"
 #include "support/descriptor.h"
 #include "support/files.h"
 
@@ -87,6 +88,11 @@ class ProcessJournal {
         profile_.failure = record.take<std::string>();
         profile_.failure_site = record.take<int>();
         break;
+      case RecordType::kCallOrigin: profile_.call_origins.push_back(record.take<CallOrigin>()); break;
+      case RecordType::kCall: profile_.calls.push_back(record.take<Call>()); break;
+      case RecordType::kOverhead: profile_.overheads.push_back(record.take<Overhead>()); break;
+      case RecordType::kTransfer: profile_.transfers.push_back(record.take<Transfer>()); break;
+      case RecordType::kTimedSpan: profile_.timed_spans.push_back(record.take<TimedSpan>()); break;
       default: Decoder::check(false);
     }
     record.expect_end();
@@ -100,62 +106,6 @@ class ProcessJournal {
   Profile profile_;
   std::vector<std::pair<uint64_t, size_t>> launch_order_;  ///< With the position in `profile_.launches`.
   Progress progress_;
-};
-
-/// Joins processes into one profile. Kernels and executions are numbered by their first launch, so that the result
-/// does not depend on which stream finished first, and those of a torn launch are dropped.
-class ProfileMerger {
- public:
-  void add(Profile process) {
-    const int first_site = static_cast<int>(merged_.host_sites.size());
-    for_each_index(process, [first_site](Index index, int& position) {
-      if (index == Index::kHostSite && position >= 0) position += first_site;
-    });
-    move_to_end(process.host_sites, merged_.host_sites);
-    move_to_end(process.api_errors, merged_.api_errors);
-    move_to_end(process.early_accesses, merged_.early_accesses);
-    add_launches(process);
-    if (!merged_.host_fault) merged_.host_fault = process.host_fault;
-    if (process.ending != Ending::kExited && merged_.ending != Ending::kFailed) {
-      merged_.ending = process.ending;
-      merged_.failure = process.failure;
-      merged_.failure_site = process.failure_site;
-    }
-  }
-
-  Profile take() { return std::move(merged_); }
-
- private:
-  template <class T>
-  static void move_to_end(std::vector<T>& from, std::vector<T>& to) {
-    for (T& element : from) to.push_back(std::move(element));
-  }
-
-  void add_launches(Profile& process) {
-    std::vector<int> kernels(process.kernels.size(), -1), executions(process.executions.size(), -1);
-    for (Launch launch : process.launches) {
-      int& kernel = kernels[launch.kernel];
-      if (kernel < 0) kernel = add_kernel(process.kernels[launch.kernel]);
-      launch.kernel = kernel;
-      if (launch.execution >= 0) {
-        int& execution = executions[launch.execution];
-        if (execution < 0) {
-          execution = static_cast<int>(merged_.executions.size());
-          merged_.executions.push_back(std::move(process.executions[launch.execution]));
-        }
-        launch.execution = execution;
-      }
-      merged_.launches.push_back(launch);
-    }
-  }
-
-  int add_kernel(const Kernel& kernel) {
-    const auto position = std::find(merged_.kernels.begin(), merged_.kernels.end(), kernel) - merged_.kernels.begin();
-    if (position == std::ssize(merged_.kernels)) merged_.kernels.push_back(kernel);
-    return static_cast<int>(position);
-  }
-
-  Profile merged_;
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ struct JournalWriter::State {
   pid_t owner = 0;
   off_t size = 0;
   std::string record;
-  WrittenRecords host_sites, kernels, executions, api_errors;
+  WrittenRecords host_sites, kernels, executions, api_errors, call_origins;
   std::vector<std::string> host_site_records;
 
   /// Holds the journal for one call. A forked child gets a file of its own, in which host sites keep their numbers.
@@ -42,7 +42,7 @@ struct JournalWriter::State {
     std::unique_lock lock(mutex);
     if (owner != ::getpid()) {
       create_file();
-      kernels = executions = api_errors = {};
+      kernels = executions = api_errors = call_origins = {};
       for (const std::string& site : host_site_records) append(site);
     }
     return lock;
@@ -127,6 +127,30 @@ void JournalWriter::add_launch(uint64_t order, Launch launch, const Kernel& kern
   launch.execution = state_->write_once(executions);
 
   state_->write(RecordType::kLaunch, order, launch);
+}
+
+void JournalWriter::add_call(const CallOrigin& origin, Call call) {
+  const auto lock = state_->acquire();
+  state_->compose(RecordType::kCallOrigin, origin);
+  call.origin = state_->write_once(state_->call_origins);
+  state_->write(RecordType::kCall, call);
+}
+
+void JournalWriter::add_overhead(const CallOrigin& origin, Overhead overhead) {
+  const auto lock = state_->acquire();
+  state_->compose(RecordType::kCallOrigin, origin);
+  overhead.origin = state_->write_once(state_->call_origins);
+  state_->write(RecordType::kOverhead, overhead);
+}
+
+void JournalWriter::add_transfer(const Transfer& transfer) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kTransfer, transfer);
+}
+
+void JournalWriter::add_timed_span(const TimedSpan& span) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kTimedSpan, span);
 }
 
 int JournalWriter::add_api_error(const ApiError& error) {

@@ -8,6 +8,7 @@
 
 #include "gpu/gpu.h"
 #include "profile/execution.h"
+#include "profile/timeline.h"
 
 namespace warpwhy::profile {
 
@@ -33,6 +34,11 @@ struct Launch {
   uint64_t stream = 0;
   int host_site = -1;
   int execution = -1;  ///< Index into Profile::executions. Launches that did the same share one.
+  int process = 0;
+  uint64_t called_ns = 0, start_ns = 0;  ///< When the host asked for it, and when the device began: see timeline.h.
+  uint64_t measured_ns = 0;              ///< Its time on a real GPU; 0 on the simulator.
+  uint64_t sampled_blocks = 0;           ///< If not 0, its execution was scaled up from this many blocks.
+  uint64_t simulator_ns = 0;             ///< The real time that simulating it took, which is never saved.
 };
 
 /// The calls from one place that failed with one error.
@@ -98,6 +104,14 @@ struct SourceText {
   std::string text;
 };
 
+/// Something that the reader should know about the record itself: why a kernel was not replayed, say.
+struct Remark {
+  std::string kernel;  ///< Its name; empty for the whole run.
+  std::string text;
+
+  bool operator==(const Remark&) const = default;
+};
+
 struct Profile {
   std::string backend = "sim";
   gpu::Gpu gpu;
@@ -111,6 +125,13 @@ struct Profile {
   std::vector<Execution> executions;
   std::vector<Launch> launches;  ///< In the order in which the host made them.
   std::vector<HostSite> host_sites;
+  std::vector<CallOrigin> call_origins;
+  std::vector<Call> calls;
+  std::vector<Transfer> transfers;
+  std::vector<Overhead> overheads;
+  std::vector<TimedSpan> timed_spans;
+  std::vector<Range> ranges;
+  std::vector<Remark> remarks;
   std::vector<ApiError> api_errors;
   std::optional<HostFault> host_fault;
   std::vector<EarlyAccess> early_accesses;

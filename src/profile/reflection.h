@@ -15,7 +15,7 @@ template <class T>
 struct Type {};
 
 /// The list of a Profile that an `int`, or each of a vector of them, is a position in.
-enum class Index : uint8_t { kNone, kKernel, kExecution, kLaunch, kHostSite };
+enum class Index : uint8_t { kNone, kKernel, kExecution, kLaunch, kHostSite, kCallOrigin };
 
 /// A member's key in JSON.
 struct Key {
@@ -27,6 +27,9 @@ struct Key {
 
 /// In JSON the member's own fields stand directly in the object that holds it.
 inline constexpr Key kFlattened = "";
+
+/// The member differs between equal runs, so JSON leaves it out.
+inline constexpr Key kUnsaved = "-";
 
 template <class T>
 inline constexpr bool kIsVector = false;

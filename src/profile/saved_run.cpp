@@ -30,6 +30,7 @@ Json json_of(const T& value, Zeros zeros);
 template <class T>
 void add_fields(Json& object, const T& value, Zeros zeros) {
   for_each_field(value, [&](Key key, const auto& member) {
+    if (key.name == kUnsaved.name) return;
     if constexpr (std::is_same_v<T, Counters>) {
       if (member == 0 && zeros == Zeros::kOmit) return;
     } else if constexpr (Described<std::remove_cvref_t<decltype(member)>>) {
