@@ -105,6 +105,7 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
 void Runtime::synchronize(const Milestones& milestones) {
   wait(milestones);
   executor_.flush_output();
+  context_.pools.trim_all();
   if (const std::optional<Refusal> failure = executor_.failure()) {
     sticky_error_ = failure->code();
     throw Refusal(*failure);
@@ -125,6 +126,7 @@ void Runtime::reset() {
   context_.streams.remove_all();
   context_.events.remove_all();
   context_.limits.remove_all();
+  context_.pools.clear();
   context_.device_flags = 0;
   context_.cache_config = cudaFuncCachePreferNone;
   modules_.reset();

@@ -8,6 +8,7 @@
 #include "cudart/error_log.h"
 #include "cudart/executor.h"
 #include "cudart/handles.h"
+#include "cudart/memory_pool.h"
 #include "cudart/modules.h"
 #include "cudart/queue.h"
 #include "cudart/settings.h"
@@ -24,6 +25,7 @@ struct Event {
 struct OwnedMemory {
   sim::MemoryKind kind = sim::MemoryKind::kDevice;
   unsigned flags = 0;
+  std::shared_ptr<PoolShare> pool_share;  ///< If it is from a pool.
 };
 
 struct TextureObject {
@@ -38,6 +40,7 @@ struct Context {
   HandleTable<OwnedMemory> memory;      ///< By address.
   HandleTable<TextureObject> textures;  ///< By the address of the sim::Texture.
   HandleTable<size_t> limits;           ///< By cudaLimit; only those that were set.
+  MemoryPools pools;
   std::atomic<unsigned> device_flags = 0;
   std::atomic<cudaFuncCache> cache_config = cudaFuncCachePreferNone;
 };

@@ -10,7 +10,7 @@ using sim::MemoryKind;
 
 constexpr size_t kPitchAlignment = 512;
 
-void allocate_into(void** result, Runtime& runtime, const char* call, size_t bytes, OwnedMemory owned) {
+void allocate_into(void** result, Runtime& runtime, const char* call, size_t bytes, const OwnedMemory& owned) {
   required(result) = nullptr;
   if (bytes == 0) return;
   sim::DeviceMemory& memory = runtime.memory();
@@ -25,7 +25,7 @@ void allocate_into(void** result, Runtime& runtime, const char* call, size_t byt
   *result = pointer_to(region->address);
 }
 
-cudaError_t allocation_call(const char* call, void** result, size_t bytes, OwnedMemory owned,
+cudaError_t allocation_call(const char* call, void** result, size_t bytes, const OwnedMemory& owned,
                             unsigned known_flags = 0) {
   return device_call(call, [&](Runtime& runtime) {
     check_flags(owned.flags, known_flags);
@@ -50,8 +50,10 @@ std::string why_not_freeable(Runtime& runtime, uint64_t address) {
 Release disown(Runtime& runtime, const void* pointer, MemoryKind kind, cudaError_t error = cudaErrorInvalidValue) {
   const uint64_t address = address_of(pointer);
   const std::optional<OwnedMemory> owned = runtime.context().memory.find(address);
-  if (owned && call_that_frees(owned->kind) != call_that_frees(kind)) {
-    refuse(cudaErrorInvalidValue, "this memory has to be given back with {}", call_that_frees(owned->kind));
+  const std::string_view right_call =
+      owned ? call_that_frees(owned->pool_share ? MemoryKind::kDevice : owned->kind) : "";
+  if (owned && right_call != call_that_frees(kind)) {
+    refuse(cudaErrorInvalidValue, "this memory has to be given back with {}", right_call);
   }
   if (!runtime.context().memory.remove(address)) refuse(error, "{}", why_not_freeable(runtime, address));
   return {address, current_host_site()};
@@ -75,13 +77,16 @@ sim::Allocation host_visible_allocation(Runtime& runtime, const void* pointer) {
   return *allocation;
 }
 
-/// Managed memory lies in one place here, so a hint about where to keep it is checked and needs nothing more.
-void check_managed_range(Runtime& runtime, const void* pointer, size_t bytes) {
-  const std::optional<sim::Allocation> allocation = allocation_at(runtime, address_of(pointer));
-  if (!allocation || allocation->kind != MemoryKind::kManaged ||
-      !allocation->region.holds(address_of(pointer), bytes)) {
-    refuse(cudaErrorInvalidValue, "the {} bytes are not all in one allocation of managed memory", bytes);
-  }
+void allocate_from_pool(void** result, Runtime& runtime, const char* call, size_t bytes, cudaMemPool_t handle,
+                        cudaStream_t stream) {
+  const std::shared_ptr<Stream> owner = runtime.stream(stream);
+  const std::shared_ptr<MemoryPool> pool = runtime.context().pools.find(handle);
+  // A loop of allocations and frees runs ahead of the device, and has room only once the frees are done.
+  sim::DeviceMemory& memory = runtime.memory();
+  const auto fits = [&] { return bytes <= memory.capacity() - memory.bytes_in_use(); };
+  if (!fits()) runtime.wait(runtime.work_before(owner));
+  auto share = std::make_shared<PoolShare>(pool, fits() ? bytes : 0);
+  allocate_into(result, runtime, call, bytes, {.kind = pool->kind(), .pool_share = std::move(share)});
 }
 
 }  // namespace
@@ -117,11 +122,14 @@ cudaError_t cudaHostAlloc(void** result, size_t bytes, unsigned flags) {
 
 cudaError_t cudaMallocAsync(void** result, size_t bytes, cudaStream_t stream) {
   return device_call(__func__, [&](Runtime& runtime) {
-    const std::shared_ptr<Stream> owner = runtime.stream(stream);
-    // A loop of allocations and frees runs ahead of the device, and has room only once the frees are done.
-    sim::DeviceMemory& memory = runtime.memory();
-    if (bytes > memory.capacity() - memory.bytes_in_use()) runtime.wait(runtime.work_before(owner));
-    allocate_into(result, runtime, "cudaMallocAsync", bytes, {MemoryKind::kDevice});
+    cudaMemPool_t pool = runtime.context().pools.current_pool(MemoryKind::kDevice);
+    allocate_from_pool(result, runtime, "cudaMallocAsync", bytes, pool, stream);
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** result, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    allocate_from_pool(result, runtime, "cudaMallocFromPoolAsync", bytes, pool, stream);
   });
 }
 
@@ -187,29 +195,6 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* result, const void* 
       required(result) = {allocation->kind == MemoryKind::kManaged ? cudaMemoryTypeManaged : cudaMemoryTypeHost, 0,
                           same, same};
     }
-  });
-}
-
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
-                                 cudaStream_t stream) {
-  return device_call(__func__, [&](Runtime& runtime) {
-    check_flags(flags, 0);
-    if (location.type == cudaMemLocationTypeDevice) check_device(location.id);
-    runtime.stream(stream);
-    check_managed_range(runtime, pointer, bytes);
-  });
-}
-
-cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise /*advice*/,
-                          cudaMemLocation /*location*/) {
-  return device_call(__func__, [&](Runtime& runtime) { check_managed_range(runtime, pointer, bytes); });
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned flags) {
-  return device_call(__func__, [&](Runtime& runtime) {
-    check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
-    runtime.stream(stream);
-    check_managed_range(runtime, pointer, bytes);
   });
 }
 

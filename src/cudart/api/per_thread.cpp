@@ -52,6 +52,11 @@ extern "C" cudaError_t cudaMallocAsync_ptsz(void** result, size_t bytes, cudaStr
   return per_thread(cudaMallocAsync, result, bytes, stream);
 }
 
+extern "C" cudaError_t cudaMallocFromPoolAsync_ptsz(void** result, size_t bytes, cudaMemPool_t pool,
+                                                    cudaStream_t stream) {
+  return per_thread(cudaMallocFromPoolAsync, result, bytes, pool, stream);
+}
+
 extern "C" cudaError_t cudaMemPrefetchAsync_ptsz(const void* pointer, size_t bytes, cudaMemLocation location,
                                                  unsigned flags, cudaStream_t stream) {
   return per_thread(cudaMemPrefetchAsync, pointer, bytes, location, flags, stream);
