@@ -53,6 +53,7 @@ struct LaunchRequest {
   int carveout_percent = -1;
   bool cooperative = false;
   std::vector<std::byte> parameters;
+  uint64_t start_ns = 0;  ///< On the simulated clock.
 };
 
 /// What the next synchronising call must report.

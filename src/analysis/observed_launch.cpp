@@ -113,6 +113,7 @@ class ObservedLaunch final : public RunningLaunch {
             .warps_per_sm = static_cast<uint32_t>(gpu.limits.threads_per_sm / sim::kLanes),
             .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * std::max(occupancy.blocks_per_sm, 1),
             .launch_id = ++device_.launches,
+            .start_cycle = static_cast<uint64_t>(static_cast<double>(request_.start_ns) * gpu.clock_mhz / 1000),
             .clock_ghz = gpu.clock_mhz / 1000,
             .grid_workspace = grid_workspace_};
   }

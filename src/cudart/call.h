@@ -20,9 +20,11 @@ Runtime& enter_runtime();
 
 /// For a call that works even after a kernel has failed. `body` takes the Runtime.
 template <class Body>
-cudaError_t query_call(std::string_view call, const Body& body) noexcept {
+cudaError_t query_call(std::string_view call, const Body& body, Needs needs = Needs::kDriver) noexcept {
   try {
-    body(enter_runtime());
+    Runtime& runtime = enter_runtime();
+    const TimedCall timed(runtime.timekeeper(), call, needs);
+    body(runtime);
     return cudaSuccess;
   } catch (...) {
     return handle_exception(call);
@@ -36,7 +38,7 @@ cudaError_t repeat_sticky_error() noexcept;
 template <class Body>
 cudaError_t device_call(std::string_view call, const Body& body) noexcept {
   const cudaError_t sticky = repeat_sticky_error();
-  return sticky != cudaSuccess ? sticky : query_call(call, body);
+  return sticky != cudaSuccess ? sticky : query_call(call, body, Needs::kContext);
 }
 
 /// For a query of whether some work has finished. `awaited` takes the Runtime and gives the work's Milestones.
@@ -44,8 +46,9 @@ template <class Awaited>
 cudaError_t poll_call(std::string_view call, const Awaited& awaited) noexcept {
   bool finished = false;
   const cudaError_t status = device_call(call, [&](Runtime& runtime) {
-    finished = runtime.has_passed(awaited(runtime));
-    if (finished) runtime.synchronize({});
+    const Milestones milestones = awaited(runtime);
+    finished = runtime.has_passed(milestones);
+    if (finished) runtime.synchronize(milestones);
   });
   if (status != cudaSuccess || finished) return status;
   std::this_thread::yield();  // The caller probably spins, on a core that the simulator could use.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 
+#include "cudart/costs.h"
 #include "cudart/recording.h"
 
 namespace warpwhy::cudart {
@@ -31,13 +32,22 @@ Refusal describe_device_error(DeviceError error, const std::string& kernel) {
 
 class Executor::LaunchTask final : public Task {
  public:
-  LaunchTask(Executor& executor, KernelLaunch launch, uint64_t stream)
-      : executor_(executor), launch_(std::move(launch)), stream_(stream), order_(executor.launches_submitted_++) {}
+  LaunchTask(Executor& executor, KernelLaunch launch, uint64_t stream, std::shared_ptr<Slot> slot)
+      : executor_(executor),
+        launch_(std::move(launch)),
+        slot_(std::move(slot)),
+        stream_(stream),
+        order_(executor.launches_submitted_++) {}
 
   LaunchState advance() override {
     try {
       if (!running_) {
-        if (executor_.aborted_) return LaunchState::kFinished;
+        if (executor_.aborted_) {
+          executor_.clock_.place(*slot_);
+          return LaunchState::kFinished;
+        }
+        began_ = std::chrono::steady_clock::now();
+        launch_.request.start_ns = slot_->ready_ns();
         memory_use_.emplace(executor_);
         running_ = executor_.device_.start(launch_.request);
       }
@@ -57,17 +67,28 @@ class Executor::LaunchTask final : public Task {
     return fmt::format("{} waits at:\n{}", launch_.request.kernel->info.name, waits);
   }
 
+  uint64_t progress() const override { return running_->blocks_finished(); }
+
  private:
   void finish() {
     const analysis::LaunchRequest& request = launch_.request;
     const analysis::LaunchResult result = running_->result();
+    const gpu::Gpu& gpu = executor_.device_.gpu();
+    const std::optional<profile::Prediction>& prediction = result.execution.prediction;
+    slot_->demand =
+        launch_demand(gpu, prediction ? prediction->time_ns : gpu.timing.kernel_overhead_ns, request.grid.count());
+    executor_.clock_.place(*slot_);
+    const std::chrono::nanoseconds real_time = std::chrono::steady_clock::now() - began_;
     if (launch_.recorded) {
       const profile::Launch entry{.grid = request.grid,
                                   .block = request.block,
                                   .dynamic_shared_bytes = static_cast<int>(request.dynamic_shared_bytes),
                                   .carveout_percent = request.carveout_percent,
                                   .stream = stream_,
-                                  .host_site = launch_.host_site};
+                                  .host_site = launch_.host_site,
+                                  .called_ns = slot_->called_ns,
+                                  .start_ns = slot_->start_ns,
+                                  .simulator_ns = static_cast<uint64_t>(real_time.count())};
       journal().add_launch(order_, entry, request.kernel->info, result.execution);
     }
     executor_.finish_launch(request.kernel->info.name, result);
@@ -75,7 +96,9 @@ class Executor::LaunchTask final : public Task {
 
   Executor& executor_;
   KernelLaunch launch_;
+  std::shared_ptr<Slot> slot_;
   uint64_t stream_, order_;
+  std::chrono::steady_clock::time_point began_;
   std::optional<MemoryUse> memory_use_;
   std::unique_ptr<analysis::RunningLaunch> running_;
 };
@@ -83,7 +106,8 @@ class Executor::LaunchTask final : public Task {
 /// The function gets a thread of its own, as it may wait for work in another stream.
 class Executor::HostCallTask final : public Task {
  public:
-  explicit HostCallTask(HostCall call) : call_(std::move(call)) {}
+  HostCallTask(SimulatedClock& clock, HostCall call, std::shared_ptr<Slot> slot)
+      : clock_(clock), call_(std::move(call)), slot_(std::move(slot)) {}
 
   LaunchState advance() override {
     if (!returned_.valid()) {
@@ -93,44 +117,67 @@ class Executor::HostCallTask final : public Task {
       });
     }
     const bool done = returned_.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready;
+    if (done) clock_.place(*slot_);
     return done ? LaunchState::kFinished : LaunchState::kWaiting;
   }
 
   std::string describe_waits() const override { return {}; }
 
  private:
+  SimulatedClock& clock_;
   HostCall call_;
+  std::shared_ptr<Slot> slot_;
   std::future<void> returned_;
 };
 
 /// Any operation that needs only one turn.
 class Executor::ImmediateTask final : public Task {
  public:
-  ImmediateTask(Executor& executor, Operation&& operation) : executor_(executor), operation_(std::move(operation)) {}
+  ImmediateTask(Executor& executor, Operation&& operation, uint64_t stream, std::shared_ptr<Slot> slot)
+      : executor_(executor), operation_(std::move(operation)), stream_(stream), slot_(std::move(slot)) {}
 
   LaunchState advance() override {
-    if (const auto* copy = std::get_if<Copy>(&operation_)) executor_.perform(*copy);
-    if (const auto* fill = std::get_if<Fill>(&operation_)) executor_.perform(*fill);
+    executor_.clock_.place(*slot_);
+    if (const auto* copy = std::get_if<Copy>(&operation_)) {
+      executor_.perform(*copy);
+      record(copy->kind, copy->pageable, copy->extent);
+    }
+    if (const auto* fill = std::get_if<Fill>(&operation_)) {
+      executor_.perform(*fill);
+      record(profile::TransferKind::kFill, false, fill->extent);
+    }
     if (const auto* allocation = std::get_if<Release>(&operation_)) executor_.release(*allocation);
-    if (const auto* stamp = std::get_if<Timestamp>(&operation_)) *stamp->time_ns = executor_.clock_.now_ns();
     return LaunchState::kFinished;
   }
 
   std::string describe_waits() const override { return {}; }
 
  private:
+  void record(profile::TransferKind kind, bool pageable, Extent extent) const {
+    try {
+      journal().add_transfer({kind, pageable, extent.bytes(), slot_->called_ns, slot_->start_ns,
+                              slot_->demand.duration_ns, stream_, slot_->host_site});
+    } catch (const std::exception& error) {
+      stop_failed(error.what(), slot_->host_site);
+    }
+  }
+
   Executor& executor_;
   Operation operation_;
+  uint64_t stream_;
+  std::shared_ptr<Slot> slot_;
 };
 
 bool in_host_call() { return is_host_call_thread; }
 
-std::unique_ptr<Task> Executor::make_task(Operation&& operation, const Stream& stream) {
+std::unique_ptr<Task> Executor::make_task(Operation&& operation, const Stream& stream, std::shared_ptr<Slot> slot) {
   if (auto* launch = std::get_if<KernelLaunch>(&operation)) {
-    return std::make_unique<LaunchTask>(*this, std::move(*launch), stream.id());
+    return std::make_unique<LaunchTask>(*this, std::move(*launch), stream.id(), std::move(slot));
   }
-  if (auto* call = std::get_if<HostCall>(&operation)) return std::make_unique<HostCallTask>(std::move(*call));
-  return std::make_unique<ImmediateTask>(*this, std::move(operation));
+  if (auto* call = std::get_if<HostCall>(&operation)) {
+    return std::make_unique<HostCallTask>(clock_, std::move(*call), std::move(slot));
+  }
+  return std::make_unique<ImmediateTask>(*this, std::move(operation), stream.id(), std::move(slot));
 }
 
 Executor::MemoryUse::MemoryUse(Executor& executor) : executor_(executor) {
@@ -174,7 +221,7 @@ void Executor::perform(const Copy& copy) {
   for (uint64_t row = 0; row < copy.extent.height; ++row) {
     std::memmove(target + row * copy.target.pitch, source + row * copy.source.pitch, copy.extent.width);
   }
-  clock_.add_transfer(copy.extent.width * copy.extent.height, copy.route);
+  note_write(copy.target, copy.extent);
 }
 
 void Executor::perform(const Fill& fill) {
@@ -184,11 +231,15 @@ void Executor::perform(const Fill& fill) {
   for (uint64_t row = 0; row < fill.extent.height; ++row) {
     std::memset(target + row * fill.target.pitch, fill.value, fill.extent.width);
   }
-  clock_.add_transfer(fill.extent.width * fill.extent.height, Route::kWithinDevice);
+  note_write(fill.target, fill.extent);
+}
+
+void Executor::note_write(Rows target, Extent extent) {
+  if (!device_.memory().is_device_address(target.address)) return;
+  device_.note_write(target.address, target.pitch * (extent.height - 1) + extent.width);
 }
 
 void Executor::finish_launch(const std::string& kernel, const analysis::LaunchResult& result) {
-  clock_.add_launch();
   ++launches_finished_;
   const std::lock_guard lock(mutex_);
   output_ += result.output;

@@ -21,10 +21,10 @@ bool in_host_call();
 
 class Executor {
  public:
-  explicit Executor(analysis::Device& device) : device_(device) {}
+  Executor(analysis::Device& device, SimulatedClock& clock) : device_(device), clock_(clock) {}
 
   /// A launch gets its place in the profile here.
-  std::unique_ptr<Task> make_task(Operation&& operation, const Stream& stream);
+  std::unique_ptr<Task> make_task(Operation&& operation, const Stream& stream, std::shared_ptr<Slot> slot);
 
   /// Frees memory now, or else as soon as no operation that may be using it is under way.
   void release(const Release& allocation);
@@ -56,15 +56,16 @@ class Executor {
 
   void perform(const Copy& copy);
   void perform(const Fill& fill);
+  void note_write(Rows target, Extent extent);
   std::byte* host_bytes(uint64_t address);
   void finish_launch(const std::string& kernel, const analysis::LaunchResult& result);
   void report_progress(const analysis::LaunchRequest& request, uint64_t blocks_finished);
 
   analysis::Device& device_;
+  SimulatedClock& clock_;
   std::atomic<uint64_t> launches_submitted_ = 0;
 
   // For the device's thread alone.
-  SimulatedClock clock_;
   uint64_t launches_finished_ = 0;
   std::chrono::steady_clock::time_point last_progress_;
 

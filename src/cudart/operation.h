@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "analysis/device.h"
-#include "cudart/clock.h"
 #include "profile/profile.h"
 
 namespace warpwhy::cudart {
@@ -30,13 +29,15 @@ struct Extent {
   uint64_t width = 0;  ///< In bytes.
   uint64_t height = 1;
 
+  uint64_t bytes() const { return width * height; }
   bool empty() const { return width == 0 || height == 0; }
 };
 
 struct Copy {
   Rows target, source;
   Extent extent;
-  Route route = Route::kAcrossBus;
+  profile::TransferKind kind = profile::TransferKind::kWithinDevice;
+  bool pageable = false;
   std::vector<std::byte> staged;  ///< If not empty, what the source held at the time of the call.
 };
 
@@ -50,19 +51,14 @@ struct HostCall {
   std::function<void()> function;
 };
 
-/// Reads the simulated clock, for an event.
-struct Timestamp {
-  std::shared_ptr<double> time_ns;
-};
-
 struct Release {
   uint64_t address = 0;
   int host_site = -1;
 };
 
-/// Does nothing but hold up its stream until what it depends on has finished.
+/// Does nothing but hold up its stream until what it depends on has finished. An event is one of these.
 struct Wait {};
 
-using Operation = std::variant<Wait, KernelLaunch, Copy, Fill, HostCall, Timestamp, Release>;
+using Operation = std::variant<Wait, KernelLaunch, Copy, Fill, HostCall, Release>;
 
 }  // namespace warpwhy::cudart

@@ -1,6 +1,7 @@
 #include "cudart/queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpwhy::cudart {
 
@@ -31,10 +32,8 @@ bool Queue::passed(const Milestones& milestones) {
 bool Queue::is_ready(const Stream& stream) { return passed(stream.pending_.front().after); }
 
 void Queue::add_implicit_waits(const Stream& stream, Milestones& milestones) const {
-  if (stream.kind_ == StreamKind::kNonBlocking) return;
-  const StreamKind awaited = stream.kind_ == StreamKind::kLegacy ? StreamKind::kBlocking : StreamKind::kLegacy;
   for (const std::shared_ptr<Stream>& other : busy_streams_) {
-    if (other->kind_ == awaited) milestones.push_back({other, last_ticket_});
+    if (stream.waits_for(*other)) milestones.push_back({other, last_ticket_});
   }
 }
 
@@ -128,6 +127,9 @@ void Queue::take_turn(Lock& lock, Stream& stream) {
     return;
   }
   entry.time_run += end - start;
+  if (const uint64_t progress = entry.task->progress(); std::exchange(entry.progress, progress) != progress) {
+    entry.time_run = {};
+  }
   if (state != LaunchState::kRunning || entry.time_run >= options_.time_slice) {
     entry.turn = ++last_ticket_;
     entry.time_run = {};

@@ -25,14 +25,18 @@ class Task {
   virtual analysis::LaunchState advance() = 0;
   /// Where it waits, once it is stuck.
   virtual std::string describe_waits() const = 0;
+  /// While this rises the task is sure to be waiting for nothing, and so keeps its turn.
+  virtual uint64_t progress() const { return 0; }
 };
 
 class Stream;
+struct Slot;
 
 /// The point in a stream that is passed when the operation with this ticket has finished.
 struct Milestone {
   std::shared_ptr<Stream> stream;
   uint64_t ticket = 0;
+  std::shared_ptr<const Slot> slot;  ///< Its place on the simulated clock. The queue has no use for it.
 };
 using Milestones = std::vector<Milestone>;
 
@@ -50,6 +54,10 @@ class Stream {
   StreamKind kind() const { return kind_; }
   /// Kept only to be given back: it is a hint, and following it would make the order of work depend on timing.
   int priority() const { return priority_; }
+  /// Whether its work follows the other's without being told to, as the default stream's does.
+  bool waits_for(const Stream& other) const {
+    return kind_ != StreamKind::kNonBlocking && other.kind_ != StreamKind::kNonBlocking && kind_ != other.kind_;
+  }
 
  private:
   friend class Queue;
@@ -59,7 +67,8 @@ class Stream {
     Milestones after;
     uint64_t ticket = 0;
     uint64_t turn = 0;  ///< The lowest goes first. It is the ticket until the task gives way.
-    std::chrono::steady_clock::duration time_run{};  ///< Since it last gave way.
+    std::chrono::steady_clock::duration time_run{};  ///< Since it last gave way or made progress.
+    uint64_t progress = 0;
     uint64_t stuck_in_epoch = 0;
   };
 
@@ -69,14 +78,14 @@ class Stream {
   std::deque<Entry> pending_;
 };
 
-/// Runs tasks in the order of their submission, except that one which waits or runs for long lets other streams' go
+/// Runs tasks in the order of their submission, except that one which waits or stalls for long lets other streams' go
 /// ahead. Safe for several threads.
 class Queue {
  public:
   struct Options {
     /// How long nothing may change while the host waits, before that counts as a deadlock.
     std::chrono::milliseconds patience{4000};
-    /// How long a task may run before it gives way.
+    /// How long a task may run without progress before it gives way.
     std::chrono::milliseconds time_slice{2000};
     size_t max_pending_per_stream = 1024;
   };

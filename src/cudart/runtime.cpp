@@ -33,6 +33,11 @@ class AtThreadExit {
   void (*function_)();
 };
 
+Milestones joined(Milestones first, const Milestones& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 void forget_own_stream() { Runtime::instance().context().streams.remove(std::exchange(own_stream_handle, 0)); }
 
 }  // namespace
@@ -44,7 +49,8 @@ Runtime::Runtime()
     : settings_(read_settings()),
       device_(gpu::load_gpu(settings_.gpu_file), settings_.device),
       modules_(device_, settings_),
-      executor_(device_),
+      timekeeper_(device_.gpu()),
+      executor_(device_, timekeeper_.clock()),
       queue_(Queue::Options{}),
       legacy_stream_(make_stream(StreamKind::kLegacy, 0)),
       housekeeping_stream_(std::make_shared<Stream>(UINT64_MAX, StreamKind::kNonBlocking, 0)) {
@@ -92,7 +98,11 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
     for (;;) pause();  // Another thread has made the last launch, and ends the program.
   }
 
-  Milestone milestone = queue_.submit(stream, executor_.make_task(std::move(operation), *stream), std::move(after));
+  const std::shared_ptr<Slot> slot = timekeeper_.charge_submission(*stream, operation, after);
+  Milestone milestone =
+      queue_.submit(stream, executor_.make_task(std::move(operation), *stream, slot), std::move(after));
+  milestone.slot = slot;
+  timekeeper_.clock().note_submitted(milestone);
   if (limit != 0 && recorded == limit) {
     drain();
     executor_.flush_output();
@@ -100,6 +110,17 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
   }
   if (exiting_) drain();
   return milestone;
+}
+
+Milestones Runtime::work_before(const std::shared_ptr<Stream>& stream) {
+  return joined(queue_.work_before(stream), timekeeper_.clock().work_before(*stream));
+}
+
+Milestones Runtime::all_work() { return joined(queue_.all_work(), timekeeper_.clock().all_work()); }
+
+void Runtime::wait(const Milestones& milestones) {
+  queue_.wait(milestones);
+  timekeeper_.charge_wait(milestones);
 }
 
 void Runtime::synchronize(const Milestones& milestones) {
@@ -131,6 +152,7 @@ void Runtime::reset() {
   context_.cache_config = cudaFuncCachePreferNone;
   modules_.reset();
   executor_.clear_failure();
+  timekeeper_.lose_context();
   sticky_error_ = cudaSuccess;
 }
 

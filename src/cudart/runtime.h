@@ -12,13 +12,14 @@
 #include "cudart/modules.h"
 #include "cudart/queue.h"
 #include "cudart/settings.h"
+#include "cudart/timekeeper.h"
 
 namespace warpwhy::cudart {
 
 struct Event {
   unsigned flags = 0;
-  Milestones recorded;              ///< Empty until it is recorded.
-  std::shared_ptr<double> time_ns;  ///< To be read once `recorded` has been passed.
+  Milestones recorded;  ///< Empty until it is recorded.
+  int host_site = -1;   ///< Where it was recorded, if it keeps time.
 };
 
 /// Memory that the program has allocated or registered, and has to free.
@@ -66,6 +67,7 @@ class Runtime {
   Modules& modules() { return modules_; }
   Context& context() { return context_; }
   ErrorLog& errors() { return errors_; }
+  Timekeeper& timekeeper() { return timekeeper_; }
 
   /// Refuses a handle that names no stream.
   std::shared_ptr<Stream> stream(cudaStream_t handle);
@@ -75,12 +77,12 @@ class Runtime {
 
   /// All work for the device passes through here.
   Milestone submit(const std::shared_ptr<Stream>& stream, Operation&& operation, Milestones after = {});
-  Milestones work_before(const std::shared_ptr<Stream>& stream) { return queue_.work_before(stream); }
-  Milestones all_work() { return queue_.all_work(); }
+  Milestones work_before(const std::shared_ptr<Stream>& stream);
+  Milestones all_work();
   bool has_passed(const Milestones& milestones) { return queue_.has_passed(milestones); }
 
   /// Waits, and shows the program nothing of what the work has left.
-  void wait(const Milestones& milestones) { queue_.wait(milestones); }
+  void wait(const Milestones& milestones);
   /// Waits, writes what kernels have printed, and refuses with the device's failure if there is one.
   void synchronize(const Milestones& milestones);
   /// A failure that a synchronising call has returned. Every later use of the device returns it too.
@@ -106,6 +108,7 @@ class Runtime {
   Modules modules_;
   Context context_;
   ErrorLog errors_;
+  Timekeeper timekeeper_;
   Executor executor_;
   Queue queue_;
   std::atomic<uint64_t> streams_made_ = 0, launches_recorded_ = 0;

@@ -48,6 +48,12 @@ void check_direction(cudaMemcpyKind kind, Side target, Side source) {
   }
 }
 
+profile::TransferKind transfer_kind(Side target, Side source) {
+  using profile::TransferKind;
+  if (target == Side::kDevice) return source == Side::kDevice ? TransferKind::kWithinDevice : TransferKind::kToDevice;
+  return source == Side::kDevice ? TransferKind::kToHost : TransferKind::kWithinHost;
+}
+
 void check_pitch(cudaError_t error, Rows rows, Extent extent) {
   if (extent.height > 1 && rows.pitch < extent.width) {
     refuse(error, "rows of {} bytes are wider than their pitch of {}", extent.width, rows.pitch);
@@ -75,7 +81,7 @@ void submit_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cuda
   check_direction(kind, to, from);
 
   const bool within_device = to == Side::kDevice && from == Side::kDevice;
-  Copy copy{target, source, extent, within_device ? Route::kWithinDevice : Route::kAcrossBus};
+  Copy copy{target, source, extent, transfer_kind(to, from), to == Side::kPageable || from == Side::kPageable};
   bool waits = !within_device && (!order.asynchronous || to == Side::kPageable);
   if (from == Side::kPageable && !waits) {
     const auto* first = static_cast<const std::byte*>(pointer_to(source.address));

@@ -100,6 +100,7 @@ std::vector<Parameter> timing_parameters(Timing& t) {
       {"malloc_ns_per_mib", &t.malloc_ns_per_mib},
       {"free_ns", &t.free_ns, kPositive},
       {"free_ns_per_mib", &t.free_ns_per_mib},
+      {"page_mapping_ns", &t.page_mapping_ns},
       {"pool_malloc_ns", &t.pool_malloc_ns, kPositive},
       {"pinned_malloc_ns", &t.pinned_malloc_ns, kPositive},
       {"pinned_malloc_ns_per_mib", &t.pinned_malloc_ns_per_mib},

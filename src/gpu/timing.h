@@ -70,6 +70,7 @@ struct Timing {
   double malloc_ns_per_mib = 0;
   double free_ns = 0;
   double free_ns_per_mib = 0;
+  double page_mapping_ns = 0;  ///< The least that a cudaMalloc or cudaFree takes if it maps or unmaps pages.
   double pool_malloc_ns = 0;
   double pinned_malloc_ns = 0;
   double pinned_malloc_ns_per_mib = 0;

@@ -25,6 +25,17 @@ std::string size_text(uint64_t bytes) {
   return unit.empty() ? count_of(bytes, "byte") : fmt::format("{} {}", with_commas(bytes), unit);
 }
 
+std::string duration_text(double nanoseconds) {
+  double amount = nanoseconds;
+  std::string_view unit = "ns";
+  for (const std::string_view larger : {"us", "ms", "s"}) {
+    if (amount < 999.5) break;
+    amount /= 1000;
+    unit = larger;
+  }
+  return amount < 999.5 ? fmt::format("{:.3g} {}", amount, unit) : fmt::format("{:.0f} {}", amount, unit);
+}
+
 std::string percent_text(double fraction) {
   if (fraction > 0 && fraction < 0.01) return "<1%";
   if (fraction > 0.99 && fraction < 1) return ">99%";

@@ -18,6 +18,9 @@ std::string count_of(uint64_t number, std::string_view noun);
 /// Exact: "4,100 bytes", "48 KiB".
 std::string size_text(uint64_t bytes);
 
+/// To three digits: "850 ns", "4.1 us", "336 ms", "12.5 s".
+std::string duration_text(double nanoseconds);
+
 /// "50%". It is "0%" or "100%" only when that is exact.
 std::string percent_text(double fraction);
 

@@ -6,9 +6,12 @@
 namespace warpwhy::cudart {
 namespace {
 
+using profile::CallKind;
 using sim::MemoryKind;
 
 constexpr size_t kPitchAlignment = 512;
+
+bool is_host_memory(MemoryKind kind) { return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered; }
 
 void allocate_into(void** result, Runtime& runtime, const char* call, size_t bytes, const OwnedMemory& owned) {
   required(result) = nullptr;
@@ -30,6 +33,7 @@ cudaError_t allocation_call(const char* call, void** result, size_t bytes, const
   return device_call(call, [&](Runtime& runtime) {
     check_flags(owned.flags, known_flags);
     allocate_into(result, runtime, call, bytes, owned);
+    runtime.timekeeper().charge_allocation(is_host_memory(owned.kind) ? CallKind::kPin : CallKind::kAllocate, bytes);
   });
 }
 
@@ -65,7 +69,10 @@ cudaError_t free_call(const char* call, const void* pointer, MemoryKind kind,
   return device_call(call, [&](Runtime& runtime) {
     if (pointer == nullptr && kind != MemoryKind::kRegistered) return;
     runtime.synchronize(runtime.all_work());
-    runtime.release(disown(runtime, pointer, kind, error));
+    const Release release = disown(runtime, pointer, kind, error);
+    runtime.timekeeper().charge_allocation(is_host_memory(kind) ? CallKind::kUnpin : CallKind::kFree,
+                                           runtime.memory().find(release.address).bytes);
+    runtime.release(release);
   });
 }
 
@@ -87,6 +94,7 @@ void allocate_from_pool(void** result, Runtime& runtime, const char* call, size_
   if (!fits()) runtime.wait(runtime.work_before(owner));
   auto share = std::make_shared<PoolShare>(pool, fits() ? bytes : 0);
   allocate_into(result, runtime, call, bytes, {.kind = pool->kind(), .pool_share = std::move(share)});
+  runtime.timekeeper().charge_pool_allocation();
 }
 
 }  // namespace
@@ -103,6 +111,7 @@ cudaError_t cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t h
     size_t bytes = 0;
     if (*pitch < width || __builtin_mul_overflow(*pitch, height, &bytes)) bytes = SIZE_MAX;
     allocate_into(result, runtime, "cudaMallocPitch", bytes, {MemoryKind::kDevice});
+    runtime.timekeeper().charge_allocation(CallKind::kAllocate, bytes);
   });
 }
 
@@ -143,6 +152,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
       refuse(cudaErrorHostMemoryAlreadyRegistered, "a part of this memory is registered already");
     }
     runtime.context().memory.set(address_of(pointer), {MemoryKind::kRegistered, flags});
+    runtime.timekeeper().charge_allocation(CallKind::kPin, bytes);
   });
 }
 

@@ -49,7 +49,8 @@ cudaError_t cudaGetDevice(int* device) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return query_call(__func__, [&](Runtime&) { check_device(device); });
+  return query_call(
+      __func__, [&](Runtime&) { check_device(device); }, Needs::kContext);
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wishes*/) {
@@ -63,11 +64,14 @@ cudaError_t cudaSetValidDevices(int* devices, int count) {
 }
 
 cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
-  return query_call(__func__, [&](Runtime& runtime) {
-    check_device(device);
-    check_flags(flags, cudaInitDeviceFlagsAreValid);
-    if (flags != 0) set_device_flags(runtime, device_flags);
-  });
+  return query_call(
+      __func__,
+      [&](Runtime& runtime) {
+        check_device(device);
+        check_flags(flags, cudaInitDeviceFlagsAreValid);
+        if (flags != 0) set_device_flags(runtime, device_flags);
+      },
+      Needs::kContext);
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {

@@ -1,5 +1,7 @@
 // Events: points in a stream to wait for, and readings of the simulated clock.
 #include "cudart/call.h"
+#include "cudart/host_sites.h"
+#include "cudart/recording.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -12,7 +14,7 @@ Event event_of(Runtime& runtime, cudaEvent_t handle) {
 
 Event timed_event_of(Runtime& runtime, cudaEvent_t handle) {
   Event event = event_of(runtime, handle);
-  if (!event.time_ns) refuse(cudaErrorInvalidResourceHandle, "one of the events was never recorded");
+  if (event.recorded.empty()) refuse(cudaErrorInvalidResourceHandle, "one of the events was never recorded");
   if ((event.flags & cudaEventDisableTiming) != 0) {
     refuse(cudaErrorInvalidResourceHandle, "one of the events was created with cudaEventDisableTiming");
   }
@@ -31,8 +33,8 @@ cudaError_t record_event(const char* call, cudaEvent_t handle, cudaStream_t stre
   return device_call(call, [&](Runtime& runtime) {
     check_flags(flags, cudaEventRecordExternal);
     Event event = event_of(runtime, handle);
-    event.time_ns = std::make_shared<double>();
-    event.recorded = {runtime.submit(runtime.stream(stream), Timestamp{event.time_ns})};
+    if ((event.flags & cudaEventDisableTiming) == 0) event.host_site = current_host_site();
+    event.recorded = {runtime.submit(runtime.stream(stream), Wait{})};
     runtime.context().events.set(address_of(handle), std::move(event));
   });
 }
@@ -82,7 +84,12 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     const Event first = timed_event_of(runtime, start);
     const Event last = timed_event_of(runtime, end);
     runtime.wait({first.recorded.front(), last.recorded.front()});
-    required(milliseconds) = static_cast<float>((*last.time_ns - *first.time_ns) / 1e6);
+    const Slot &from = *first.recorded.front().slot, &to = *last.recorded.front().slot;
+    const auto elapsed_ns = static_cast<int64_t>(to.end_ns - from.end_ns);
+    required(milliseconds) = static_cast<float>(static_cast<double>(elapsed_ns) / 1e6);
+    if (elapsed_ns > 0) {
+      journal().add_timed_span({from.called_ns, to.called_ns, static_cast<uint64_t>(elapsed_ns), first.host_site});
+    }
   });
 }
 

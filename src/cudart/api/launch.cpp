@@ -66,6 +66,7 @@ cudaError_t launch(const void* host_function, LaunchShape shape, void* const* ar
   const Function* function = nullptr;
   try {
     Runtime& runtime = enter_runtime();
+    const TimedCall timed(runtime.timekeeper(), "cudaLaunchKernel", Needs::kContext, shape.chevron_site);
     runtime.errors().on_work_submitted();
     if (const cudaError_t sticky = repeat_sticky_error(); sticky != cudaSuccess) return sticky;
     function = &runtime.modules().function(host_function);
@@ -107,26 +108,32 @@ void apply_launch_attribute(const cudaLaunchAttribute& attribute, LaunchShape& s
 
 /// The launch's site is taken here: this call is on the user's own line, and the later ones are in generated code.
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  return query_call("a launch", [&](Runtime&) {
-    if (chevrons.depth == chevrons.shapes.size()) {
-      // Only shapes left by arguments that threw get this deep, and the oldest will never be popped.
-      std::move(chevrons.shapes.begin() + 1, chevrons.shapes.end(), chevrons.shapes.begin());
-      --chevrons.depth;
-    }
-    chevrons.shapes[chevrons.depth++] = {grid, block, shared_bytes, stream, false, -1, current_host_site()};
-  });
+  return query_call(
+      "a launch",
+      [&](Runtime&) {
+        if (chevrons.depth == chevrons.shapes.size()) {
+          // Only shapes left by arguments that threw get this deep, and the oldest will never be popped.
+          std::move(chevrons.shapes.begin() + 1, chevrons.shapes.end(), chevrons.shapes.begin());
+          --chevrons.depth;
+        }
+        chevrons.shapes[chevrons.depth++] = {grid, block, shared_bytes, stream, false, -1, current_host_site()};
+      },
+      Needs::kNothing);
 }
 
 extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, void* stream) {
-  return query_call("a launch", [&](Runtime&) {
-    if (chevrons.depth == 0) refuse(cudaErrorMissingConfiguration, "a kernel was called without <<<>>>");
-    const LaunchShape& shape = chevrons.shapes[--chevrons.depth];
-    *grid = shape.grid;
-    *block = shape.block;
-    *shared_bytes = shape.dynamic_shared_bytes;
-    *static_cast<cudaStream_t*>(stream) = shape.stream;
-    chevrons.popped_site = shape.chevron_site;
-  });
+  return query_call(
+      "a launch",
+      [&](Runtime&) {
+        if (chevrons.depth == 0) refuse(cudaErrorMissingConfiguration, "a kernel was called without <<<>>>");
+        const LaunchShape& shape = chevrons.shapes[--chevrons.depth];
+        *grid = shape.grid;
+        *block = shape.block;
+        *shared_bytes = shape.dynamic_shared_bytes;
+        *static_cast<cudaStream_t*>(stream) = shape.stream;
+        chevrons.popped_site = shape.chevron_site;
+      },
+      Needs::kNothing);
 }
 
 /// A kernel's handle is its host function, so that either serves wherever CUDA takes both.
@@ -152,13 +159,16 @@ extern "C" cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid
 
 extern "C" cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   LaunchShape shape;
-  const cudaError_t status = query_call(__func__, [&](Runtime&) {
-    shape = {required(config).gridDim, config->blockDim, config->dynamicSmemBytes, config->stream};
-    if (config->numAttrs == 0) return;
-    for (const cudaLaunchAttribute& attribute : std::span(&required(config->attrs), config->numAttrs)) {
-      apply_launch_attribute(attribute, shape);
-    }
-  });
+  const cudaError_t status = query_call(
+      __func__,
+      [&](Runtime&) {
+        shape = {required(config).gridDim, config->blockDim, config->dynamicSmemBytes, config->stream};
+        if (config->numAttrs == 0) return;
+        for (const cudaLaunchAttribute& attribute : std::span(&required(config->attrs), config->numAttrs)) {
+          apply_launch_attribute(attribute, shape);
+        }
+      },
+      Needs::kNothing);
   return status != cudaSuccess ? status : launch(kernel, shape, arguments);
 }
 
