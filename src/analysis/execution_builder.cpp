@@ -116,6 +116,7 @@ class ExecutionBuilder {
         if (tally.requests == 0) continue;
         const auto space = static_cast<sim::Space>(at);
         add_access(line_of(site.instruction), space, site.kind, tally);
+        if (site.kind == sim::AccessKind::kAtomic) note_if_float_sum(site.instruction);
         Group& group = groups[{kernel_.sources.line_of(site.instruction), space, site.kind, site.bytes()}];
         if (tally.example_waste > group.tally.example_waste) group.instruction = site.instruction;
         group.tally.add(tally);
@@ -135,6 +136,18 @@ class ExecutionBuilder {
                           .example_addresses = std::move(group.tally.example_addresses),
                           .example_mask = group.tally.example_mask});
       shift_example(access);
+    }
+  }
+
+  void note_if_float_sum(uint32_t instruction) {
+    const std::vector<std::string_view>& modifiers = program_.instructions[instruction].syntax->modifiers;
+    const auto is_float = [](std::string_view name) { return name.starts_with('f') || name.starts_with("bf"); };
+    const profile::SourceLine& line = kernel_.sources.lines()[kernel_.sources.line_of(instruction)];
+    std::vector<profile::SourceLine>& lines = execution_.float_atomics;
+    if (std::count(modifiers.begin(), modifiers.end(), "add") > 0 &&
+        std::any_of(modifiers.begin(), modifiers.end(), is_float) &&
+        std::find(lines.begin(), lines.end(), line) == lines.end()) {
+      lines.push_back(line);
     }
   }
 

@@ -11,7 +11,7 @@ void FaultLog::record(const sim::Warp& warp, uint32_t site, const sim::BadAccess
   profile::FaultKind kind = access.is_misaligned ? profile::FaultKind::kMisaligned : profile::FaultKind::kOutOfBounds;
   if (nearest && nearest->freed && nearest->region.holds(access.address, 1)) kind = profile::FaultKind::kUseAfterFree;
 
-  const uint32_t instruction = instruction_with_a_line(warp, info.instruction);
+  const uint32_t instruction = instruction_with_a_line(kernel_, warp, info.instruction);
   const std::pair thread{warp.block->index, warp.index * sim::kLanes + access.lane};
   const auto [found, is_new] =
       entries_.try_emplace({kernel_.sources.line_of(instruction), kind, access.space, info.kind});
@@ -57,15 +57,6 @@ std::vector<profile::Fault> FaultLog::faults() const {
   all.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) all.push_back(entry.fault);
   return all;
-}
-
-/// Inside a library's function, that is the nearest call from the user's own code.
-uint32_t FaultLog::instruction_with_a_line(const sim::Warp& warp, uint32_t instruction) const {
-  for (const sim::Frame* frame = warp.frame; frame->parent != nullptr; frame = frame->parent) {
-    if (kernel_.sources.line_of(instruction) != 0) break;
-    instruction = kernel_.program->segments[frame->call_segment].last_instruction();
-  }
-  return instruction;
 }
 
 }  // namespace warpwhy::analysis

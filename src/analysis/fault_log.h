@@ -29,8 +29,6 @@ class FaultLog {
   };
   using Key = std::tuple<uint32_t, profile::FaultKind, sim::Space, sim::AccessKind>;
 
-  uint32_t instruction_with_a_line(const sim::Warp& warp, uint32_t instruction) const;
-
   const PreparedKernel& kernel_;
   const sim::DeviceMemory& memory_;
   Dim3 block_;

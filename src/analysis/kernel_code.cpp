@@ -1,6 +1,7 @@
 #include "analysis/kernel_code.h"
 
 #include "analysis/flow.h"
+#include "sim/exec/warp.h"
 #include "sim/lower/lower.h"
 
 namespace warpwhy::analysis {
@@ -14,6 +15,14 @@ const PreparedKernel& Kernel::Code::prepare(bool use_avx2) {
         PreparedKernel{std::move(program), std::move(sources), std::move(meeting_points)});
   }
   return *prepared;
+}
+
+uint32_t instruction_with_a_line(const PreparedKernel& kernel, const sim::Warp& warp, uint32_t instruction) {
+  for (const sim::Frame* frame = warp.frame; frame->parent != nullptr; frame = frame->parent) {
+    if (kernel.sources.line_of(instruction) != 0) break;
+    instruction = kernel.program->segments[frame->call_segment].last_instruction();
+  }
+  return instruction;
 }
 
 }  // namespace warpwhy::analysis

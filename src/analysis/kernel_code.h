@@ -18,6 +18,9 @@ struct PreparedKernel {
   std::vector<uint32_t> meeting_points;
 };
 
+/// The running warp's instruction or, inside a library's function, the nearest call from the user's own code.
+uint32_t instruction_with_a_line(const PreparedKernel& kernel, const sim::Warp& warp, uint32_t instruction);
+
 struct Kernel::Code {
   std::shared_ptr<const sim::Module> module;
   const sim::Symbol* symbol = nullptr;

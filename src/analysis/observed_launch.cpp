@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include "analysis/access_counter.h"
+#include "analysis/barrier_log.h"
 #include "analysis/execution_builder.h"
 #include "analysis/fault_log.h"
+#include "analysis/races/race_checker.h"
 #include "gpu/occupancy.h"
 #include "sim/isa.h"
 #include "sim/launch.h"
@@ -17,7 +19,7 @@ namespace {
 /// The analyses of one host thread.
 struct alignas(128) ThreadObserver final : sim::Observer {
   ThreadObserver(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 block)
-      : accesses(*kernel.program), faults(kernel, memory, block) {}
+      : accesses(*kernel.program), faults(kernel, memory, block), barriers(kernel, block) {}
 
   void on_access(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
                  const sim::Pattern& pattern) override {
@@ -31,9 +33,11 @@ struct alignas(128) ThreadObserver final : sim::Observer {
   void on_bad_access(const sim::Warp& warp, uint32_t site, const sim::BadAccess& access) override {
     faults.record(warp, site, access);
   }
+  void on_barrier_opening(const sim::Block& block, uint32_t barrier) override { barriers.record(block, barrier); }
 
   AccessCounter accesses;
   FaultLog faults;
+  BarrierLog barriers;
 };
 
 DeviceError error_of(sim::Abort abort, const std::vector<profile::Fault>& faults) {
@@ -58,6 +62,9 @@ class ObservedLaunch final : public RunningLaunch {
         code_(request_.kernel->code),
         kernel_(code_->prepare(!device.options.portable && sim::host_has_avx2())),
         grid_workspace_(request_.cooperative ? allocate_grid_workspace() : 0),
+        races_(device.options.check_races
+                   ? make_race_checker(kernel_, device.memory, request_.grid, request_.block, request_.parameters)
+                   : nullptr),
         launch_(*kernel_.program, configure(), device.memory, device.threads,
                 [this]() -> sim::Observer& { return add_observer(); }) {}
 
@@ -80,7 +87,9 @@ class ObservedLaunch final : public RunningLaunch {
   LaunchResult result() override {
     AccessTallies accesses;
     FaultLog faults(kernel_, device_.memory, request_.block);
+    BarrierLog barriers(kernel_, request_.block);
     for (ThreadObserver& observer : observers_) {
+      barriers.add(observer.barriers);
       observer.accesses.add_to(accesses);
       faults.add(observer.faults);
     }
@@ -89,6 +98,9 @@ class ObservedLaunch final : public RunningLaunch {
                         .output = std::move(output.printed),
                         .error_output = std::move(output.assertions)};
     result.execution.faults = faults.faults();
+    result.execution.divergent_barriers = barriers.barriers(launch_.counts());
+    result.execution.races_checked = races_ != nullptr;
+    if (races_) result.execution.races = races_->races();
     result.error = error_of(launch_.abort(), result.execution.faults);
     return result;
   }
@@ -115,7 +127,8 @@ class ObservedLaunch final : public RunningLaunch {
             .launch_id = ++device_.launches,
             .start_cycle = static_cast<uint64_t>(static_cast<double>(request_.start_ns) * gpu.clock_mhz / 1000),
             .clock_ghz = gpu.clock_mhz / 1000,
-            .grid_workspace = grid_workspace_};
+            .grid_workspace = grid_workspace_,
+            .checker = races_.get()};
   }
 
   sim::Observer& add_observer() {
@@ -128,6 +141,7 @@ class ObservedLaunch final : public RunningLaunch {
   std::shared_ptr<Kernel::Code> code_;
   const PreparedKernel& kernel_;
   uint64_t grid_workspace_;
+  std::unique_ptr<RaceChecker> races_;
   std::mutex mutex_;
   std::deque<ThreadObserver> observers_;
   sim::Launch launch_;

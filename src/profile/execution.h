@@ -122,7 +122,7 @@ struct DivergentBarrier {
   int arrived = 0;          ///< Threads at `source`.
   int exited = 0;           ///< Threads that had left the kernel.
   int elsewhere = 0;        ///< Threads at another barrier.
-  SourceLine other_source;  ///< Where the first of those waited.
+  SourceLine other_source;  ///< That barrier; or where threads that went round this one carried on.
 
   bool operator==(const DivergentBarrier&) const = default;
 };

@@ -13,13 +13,6 @@ namespace {
 using profile::Fault;
 using profile::Space;
 
-/// With as many coordinates as the shape has.
-std::string position_text(const Dim3& position, const Dim3& shape) {
-  if (shape.z > 1) return fmt::format("({}, {}, {})", position.x, position.y, position.z);
-  if (shape.y > 1) return fmt::format("({}, {})", position.x, position.y);
-  return std::to_string(position.x);
-}
-
 std::string first_thread_sentence(const Case& where, const Fault& fault) {
   const bool is_offset = fault.space == Space::kShared || fault.space == Space::kLocal;
   return fmt::format("Thread {} of block {} makes a {}-byte {} at {}{}.",
@@ -53,6 +46,12 @@ void report_faults(const Run& run, Findings& findings, profile::FaultKind kind,
       findings.add_error(where, std::move(finding));
     }
   }
+}
+
+std::string position_text(const Dim3& position, const Dim3& shape) {
+  if (shape.z > 1) return fmt::format("({}, {}, {})", position.x, position.y, position.z);
+  if (shape.y > 1) return fmt::format("({}, {})", position.x, position.y);
+  return std::to_string(position.x);
 }
 
 std::string access_noun(const Fault& fault) {

@@ -12,6 +12,9 @@ namespace warpwhy::rules {
 void report_faults(const Run& run, Findings& findings, profile::FaultKind kind,
                    Finding (*explain)(const Case& where, const profile::Fault& fault));
 
+/// Of a thread or a block, with as many coordinates as the shape has.
+std::string position_text(const Dim3& position, const Dim3& shape);
+
 /// "global store", "shared load".
 std::string access_noun(const profile::Fault& fault);
 

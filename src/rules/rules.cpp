@@ -14,10 +14,16 @@ struct Rule {
 
 /// Errors are reported in this order, which puts causes before their consequences.
 constexpr std::array kRules = {
-    Rule{"out-of-bounds", check_out_of_bounds},   Rule{"misaligned-access", check_misaligned_access},
-    Rule{"use-after-free", check_use_after_free}, Rule{"unchecked-error", check_unchecked_error},
-    Rule{"debug-build", check_debug_build},       Rule{"uncoalesced-access", check_uncoalesced_access},
-    Rule{"bank-conflict", check_bank_conflict},   Rule{"divergence", check_divergence},
+    Rule{"out-of-bounds", check_out_of_bounds},
+    Rule{"misaligned-access", check_misaligned_access},
+    Rule{"use-after-free", check_use_after_free},
+    Rule{"unchecked-error", check_unchecked_error},
+    Rule{"barrier-divergence", check_barrier_divergence},
+    Rule{"data-race", check_data_race},
+    Rule{"debug-build", check_debug_build},
+    Rule{"uncoalesced-access", check_uncoalesced_access},
+    Rule{"bank-conflict", check_bank_conflict},
+    Rule{"divergence", check_divergence},
     Rule{"low-occupancy", check_low_occupancy},
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/checker.h"
 #include "sim/memory.h"
 #include "sim/observer.h"
 #include "sim/program.h"
@@ -25,6 +26,7 @@ struct LaunchConfig {
   uint64_t start_cycle = 0;  ///< Where %clock starts.
   double clock_ghz = 1;
   uint64_t grid_workspace = 0;  ///< The address through which a cooperative launch synchronises its grid.
+  Checker* checker = nullptr;
 };
 
 struct SegmentCount {

@@ -72,7 +72,8 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
     cache.space = space;
   }
   const uint32_t phase = base % SiteCache::kPhases;
-  if ((((cache.announced_phases & warp.repeatable_phases) >> phase) & 1) != 0) {
+  if (Checker* checker = checker_of(warp)) checker->on_access(warp, site, space, base, cache.pattern);
+  if (((cache.announced_phases >> phase) & 1) != 0 && !warp.block->is_traced) {
     ++cache.repeats[phase];
     return;
   }
@@ -150,6 +151,7 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
     Pattern part;
     learn(Portable{}, part, addresses.data(), lanes, bytes);
     warp.observer->on_access(warp, site, static_cast<Space>(space), first, part);
+    if (Checker* checker = checker_of(warp)) checker->on_access(warp, site, static_cast<Space>(space), first, part);
   }
   return pointers;
 }

@@ -63,4 +63,9 @@ struct Core {
   std::vector<std::vector<Frame*>> spare_frames;
 };
 
+/// Null in a launch that is not checked, which the warp itself mostly shows.
+inline Checker* checker_of(const Warp& warp) {
+  return warp.repeatable_phases == 0 ? warp.core->grid.config.checker : nullptr;
+}
+
 }  // namespace warpwhy::sim

@@ -43,7 +43,7 @@ struct Launch::State {
         threads(pool),
         observe(std::move(factory)),
         block_count(grid.config.grid.count()),
-        workers(std::min<uint64_t>(threads.jobs(), block_count)),
+        workers(grid.config.checker != nullptr ? 1 : std::min<uint64_t>(threads.jobs(), block_count)),
         claim_size(std::clamp<uint64_t>(block_count / (256 * workers.size()), 1, kMostBlocksInAClaim)) {}
 
   uint64_t blocks_finished() const {

@@ -65,6 +65,7 @@ bool try_collective(Warp& warp, const Path& first) {
   Op on_staged{.flags = first.end->flags, .instruction = first.end->instruction};
   for (int slot = 0; slot < kCollectiveSlots; ++slot) on_staged.slots[slot] = slot * static_cast<Slot>(sizeof(Row));
   collective({&on_staged, reinterpret_cast<std::byte*>(warp.staged->data()), nullptr, lanes, &warp});
+  if (Checker* checker = checker_of(warp)) checker->on_exchange(warp, lanes);
   hand_out_results(warp, lanes);
   return true;
 }
@@ -75,6 +76,7 @@ bool meet_at_collective(Warp& warp, const Path& path, const Step& end) {
   const Mask absent = warp.live & ~path.lanes;
   if (absent == 0 || (members_of(end) & absent) == 0) {
     warp.core->grid.program.segments[path.segment].collective(end);
+    if (Checker* checker = checker_of(warp)) checker->on_exchange(warp, path.lanes);
     return true;
   }
   stage_operands(warp, end);

@@ -29,6 +29,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
   block.live_warps = grid.warps_per_block;
   if (std::exchange(block.waiting_barriers, 0) != 0) block.barriers = {};
   block.is_traced = core.observer.on_block_start(block);
+  if (grid.config.checker != nullptr) grid.config.checker->on_block_start(block);
   block.warps.resize(grid.warps_per_block);
 
   // Zeroed, so that a kernel which reads it too early gives the same result on any host thread.
@@ -47,7 +48,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
     warp.shared = shared;
     warp.block = &block;
     warp.index = at;
-    warp.repeatable_phases = block.is_traced ? 0 : ~0U;
+    warp.repeatable_phases = block.is_traced || grid.config.checker != nullptr ? 0 : ~0U;
     warp.live = threads_left >= kLanes ? kAllLanes : (Mask{1} << threads_left) - 1;
     warp.has_started = warp.is_polling = warp.has_arrived = false;
     warp.is_ready = true;

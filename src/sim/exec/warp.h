@@ -79,7 +79,7 @@ struct Warp {
   Block* block = nullptr;
   Frame* frame = nullptr;  ///< Of the path that is running.
   uint32_t index = 0;
-  uint32_t repeatable_phases = 0;  ///< None in a traced block, otherwise all.
+  uint32_t repeatable_phases = 0;  ///< None in a traced or checked block, otherwise all.
   Mask live = 0;
   Mask unguarded = 0;  ///< The mask to go back to after a guarded instruction.
   bool has_started = false;

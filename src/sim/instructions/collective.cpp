@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/exec/warp.h"
+#include "sim/exec/core.h"
 #include "sim/instructions/collective.h"
 #include "sim/instructions/families.h"
 #include "sim/lower/function_builder.h"
@@ -133,8 +133,10 @@ void elect(const Step& step) {
 }
 
 void synchronise_lanes(const Step& step) {
-  for_each_member_group(step,
-                        [&](Mask /*lanes*/, Mask members) { step.warp->observer->on_warp_sync(*step.warp, members); });
+  for_each_member_group(step, [&](Mask /*lanes*/, Mask members) {
+    step.warp->observer->on_warp_sync(*step.warp, members);
+    if (Checker* checker = checker_of(*step.warp)) checker->on_warp_sync(*step.warp, members);
+  });
 }
 
 struct ActiveMaskBody {

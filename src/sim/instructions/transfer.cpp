@@ -158,6 +158,9 @@ struct Transfer {
 
   template <class Isa>
   static void run(const Step& step) {
+    if constexpr (Kind == AccessKind::kStore) {
+      if (Checker* checker = checker_of(*step.warp)) checker->on_store(*step.op);
+    }
     const uint64_t base = read_addresses<Isa, Address>(step, element_count(step), element_count(step) * sizeof(T));
     std::byte* host = How == Shape::kByLane ? nullptr : locate(*step.warp, step.op->site, base);
     if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);

@@ -1,0 +1,146 @@
+#include "analysis/races/access_check.h"
+
+#include <algorithm>
+
+#include "sim/lanewise.h"
+
+namespace warpwhy::analysis {
+namespace {
+
+Moment moment_of(const AccessRecord& record) { return {record.block, record.who.warp(), record.time}; }
+
+}  // namespace
+
+bool AccessCheck::meet_earlier(ShadowSector& sector, const Piece& piece) {
+  const std::span<AccessRecord> records = pool_.records_of(sector);
+  const BlockOrder& order = access_.order;
+  AccessRecord* twin = nullptr;
+  uint32_t kept_once = 0, kept_twice = 0;
+  bool any_is_empty = false;
+  for (AccessRecord& earlier : records) {
+    const bool is_alike = earlier.origin == access_.origin;
+    if ((earlier.bytes & piece.bytes) != 0) {
+      earlier.bytes &= ~compare(earlier, piece);
+      any_is_empty = any_is_empty || earlier.bytes == 0;
+      const uint32_t kept = is_alike ? earlier.bytes & piece.bytes : 0;
+      kept_twice |= kept_once & kept;
+      kept_once |= kept;
+    }
+    if (is_alike && earlier.who == piece.who && earlier.time == order.now() && earlier.block == order.block()) {
+      twin = &earlier;
+    }
+  }
+  if (kept_twice != 0) keep_furthest(records, kept_twice);
+  if (twin != nullptr) twin->bytes |= piece.bytes;
+  if (any_is_empty || kept_twice != 0) {
+    const auto is_empty = [](const AccessRecord& record) { return record.bytes == 0; };
+    sector.size = static_cast<uint16_t>(std::remove_if(records.begin(), records.end(), is_empty) - records.begin());
+  }
+  return twin != nullptr;
+}
+
+uint32_t AccessCheck::compare(const AccessRecord& earlier, const Piece& piece) {
+  const Origin& theirs = origins_[earlier.origin];
+  const bool is_alike = earlier.origin == access_.origin;
+  if (!origin_.writes() && !theirs.writes() && !is_alike) return 0;
+
+  const bool are_strong = origin_.is_strong && theirs.is_strong;
+  const bool is_lockstep = origin_.is_volatile && theirs.is_volatile && access_.space == sim::Space::kShared &&
+                           earlier.who.warp() == access_.warp;
+  const bool can_race = (origin_.writes() || theirs.writes()) && (!are_strong || is_lockstep);
+  const bool are_same_threads =
+      earlier.who == piece.who && earlier.block == access_.order.block() && theirs.size_bits == origin_.size_bits;
+  if ((are_same_threads && !(can_race && piece.who.are_several())) ||
+      access_.order.follows_all(access_.warp, moment_of(earlier))) {
+    // Whatever races with an access that a plain store follows, races with that store too.
+    return is_alike || (origin_.writes() && !origin_.is_strong) ? piece.bytes : 0;
+  }
+  const uint32_t done = can_race ? compare_lanes(earlier, piece, is_lockstep) : 0;
+  // A thread that has seen a strong write comes after it, fence or none: it may reset the flag that it waited for.
+  return are_strong && theirs.writes() && access_.sees_value ? piece.bytes : done;
+}
+
+uint32_t AccessCheck::compare_lanes(const AccessRecord& earlier, const Piece& piece, bool is_lockstep) {
+  using profile::RaceKind;
+  const Origin& theirs = origins_[earlier.origin];
+  const Moment moment = moment_of(earlier);
+  const bool may_follow = access_.order.may_follow_some(access_.warp, moment);
+  const bool are_stores = origin_.kind == sim::AccessKind::kStore && theirs.kind == sim::AccessKind::kStore;
+  const bool replaces = earlier.origin == access_.origin || (origin_.writes() && !origin_.is_strong);
+  const int size = 1 << std::min(origin_.size_bits, theirs.size_bits);
+
+  uint32_t done = 0;
+  for (uint32_t rest = earlier.bytes & piece.bytes; rest != 0;) {
+    const int byte = std::countr_zero(rest);
+    const uint32_t element = byte_mask(byte, size - byte % size);
+    rest &= ~element;
+    const std::array<int, 2> lanes = piece.who.lanes_at(byte, origin_.size_bits);
+    const std::array<int, 2> earlier_lanes = earlier.who.lanes_at(byte, theirs.size_bits);
+    const int pairs = piece.who.are_several() || earlier.who.are_several() ? 4 : 1;
+    int pair = 0;
+    while (may_follow && pair < pairs &&
+           access_.order.follows(access_.warp, lanes[pair / 2], moment, earlier_lanes[pair % 2])) {
+      ++pair;
+    }
+    if (pair == pairs) {
+      if (replaces) done |= element;
+      continue;
+    }
+    const int lane = lanes[pair / 2], earlier_lane = earlier_lanes[pair % 2];
+    const uint64_t address = piece.sector + byte;
+    RaceKind kind = is_lockstep ? RaceKind::kLockstep : RaceKind::kConflict;
+    if (are_stores && stores_same_value(earlier, earlier_lane, lane, address, size - byte % size)) {
+      kind = RaceKind::kSameValue;
+    } else if (are_stores) {
+      done |= element;  // Memory holds its value no longer, so no later store could be compared with it.
+    }
+    log_.add(kind, {theirs, earlier.block, moment.warp * sim::kLanes + earlier_lane},
+             {origin_, access_.order.block(), access_.warp * sim::kLanes + lane}, access_.space, address);
+  }
+  return done;
+}
+
+int AccessCheck::distance_to(const AccessRecord& earlier) const {
+  if (earlier.block != access_.order.block()) return 2;
+  return earlier.who.warp() != access_.warp ? 1 : 0;
+}
+
+void AccessCheck::keep_furthest(std::span<AccessRecord> records, uint32_t bytes) const {
+  std::array<uint32_t, 3> at_distance{};
+  for (const AccessRecord& record : records) {
+    if (record.origin == access_.origin) at_distance[distance_to(record)] |= record.bytes;
+  }
+  std::array<uint32_t, 3> taken{at_distance[1] | at_distance[2], at_distance[2], 0};
+  for (AccessRecord& record : records) {
+    if (record.origin != access_.origin) continue;
+    uint32_t& others = taken[distance_to(record)];
+    record.bytes &= ~(bytes & others);
+    others |= record.bytes;
+  }
+}
+
+uint8_t AccessCheck::stored_byte(int lane, uint64_t address) const {
+  const sim::Step& store = *access_.store;
+  const uint32_t size = 1U << origin_.size_bits;
+  const uint32_t element_bytes = size / store.op->flags;
+  const auto offset = static_cast<uint32_t>(address % size);
+  const auto* lanes = store.in<uint8_t>(static_cast<int>(offset / element_bytes));
+  return lanes[lane * std::max(element_bytes, 4U) + offset % element_bytes];
+}
+
+bool AccessCheck::stores_same_value(const AccessRecord& earlier, int earlier_lane, int lane, uint64_t address,
+                                    int bytes) const {
+  if (access_.store == nullptr) return false;
+  // A lower lane of this very instruction has yet to reach memory.
+  const LaneOffsets& lanes = access_.lanes;
+  const bool is_this_store = earlier.origin == access_.origin && distance_to(earlier) == 0 && earlier_lane < lane &&
+                             (lanes.mask & sim::kLaneBit[earlier_lane]) != 0 &&
+                             lanes.offsets[earlier_lane] == lanes.offsets[lane];
+  for (uint64_t at = address; at < address + bytes; ++at) {
+    const uint8_t before = is_this_store ? stored_byte(earlier_lane, at) : static_cast<uint8_t>(*access_.memory.at(at));
+    if (before != stored_byte(lane, at)) return false;
+  }
+  return true;
+}
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,52 @@
+// A warp's access, cut into the pieces that each make one record.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "analysis/races/shadow.h"
+#include "sim/pattern.h"
+
+namespace warpwhy::analysis {
+
+/// Lanes' addresses that lie close enough together for 32-bit offsets.
+struct LaneOffsets {
+  sim::Mask mask = 0;
+  sim::Pattern::Layout layout = sim::Pattern::Layout::kScattered;
+  std::array<int32_t, sim::kLanes> offsets{};
+
+  bool operator==(const LaneOffsets&) const = default;
+};
+
+struct Piece {
+  uint64_t sector;  ///< Its address.
+  uint32_t bytes;
+  Accessors who;
+};
+
+class Footprint {
+ public:
+  /// With `merges`, lanes at the same address may share a piece.
+  Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int size_bits, bool merges);
+
+  const Piece* begin() const { return pieces_.data(); }
+  const Piece* end() const { return pieces_.data() + count_; }
+
+ private:
+  void add_groups(uint64_t base, const LaneOffsets& lanes);
+  void add_lanes(uint64_t base, const LaneOffsets& lanes, bool merges);
+  void add(uint64_t address, uint32_t bytes, int lane, int other_lane, bool steps);
+
+  uint32_t warp_;
+  int size_bits_;
+  size_t count_ = 0;
+  std::array<Piece, sim::kLanes> pieces_;
+};
+
+/// The bits of `count` bytes from the `first` of a sector on.
+inline uint32_t byte_mask(uint32_t first, uint32_t count) {
+  return static_cast<uint32_t>(((uint64_t{1} << count) - 1) << first);
+}
+
+}  // namespace warpwhy::analysis

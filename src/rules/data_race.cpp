@@ -1,0 +1,119 @@
+// data-race: two threads access the same bytes, one of them writes, and nothing orders them.
+#include <algorithm>
+
+#include "rules/faults.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Race;
+using profile::RaceKind;
+using profile::RaceReach;
+using profile::RacingAccess;
+
+profile::SourceLine whole_line(const RacingAccess& access) { return {access.source.file, access.source.line}; }
+
+bool only_reads(const RacingAccess& access) { return access.kind == profile::AccessKind::kLoad; }
+
+std::string racing_noun(const RacingAccess& access) {
+  return access.kind == profile::AccessKind::kAtomic ? "atomic" : only_reads(access) ? "read" : "write";
+}
+
+std::string racing_deed(const Case& where, const RacingAccess& access) {
+  return fmt::format("{} of block {} {}", position_text(access.thread, where.launch.block),
+                     position_text(access.block, where.launch.grid),
+                     access.kind == profile::AccessKind::kAtomic ? "atomically updates" : racing_noun(access) + "s");
+}
+
+std::string raced_memory(const Race& race) {
+  if (race.space != profile::Space::kShared) return allocation_noun(race.allocation, race.space);
+  return race.allocation.name.empty() ? "shared memory" : fmt::format("the shared `{}`", race.allocation.name);
+}
+
+std::string race_message(const Race& race, const RacingAccess& main, const RacingAccess& other) {
+  const char* space = race.space == profile::Space::kShared ? "shared" : "global";
+  if (race.kind == RaceKind::kSameValue) return fmt::format("threads store the same value to one {} address", space);
+  if (race.kind == RaceKind::kLockstep) return "volatile shared accesses rely on a warp's lanes running in lockstep";
+  constexpr std::array kOthers{"another lane of the warp", "another warp of the block", "another block"};
+  return fmt::format("this {} {} races with {} {} by {}", space, racing_noun(main),
+                     other.kind == profile::AccessKind::kAtomic ? "an" : "a", racing_noun(other),
+                     kOthers.at(static_cast<size_t>(race.reach)));
+}
+
+std::string race_fix(const Race& race) {
+  if (race.kind == RaceKind::kSameValue) {
+    return "Nothing need change while the values agree. To be strict, let one thread store, or use a relaxed atomic.";
+  }
+  if (race.kind == RaceKind::kLockstep) {
+    return "Put __syncwarp() between each read and each write, or pass the values with __shfl_down_sync. Since Volta "
+           "the lanes of a warp may drift apart.";
+  }
+  if (!only_reads(race.earlier) && !only_reads(race.later) && race.earlier.is_plain && race.later.is_plain) {
+    return "Give each thread an address of its own, or combine the values with an atomic such as atomicAdd or "
+           "atomicMin. If one write should come first, separate them by a barrier, or across blocks by a new launch.";
+  }
+  const bool is_one_line = whole_line(race.earlier) == whole_line(race.later);
+  const std::string update =
+      is_one_line ? " If the line updates a value that threads share, use an atomic such as atomicAdd." : "";
+  if (race.reach == RaceReach::kGrid) {
+    return "Blocks run in no fixed order, and __syncthreads() holds only one. Read from one buffer and write to "
+           "another, or split the kernel into two launches." +
+           update;
+  }
+  return fmt::format("Put {} between the two accesses.{}",
+                     race.reach == RaceReach::kWarp
+                         ? "__syncthreads() (or __syncwarp(), if only lanes of one warp share the data)"
+                         : "__syncthreads()",
+                     update);
+}
+
+Finding explain_race(const Case& where, const Race& race) {
+  // A plain access is the one to change, and of two the read shows where the wrong value comes in.
+  const auto blame = [](const RacingAccess& side) {
+    return std::tuple(!side.source.file.empty(), side.is_plain, only_reads(side));
+  };
+  const bool blames_earlier = blame(race.earlier) > blame(race.later);
+  const RacingAccess& main = blames_earlier ? race.earlier : race.later;
+  const RacingAccess& other = blames_earlier ? race.later : race.earlier;
+
+  Finding finding{.severity = race.kind == RaceKind::kConflict ? Severity::kError : Severity::kNote,
+                  .source = main.source,
+                  .message = race_message(race, main, other)};
+  if (main.source.file.empty()) finding.source = profile::host_line(where.profile, where.launch.host_site);
+  finding.evidence.push_back(
+      fmt::format("Thread {} byte {} of {}, and thread {} it. Nothing orders the two{}.", racing_deed(where, main),
+                  with_commas(race.offset), raced_memory(race), racing_deed(where, other),
+                  race.kind == RaceKind::kConflict ? ", so the result can follow the schedule" : ""));
+  if (!other.source.file.empty() && whole_line(other) != whole_line(main)) {
+    finding.related.push_back({other.source, fmt::format("the other thread's {}", racing_noun(other))});
+  }
+  label_allocation(where.profile, race.allocation, finding);
+  finding.fix = race_fix(race);
+  return finding;
+}
+
+}  // namespace
+
+void check_data_race(const Run& run, Findings& findings) {
+  // By kind of finding and pair of lines; by kernel where there are no lines.
+  std::map<std::tuple<bool, profile::SourceLine, profile::SourceLine, int>, Finding> found;
+  for (const Case& where : run.cases) {
+    for (const Race& race : where.execution.races) {
+      const auto [first, second] = std::minmax({whole_line(race.earlier), whole_line(race.later)});
+      const auto [entry, is_new] = found.try_emplace(
+          {race.kind != RaceKind::kConflict, first, second, second.file.empty() ? where.launch.kernel : -1});
+      if (is_new) entry->second = explain_race(where, race);
+      std::vector<int>& launches = entry->second.launches;
+      launches.insert(launches.end(), where.positions.begin(), where.positions.end());
+    }
+  }
+  for (auto& [key, finding] : found) {
+    const auto& [is_note, first, second, kernel] = key;
+    // That the values of two lines sometimes agree is no news beside the race between them.
+    if (!is_note || !found.contains({false, first, second, kernel})) findings.add(std::move(finding));
+  }
+}
+
+}  // namespace warpwhy::rules
