@@ -21,12 +21,15 @@ include(cmake/Layers.cmake)
 warpwhy_layer(support PUBLIC warpwhy_fmt Threads::Threads)
 warpwhy_layer(ptx USES support)
 warpwhy_layer(binary USES support PRIVATE ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
-warpwhy_layer(gpu USES support)
+warpwhy_layer(gpu USES support PRIVATE ${CMAKE_DL_LIBS})
 warpwhy_layer(profile USES gpu)
 warpwhy_layer(sim USES ptx gpu HOT)
 warpwhy_layer(analysis USES sim binary profile HOT)
 warpwhy_layer(rules USES profile)
 warpwhy_layer(report USES profile)
+
+# The driver is loaded at run time, but its header names what to ask it.
+target_include_directories(warpwhy_gpu SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})
 
 # Results must not depend on the host compiler fusing a multiply with an add.
 target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)

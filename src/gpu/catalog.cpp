@@ -20,15 +20,15 @@ std::string letters_and_digits(std::string_view name) {
   return key;
 }
 
-std::string name_key(std::string_view name) {
+}  // namespace
+
+std::string short_name(std::string_view name) {
   std::string key = letters_and_digits(name);
   for (const std::string_view brand : {"nvidia", "geforce", "tesla"}) {
     if (key.starts_with(brand)) key.erase(0, brand.size());
   }
   return key;
 }
-
-}  // namespace
 
 std::vector<std::string> list_gpus(const std::filesystem::path& folder) {
   std::vector<std::string> names;
@@ -45,16 +45,16 @@ std::filesystem::path find_gpu_file(const std::string& name_or_file, const std::
   const auto file_of = [&](const std::string& name) { return std::filesystem::absolute(folder / (name + ".json")); };
   const std::vector<std::string> names = list_gpus(folder);
   const bool is_path = name_or_file.find_first_of("/.") != std::string::npos;
-  const std::string key = name_key(name_or_file);
+  const std::string key = short_name(name_or_file);
 
   // A shipped name wins over a file that happens to share it, such as a program called h100.
   for (const std::string& name : names) {
-    if (!is_path && name_key(name) == key) return file_of(name);
+    if (!is_path && short_name(name) == key) return file_of(name);
   }
   std::error_code ignored;
   if (std::filesystem::exists(name_or_file, ignored)) return std::filesystem::absolute(name_or_file);
   for (const std::string& name : names) {
-    if (name_key(load_gpu(file_of(name)).name) == key) return file_of(name);
+    if (short_name(load_gpu(file_of(name)).name) == key) return file_of(name);
   }
   fail("unknown GPU '{}': there is no such file, and the known names are {}", name_or_file, join(names, ", "));
 }

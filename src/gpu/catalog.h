@@ -3,9 +3,13 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpwhy::gpu {
+
+/// A card's name without brand, case and punctuation: "NVIDIA GeForce RTX 3060 Ti" gives "rtx3060ti".
+std::string short_name(std::string_view name);
 
 /// The names of the GPUs in `folder`, sorted.
 std::vector<std::string> list_gpus(const std::filesystem::path& folder);

@@ -1,5 +1,10 @@
 #include "gpu/parameters.h"
 
+#include <algorithm>
+#include <limits>
+
+#include "support/error.h"
+
 namespace warpwhy::gpu {
 namespace {
 
@@ -114,6 +119,34 @@ std::vector<Parameter> timing_parameters(Timing& t) {
   };
 }
 
+template <class Number>
+std::vector<double> as_numbers(Number value) {
+  return {static_cast<double>(value)};
+}
+std::vector<double> as_numbers(const Dim3& shape) { return {1.0 * shape.x, 1.0 * shape.y, 1.0 * shape.z}; }
+std::vector<double> as_numbers(const std::vector<int>& list) { return {list.begin(), list.end()}; }
+
+template <class Number>
+Number fitting(double number) {
+  const double most =
+      std::is_same_v<Number, uint64_t> ? 0x1p63 : static_cast<double>(std::numeric_limits<Number>::max());
+  if (!(number >= 0 && number <= most)) fail("{} is out of range", number);
+  return static_cast<Number>(number);
+}
+
+template <class Number>
+void assign_numbers(const std::vector<double>& numbers, Number& value) {
+  value = fitting<Number>(numbers.at(0));
+}
+void assign_numbers(const std::vector<double>& numbers, Dim3& shape) {
+  const auto size = [&numbers](size_t axis) { return static_cast<uint32_t>(fitting<int>(numbers.at(axis))); };
+  shape = {size(0), size(1), size(2)};
+}
+void assign_numbers(const std::vector<double>& numbers, std::vector<int>& list) {
+  list.clear();
+  for (const double number : numbers) list.push_back(fitting<int>(number));
+}
+
 }  // namespace
 
 std::vector<Parameter> parameters_of(Gpu& gpu) {
@@ -123,6 +156,28 @@ std::vector<Parameter> parameters_of(Gpu& gpu) {
     parameters.push_back(parameter);
   }
   return parameters;
+}
+
+std::vector<double> numbers_of(const Parameter& parameter) {
+  return std::visit([](const auto* value) { return as_numbers(*value); }, parameter.value);
+}
+
+void set_parameter(Gpu& gpu, std::string_view name, const std::vector<double>& numbers, const std::string& source) {
+  const std::vector<Parameter> parameters = parameters_of(gpu);
+  const auto parameter =
+      std::find_if(parameters.begin(), parameters.end(), [name](const Parameter& row) { return row.name == name; });
+  if (parameter == parameters.end()) fail("a GPU has no parameter {}", name);
+  if (parameter->presence != Presence::kOptional && std::count(numbers.begin(), numbers.end(), 0.0) > 0) return;
+  std::visit([&numbers](auto* value) { assign_numbers(numbers, *value); }, parameter->value);
+  gpu.sources[std::string(name)] = source;
+  gpu.estimated.erase(std::string(name));
+}
+
+std::optional<std::string_view> missing_parameter(Gpu& gpu) {
+  for (const Parameter& parameter : parameters_of(gpu)) {
+    if (parameter.presence == kRequired && !gpu.sources.contains(std::string(parameter.name))) return parameter.name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace warpwhy::gpu

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -25,5 +27,15 @@ struct Parameter {
 
 /// The rows point into `gpu`.
 std::vector<Parameter> parameters_of(Gpu& gpu);
+
+/// One number, or the members of a shape or a list.
+std::vector<double> numbers_of(const Parameter& parameter);
+
+/// Also records the source, and that it is no estimate. Throws Error for a number that the parameter cannot hold.
+/// A zero for a parameter that cannot be zero means "not known", and changes nothing.
+void set_parameter(Gpu& gpu, std::string_view name, const std::vector<double>& numbers, const std::string& source);
+
+/// The first required parameter that has no source.
+std::optional<std::string_view> missing_parameter(Gpu& gpu);
 
 }  // namespace warpwhy::gpu
