@@ -1,0 +1,173 @@
+// The top of the ladder: C = A B in float, row-major, for any m, n and k.
+//
+// A thread keeps 16 x 8 elements of C in registers, so 24 values from shared memory feed 128 multiply-adds. Both kinds
+// of load are pipelined: the next slabs of A and B come from global memory while this pair is multiplied, and the next
+// fragments come from shared memory while these are.
+#pragma once
+
+#include <cstdint>
+
+#include "../common/device.cuh"
+
+namespace sgemm {
+
+constexpr int kRows = 128, kColumns = 128, kDepth = 8;  // A block's tile of C, and the depth of a slab.
+constexpr int kThreadRows = 16, kThreadColumns = 8;
+constexpr int kThreads = kRows * kColumns / (kThreadRows * kThreadColumns);
+// A warp's lanes form a grid of 4 x 8. Each owns pieces of 4 x 4, interleaved with the other lanes', so that the
+// warp's 16-byte loads from shared memory are contiguous.
+constexpr int kLaneRows = 4, kLaneColumns = 8;
+
+/// A is transposed, so that a thread's rows are neighbours. Its padding spreads the stores over the banks.
+struct alignas(16) Slabs {
+  float a[kDepth][kRows + 4];
+  float b[kDepth][kColumns];
+};
+
+/// Four floats, of which those from `count` on are beyond the matrix and read as zero.
+__device__ inline float4 load_some(const float* from, int count) {
+  return {count > 0 ? from[0] : 0, count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, count > 3 ? from[3] : 0};
+}
+
+/// A thread's share of the next slabs, on its way from global to shared memory. Where a tile overhangs C it repeats the
+/// last row or columns, which needs no test in the loop; those results are never stored.
+template <bool kAligned>
+class Courier {
+ public:
+  __device__ Courier(const float* a, const float* b, int top, int left, int m, int n, int k) : n_(n), depth_left_(k) {
+#pragma unroll
+    for (int i = 0; i < kLoadsOfA; ++i) a_[i] = a + size_t(min(top + a_row(i), m - 1)) * k + a_column();
+    const int column = min(left + b_column(), (n - 1) / 4 * 4);
+    b_ = b + size_t(b_row(0)) * n + column;
+    columns_left_ = n - column;
+  }
+
+  __device__ void fetch() {
+#pragma unroll
+    for (int i = 0; i < kLoadsOfA; ++i) {
+      from_a_[i] = load(a_[i], depth_left_ - a_column());
+      a_[i] += kDepth;
+    }
+#pragma unroll
+    for (int i = 0; i < kLoadsOfB; ++i) {
+      from_b_[i] = load(b_, b_row(i) < depth_left_ ? columns_left_ : 0);
+      b_ += size_t(kDepth / kLoadsOfB) * n_;
+    }
+    depth_left_ -= kDepth;
+  }
+
+  __device__ void deliver(Slabs& slabs) const {
+#pragma unroll
+    for (int i = 0; i < kLoadsOfA; ++i) {
+      slabs.a[a_column()][a_row(i)] = from_a_[i].x;
+      slabs.a[a_column() + 1][a_row(i)] = from_a_[i].y;
+      slabs.a[a_column() + 2][a_row(i)] = from_a_[i].z;
+      slabs.a[a_column() + 3][a_row(i)] = from_a_[i].w;
+    }
+#pragma unroll
+    for (int i = 0; i < kLoadsOfB; ++i) *reinterpret_cast<float4*>(&slabs.b[b_row(i)][b_column()]) = from_b_[i];
+  }
+
+ private:
+  static constexpr int kLoadsOfA = kRows * kDepth / 4 / kThreads, kLoadsOfB = kDepth * kColumns / 4 / kThreads;
+  __device__ static int a_row(int i) { return threadIdx.x / (kDepth / 4) + i * (kRows / kLoadsOfA); }
+  __device__ static int a_column() { return threadIdx.x % (kDepth / 4) * 4; }
+  __device__ static int b_row(int i) { return threadIdx.x / (kColumns / 4) + i * (kDepth / kLoadsOfB); }
+  __device__ static int b_column() { return threadIdx.x % (kColumns / 4) * 4; }
+  __device__ static float4 load(const float* from, int count) {
+    return kAligned ? *reinterpret_cast<const float4*>(from) : load_some(from, count);
+  }
+
+  const float *a_[kLoadsOfA], *b_;
+  float4 from_a_[kLoadsOfA], from_b_[kLoadsOfB];
+  int n_, depth_left_, columns_left_;
+};
+
+/// A thread's values of one column of A and one row of B.
+struct Fragments {
+  alignas(16) float a[kThreadRows], b[kThreadColumns];
+
+  __device__ void load(const Slabs& slabs, int depth, int row, int column) {
+    const auto copy = [](float& to, const float& from) {
+      reinterpret_cast<float4&>(to) = reinterpret_cast<const float4&>(from);
+    };
+#pragma unroll
+    for (int i = 0; i < kThreadRows; i += 4) copy(a[i], slabs.a[depth][row + i * kLaneRows]);
+#pragma unroll
+    for (int j = 0; j < kThreadColumns; j += 4) copy(b[j], slabs.b[depth][column + j * kLaneColumns]);
+  }
+
+  /// Goes along one row and back along the next, so that each multiply-add reuses an operand of the one before.
+  __device__ void add_product_to(float (&sums)[kThreadRows][kThreadColumns]) const {
+#pragma unroll
+    for (int i = 0; i < kThreadRows; ++i) {
+#pragma unroll
+      for (int step = 0; step < kThreadColumns; ++step) {
+        const int j = i % 2 == 0 ? step : kThreadColumns - 1 - step;
+        sums[i][j] += a[i] * b[j];
+      }
+    }
+  }
+};
+
+template <bool kAligned>
+__device__ void store(const float (&sums)[kThreadRows][kThreadColumns], float* c, int top, int left, int m, int n) {
+#pragma unroll
+  for (int i = 0; i < kThreadRows; ++i) {
+#pragma unroll
+    for (int j = 0; j < kThreadColumns; j += kAligned ? 4 : 1) {
+      const int y = top + i / 4 * 4 * kLaneRows + i % 4, x = left + j / 4 * 4 * kLaneColumns + j % 4;
+      if (y >= m || x >= n) continue;
+      float* const to = c + size_t(y) * n + x;
+      if constexpr (kAligned) {
+        *reinterpret_cast<float4*>(to) = {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
+      } else {
+        *to = sums[i][j];
+      }
+    }
+  }
+}
+
+template <bool kAligned>
+__global__ void __launch_bounds__(kThreads, 2)
+    product_pipelined(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
+                      int k) {
+  __shared__ Slabs slabs[2];
+  constexpr int kWarpRows = kLaneRows * kThreadRows, kWarpColumns = kLaneColumns * kThreadColumns;
+  const int warp = threadIdx.x / 32, lane = threadIdx.x % 32, tiles_across = divide_up(n, kColumns);
+  const int top = blockIdx.x / tiles_across * kRows, left = blockIdx.x % tiles_across * kColumns;
+  const int row = warp / (kColumns / kWarpColumns) * kWarpRows + lane / kLaneColumns * 4;
+  const int column = warp % (kColumns / kWarpColumns) * kWarpColumns + lane % kLaneColumns * 4;
+
+  Courier<kAligned> courier(a, b, top, left, m, n, k);
+  courier.fetch();
+  courier.deliver(slabs[0]);
+  __syncthreads();
+  float sums[kThreadRows][kThreadColumns] = {};
+  Fragments fragments[2];
+  fragments[0].load(slabs[0], 0, row, column);
+  for (int done = 0, current = 0; done < k; done += kDepth) {
+    if (done + kDepth < k) courier.fetch();
+#pragma unroll
+    for (int depth = 0; depth < kDepth; ++depth) {
+      // One barrier is enough: all threads had read the other slabs before the last one.
+      if (depth == kDepth - 1) {
+        current ^= 1;
+        courier.deliver(slabs[current]);
+        __syncthreads();
+      }
+      fragments[(depth + 1) % 2].load(slabs[current], (depth + 1) % kDepth, row, column);
+      fragments[depth % 2].add_product_to(sums);
+    }
+  }
+  store<kAligned>(sums, c, top + row, left + column, m, n);
+}
+
+/// A is m x k and B is k x n, each at least 1. Sizes and addresses that allow 16-byte accesses get them.
+inline void multiply(const float* a, const float* b, float* c, int m, int n, int k) {
+  const bool aligned = k % kDepth == 0 && n % 4 == 0 && (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
+  const auto kernel = aligned ? product_pipelined<true> : product_pipelined<false>;
+  kernel<<<divide_up(m, kRows) * divide_up(n, kColumns), kThreads>>>(a, b, c, m, n, k);
+}
+
+}  // namespace sgemm
