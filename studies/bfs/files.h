@@ -26,7 +26,7 @@ inline Graph read_benchmark(Words& words) {
   std::vector<int> targets;
   for (long e = 0; e < edges; ++e) {
     targets.push_back(words.number("an edge's target", 0, vertices - 1));
-    words.number("an edge's weight", LONG_MIN, LONG_MAX);
+    words.number("an edge's weight", INT_MIN, INT_MAX);
   }
   if (words.has_more()) words.refuse("the file goes on after its " + std::to_string(edges) + " edges");
   for (const Range& range : ranges) {
@@ -62,15 +62,13 @@ inline Graph read_edge_list(Words& words, bool undirected) {
   return graph;
 }
 
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> known) {
+  return std::find(known.begin(), known.end(), word) != known.end();
+}
+
 /// Each entry is an edge from its row to its column. Row 1 is vertex 0.
 inline Graph read_matrix_market(Words& words, bool undirected) {
-  std::vector<std::string> banner(words.line().begin(), words.line().end());
-  for (std::string& word : banner) {
-    for (char& letter : word) letter = std::tolower(static_cast<unsigned char>(letter));
-  }
-  const auto is_among = [](const std::string& word, std::initializer_list<const char*> known) {
-    return std::find(known.begin(), known.end(), word) != known.end();
-  };
+  const std::vector<std::string_view> banner = words.line();
   if (banner.size() != 5 || banner[1] != "matrix" || banner[2] != "coordinate" ||
       !is_among(banner[3], {"pattern", "integer", "real", "double", "complex"}) ||
       !is_among(banner[4], {"general", "symmetric", "skew-symmetric", "hermitian"})) {
@@ -93,14 +91,25 @@ inline Graph read_matrix_market(Words& words, bool undirected) {
   return make_graph(vertices, edges, undirected || banner[4] != "general");
 }
 
+/// Moves past a line of column titles, unless they show that the first two columns are not an edge's start and target.
+inline void skip_titles(Words& words) {
+  const std::vector<std::string_view> titles = words.line();
+  const auto is_title = [](std::string_view word) { return std::isalpha(static_cast<unsigned char>(word[0])) != 0; };
+  if (!std::all_of(titles.begin(), titles.end(), is_title)) return;
+  const auto names_start = [](std::string_view title) { return is_among(title, {"from", "source", "src", "start"}); };
+  if (std::any_of(titles.begin() + 1, titles.end(), names_start)) {
+    words.refuse("an edge's start must be the first column, and its target the second");
+  }
+  if (!words.next_line()) words.refuse("the file holds no graph");
+  expect_columns(words, titles.size());
+}
+
 /// `format` is auto, benchmark or edges. A Matrix Market file says what it is.
 inline Graph read_graph(const std::string& path, const std::string& format, bool undirected) {
   Words words(path);
   if (!words.next_line()) words.refuse("the file holds no graph");
-  if (words.line()[0] == "MatrixMarket") return read_matrix_market(words, undirected);
-  const auto is_title = [](std::string_view word) { return std::isalpha(static_cast<unsigned char>(word[0])) != 0; };
-  const bool has_titles = std::all_of(words.line().begin(), words.line().end(), is_title);
-  if (has_titles && !words.next_line()) words.refuse("the file holds no graph");
+  if (words.line()[0] == "matrixmarket") return read_matrix_market(words, undirected);
+  skip_titles(words);
   const size_t columns = words.line().size();
   if (format == "edges" || (format == "auto" && columns >= 2 && columns <= 4)) return read_edge_list(words, undirected);
   if (undirected)

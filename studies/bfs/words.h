@@ -1,9 +1,10 @@
-// Reads a text file as lines of words, however it was saved, and knows the line for an error message.
+// Reads a text file as lines of lower-case words, however it was saved, and knows the line for an error message.
 #pragma once
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -27,6 +28,9 @@ class Words {
       text_.erase(std::remove(text_.begin(), text_.end(), '\0'), text_.end());
     }
     drop_mark("\xef\xbb\xbf");
+    // Web pages paste spaces as no-break ones, and no format here minds the case of a letter.
+    for (size_t at = 0; (at = text_.find("\xc2\xa0", at)) != text_.npos;) text_.replace(at, 2, "  ");
+    for (char& letter : text_) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
   }
 
   /// Moves to the next line that has words, if there is one. A comment starts with #, % or //.
@@ -50,9 +54,9 @@ class Words {
   long number(const char* what, long least, long most) {
     if (!has_more()) refuse(std::string("the file ends where ") + what + " should be");
     const std::string_view word = words_[taken_++];
-    long value = 0;
+    double value = 0;  // NumPy and spreadsheets write whole numbers as 3.0.
     const auto [end, problem] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (end != word.data() + word.size()) {
+    if (end != word.data() + word.size() || value != std::floor(value)) {
       refuse(std::string(what) + " must be a whole number, not '" + std::string(word.substr(0, 40)) + "'");
     }
     if (problem != std::errc() || value < least || value > most) {
@@ -76,7 +80,7 @@ class Words {
   }
 
   void split(std::string_view line) {
-    constexpr std::string_view kBanner = "%%MatrixMarket", kSeparators = " \t,;\"";
+    constexpr std::string_view kBanner = "%%matrixmarket", kSeparators = " \t,;\"";
     if (const size_t banner = line.find(kBanner); banner != line.npos && !any_words_) line.remove_prefix(banner + 2);
     line = line.substr(0, std::min(line.find_first_of("#%"), line.find("//")));
     for (size_t start = 0; (start = line.find_first_not_of(kSeparators, start)) != line.npos;) {
