@@ -60,8 +60,9 @@ std::string not_empty(const char* option, const std::string& text) {
 void add_output_options(CLI::App& command, OutputOptions& options) {
   add_value(command, "-o,--output", "FILE", "Write the report here (- for standard output)",
             [&options](const std::string& text) { options.report_file = output_path(not_empty("-o", text)); });
-  add_choice(command, "--format", "The report's format (default: text)", options.format,
-             {{"text", Format::kText}, {"json", Format::kJson}});
+  add_choice(
+      command, "--format", "The report's format (default: text)", options.format,
+      {{"text", Format::kText}, {"json", Format::kJson}, {"csv", Format::kCsv}, {"gpgpusim", Format::kGpgpuSim}});
   add_value(command, "--json", "FILE", "Also save the run, for scripts and for `warpwhy report`",
             [&options](const std::string& text) { options.json_file = output_path(not_empty("--json", text)); });
   add_choice(command, "--fail-on", "Exit with status 123 if a finding is this grave or graver", options.fail_on,

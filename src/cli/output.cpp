@@ -7,6 +7,8 @@
 #include "cli/compile/compiler.h"
 #include "cli/terminal.h"
 #include "profile/saved_run.h"
+#include "report/csv.h"
+#include "report/gpgpusim.h"
 #include "report/terminal.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -39,6 +41,8 @@ void check_output(const char* option, const fs::path& file, const std::vector<st
 
 std::string render(const profile::Profile& profile, Format format, report::TerminalOptions options) {
   if (format == Format::kJson) return profile::to_json(profile);
+  if (format == Format::kCsv) return report::csv_report(profile);
+  if (format == Format::kGpgpuSim) return report::gpgpusim_report(profile);
   std::error_code ignored;
   options.directory = fs::current_path(ignored);
   return report::terminal_report(profile, options);

@@ -11,7 +11,7 @@
 
 namespace warpwhy::cli {
 
-enum class Format : uint8_t { kText, kJson };
+enum class Format : uint8_t { kText, kJson, kCsv, kGpgpuSim };
 
 struct OutputOptions {
   Format format = Format::kText;

@@ -127,7 +127,7 @@ void estimate_host(const Architecture& architecture, Timing& t) {
   t.malloc_ns_per_mib = 120;
   t.free_ns = 3e3;
   t.free_ns_per_mib = 300;
-  t.page_mapping_ns = 120e3;
+  t.page_mapping_ns = 60e3;
   t.pool_malloc_ns = 1e3;
   t.pinned_malloc_ns = 5e3;
   t.pinned_malloc_ns_per_mib = 300e3;

@@ -5,6 +5,7 @@
 
 #include "profile/fields.h"
 #include "profile/indices.h"
+#include "profile/run_time.h"
 #include "profile/summary.h"
 #include "support/error.h"
 #include "support/json.h"
@@ -77,7 +78,7 @@ Json launch_metrics(const Profile& profile, const Launch& launch) {
   if (const Prediction* prediction = prediction_of(profile, launch)) {
     for_each_field(*prediction, [&](Key key, const auto& member) {
       if constexpr (std::is_same_v<decltype(member), const double&>) {
-        if (key.name != "time_ns") metrics[std::string(key.name)] = member;
+        metrics[key.name == "time_ns" ? "predicted_time_ns" : std::string(key.name)] = member;
       }
     });
     metrics["bound_by"] =
@@ -136,9 +137,9 @@ class SavedRunWriter {
     Json object;
     object["kernel"] = profile_.kernels[launch.kernel].name;
     add_fields(object, launch, Zeros::kKeep);
-    const Prediction* prediction = prediction_of(profile_, launch);
-    object["time_ns"] = prediction != nullptr ? Json(prediction->time_ns) : Json();
-    object["time_source"] = prediction != nullptr ? Json("predicted") : Json();
+    const std::optional<double> time_ns = launch_time_ns(profile_, launch);
+    object["time_ns"] = time_ns ? Json(*time_ns) : Json();
+    object["time_source"] = time_ns ? Json(time_source(launch)) : Json();
     text_ += json_text(object);
 
     // Launches that did the same share the text of their metrics, which is most of the work.

@@ -132,7 +132,9 @@ void write_findings(Page& page, const Profile& profile) {
   std::vector<const Finding*> rest;
   for (const Finding& finding : profile.findings) {
     const auto severity = static_cast<size_t>(finding.severity);
-    if (++seen.at(severity) <= kMostInFull.at(severity)) {
+    // Beside kernels, a note about the host gets one line: nearly every run has one on start-up.
+    const bool is_aside = finding.severity == Severity::kNote && finding.launches.empty() && !profile.launches.empty();
+    if (!is_aside && ++seen.at(severity) <= kMostInFull.at(severity)) {
       DiagnosticWriter(page, profile, finding).write();
     } else {
       rest.push_back(&finding);

@@ -14,6 +14,9 @@ void write_kernels(Page& page, const profile::Profile& profile);
 void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
                      const std::string& kernel_file);
 
+void write_run_time(Page& page, const profile::Profile& profile);
+void write_remarks(Page& page, const profile::Profile& profile);
+
 void write_findings(Page& page, const profile::Profile& profile);
 
 }  // namespace warpwhy::report

@@ -23,14 +23,18 @@ void write_heading(Page& page, const Profile& profile) {
   const std::string where = fmt::format("{}{}", simulated ? "a simulated " : "", profile.gpu.name);
   page.add("warpwhy:", Style::kBold).add(" ");
   if (profile.launches.empty()) {
-    page.add_wrapped(fmt::format("no launch was recorded on {}.", where));
+    page.add_wrapped(fmt::format(
+        "no launch was recorded on {}.{}", where,
+        simulated && !profile.calls.empty() ? " The program's host timers measure the simulator, not a GPU." : ""));
     return;
   }
-  page.add_wrapped(fmt::format("{} of {} on {}.{}", count_of(profile.launches.size(), "launch"),
-                               count_of(profile.kernels.size(), "kernel"), where,
-                               simulated ? " Figures were counted on the simulator. Any times that the program "
-                                           "printed are not a GPU's."
-                                         : ""));
+  page.add_wrapped(fmt::format(
+      "{} of {} on {}.{}", count_of(profile.launches.size(), "launch"), count_of(profile.kernels.size(), "kernel"),
+      where,
+      simulated
+          ? " Work was counted on the simulator, and times are predicted. CUDA events read those times; the program's "
+            "host timers measure the simulator instead."
+          : " Times were measured. Work was counted, and its cost predicted, by replaying launches on the simulator."));
 }
 
 void write_line_information_advice(Page& page, const Profile& profile) {
@@ -107,6 +111,8 @@ std::string terminal_report(const Profile& profile, const TerminalOptions& optio
   Page page(options);
   write_heading(page, profile);
   write_kernels(page, profile);
+  write_remarks(page, profile);
+  write_run_time(page, profile);
   write_findings(page, profile);
   write_line_information_advice(page, profile);
   write_ending(page, profile);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "rules/host/host_rule.h"
 #include "rules/rule.h"
 
 namespace warpwhy::rules {
@@ -18,13 +19,22 @@ constexpr std::array kRules = {
     Rule{"misaligned-access", check_misaligned_access},
     Rule{"use-after-free", check_use_after_free},
     Rule{"unchecked-error", check_unchecked_error},
+<<<<<<< HEAD
     Rule{"barrier-divergence", check_barrier_divergence},
     Rule{"data-race", check_data_race},
+=======
+>>>>>>> f7aa81c (Add the host's rules, the run's time, and the csv and gpgpusim formats)
     Rule{"debug-build", check_debug_build},
     Rule{"uncoalesced-access", check_uncoalesced_access},
     Rule{"bank-conflict", check_bank_conflict},
     Rule{"divergence", check_divergence},
     Rule{"low-occupancy", check_low_occupancy},
+    // About the host.
+    Rule{"allocation-in-loop", check_allocation_in_loop},
+    Rule{"pageable-copy", check_pageable_copy},
+    Rule{"tiny-launches", check_tiny_launches},
+    Rule{"cold-timing", check_cold_timing},
+    Rule{"first-call-cost", check_first_call_cost},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@ import pytest
 from harness import ROOT, flags_of
 
 PAGES = sorted(page for page in (ROOT / "docs/rules").glob("*.md") if page.stem != "README")
+ALWAYS_NOTES = {"first-call-cost"}
 
 
 def run_example(warpwhy, folder, page, position):
@@ -15,7 +16,9 @@ def run_example(warpwhy, folder, page, position):
     source.write_text(programs[position])
     result = warpwhy.run(f"--nvcc-flags={shlex.join(flags_of(source))}", source)
     assert result.status != 125, result.stderr
-    return result, [finding for finding in result.saved["findings"] if finding["severity"] != "note"]
+    # A rule that is never more than a note is still due on its own page.
+    due = {page.stem} & ALWAYS_NOTES
+    return result, [found for found in result.saved["findings"] if found["severity"] != "note" or found["rule"] in due]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

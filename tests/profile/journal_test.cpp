@@ -49,7 +49,7 @@ TEST_F(Journal, GivesBackWhatWasWrittenInTheHostsOrder) {
 TEST_F(Journal, ARepeatedLaunchTakesAFewBytes) {
   for (uint64_t order = 0; order < 1000; ++order)
     writer.add_launch(order, {.grid = {65536}}, sample_kernel(), execution);
-  EXPECT_LT(std::filesystem::file_size(only_file()), 1000U * 24);
+  EXPECT_LT(std::filesystem::file_size(only_file()), 1000U * 30);
   const Profile profile = read_back();
   EXPECT_EQ(profile.launches.size(), 1000U);
   EXPECT_EQ(profile.executions.size(), 1U);

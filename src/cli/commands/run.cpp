@@ -31,8 +31,10 @@ int run_command(const RunOptions& options) {
   catch_interrupts();
   const profile::Profile profile = profile_with_status_line(options.request);
 
-  // The report names the failure too, but nobody may look at its file.
-  if (profile.ending == profile::Ending::kFailed && !options.output.report_file.empty()) print_error(profile.failure);
+  // Text and JSON name the failure too, but nobody may look at their file.
+  const Format format = options.output.format;
+  const bool shows_failure = options.output.report_file.empty() && (format == Format::kText || format == Format::kJson);
+  if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
   write_outputs(profile, options.output, STDERR_FILENO);
   return ran_its_course(profile.ending) && meets_fail_on(profile, options.output) ? kFindingsStatus : profile.exit_code;
 }

@@ -1,0 +1,110 @@
+// Where the whole run's time went, and what the record of it lacks.
+#include "profile/run_time.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "report/sections.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+using profile::OverheadKind;
+using profile::Profile;
+
+/// " in cudaMalloc (prog.cu:8)": the call that paid the most of one kind.
+std::string payer_text(const Page& page, const Profile& profile, OverheadKind kind) {
+  const profile::Overhead* largest = nullptr;
+  bool several_payers = false;
+  for (const profile::Overhead& overhead : profile.overheads) {
+    if (overhead.kind != kind) continue;
+    several_payers = several_payers || (largest != nullptr && largest->origin != overhead.origin);
+    if (largest == nullptr || overhead.duration_ns > largest->duration_ns) largest = &overhead;
+  }
+  if (largest == nullptr) return {};
+  const profile::CallOrigin& origin = profile.call_origins[largest->origin];
+  const profile::SourceLine line = profile::host_line(profile, origin.host_site);
+  return fmt::format("{} in {}{}", several_payers ? ", the longest" : "", origin.name,
+                     line.file.empty() ? "" : " (" + page.place(line) + ")");
+}
+
+std::string overheads_text(const Page& page, const Profile& profile, const profile::RunTime& time, OverheadKind first,
+                           OverheadKind second) {
+  constexpr std::array<std::string_view, 4> kNames = {"driver", "context", "loading kernels", "compiling PTX"};
+  const auto part = [&](OverheadKind kind) {
+    return fmt::format("{} {}", kNames.at(static_cast<size_t>(kind)), duration_text(time.overhead(kind)));
+  };
+  const std::string first_payer = payer_text(page, profile, first), second_payer = payer_text(page, profile, second);
+  if (second_payer.empty()) return first_payer.empty() ? "" : part(first) + first_payer;
+  if (first_payer.empty()) return part(second) + second_payer;
+  return part(first) + (first_payer == second_payer ? " and " : first_payer + "; ") + part(second) + second_payer;
+}
+
+/// The NVTX ranges that took the most of the host's time.
+std::string ranges_text(const Profile& profile) {
+  constexpr size_t kMostRanges = 5;
+  std::map<std::string, double> by_name;
+  for (const profile::Range& range : profile.ranges) by_name[range.name] += static_cast<double>(range.duration_ns);
+  std::vector<std::pair<std::string, double>> totals(by_name.begin(), by_name.end());
+  std::stable_sort(totals.begin(), totals.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::string> parts;
+  for (size_t at = 0; at < std::min(totals.size(), kMostRanges); ++at) {
+    parts.push_back(fmt::format("\"{}\" {}", totals[at].first, duration_text(totals[at].second)));
+  }
+  return join(parts, ", ");
+}
+
+std::string after_start_up_text(const profile::RunTime& time) {
+  std::vector<std::string> parts;
+  const auto add = [&parts](std::string_view name, double time_ns) {
+    if (time_ns > 0) parts.push_back(fmt::format("{} {}", name, duration_text(time_ns)));
+  };
+  add("kernels", time.kernels_ns);
+  add("copies and memsets", time.transfers_ns);
+  add("allocating and freeing", time.allocation_ns);
+  if (parts.empty()) return {};
+  return fmt::format("{}: {}", duration_text(std::max(0.0, time.total_ns - time.start_up_ns())), join(parts, ", "));
+}
+
+}  // namespace
+
+void write_run_time(Page& page, const Profile& profile) {
+  constexpr int kTimesColumn = 13;
+  if (profile.calls.empty()) return;
+  const profile::RunTime time = profile::run_time(profile);
+  page.end_line();
+  page.add("the run", Style::kBold).add("  ");
+  page.add_wrapped(profile.backend == "gpu" ? "measured, from the first CUDA call to the last"
+                                            : "predicted, without the host's own code",
+                   Style::kFaint);
+  const auto row = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) page.add("  ").add(label, Style::kFaint).pad_to(kTimesColumn).add_wrapped(value);
+  };
+  row("start-up", overheads_text(page, profile, time, OverheadKind::kDriverStart, OverheadKind::kContext));
+  row("then", after_start_up_text(time));
+  row("once", overheads_text(page, profile, time, OverheadKind::kModuleLoad, OverheadKind::kJit));
+  row("NVTX", ranges_text(profile));
+}
+
+void write_remarks(Page& page, const Profile& profile) {
+  constexpr size_t kMostRemarks = 12;
+  if (profile.remarks.empty()) return;
+  page.end_line();
+  for (size_t at = 0; at < std::min(profile.remarks.size(), kMostRemarks); ++at) {
+    const profile::Remark& remark = profile.remarks[at];
+    if (!remark.kernel.empty()) page.add(shorten_name(remark.kernel, page.width() / 3), Style::kBold).add(": ");
+    page.add_wrapped(remark.text, Style::kPlain, 4);
+  }
+  if (profile.remarks.size() > kMostRemarks) {
+    page.add_wrapped(
+        fmt::format("and {} more; --json FILE saves them all", with_commas(profile.remarks.size() - kMostRemarks)),
+        Style::kFaint);
+  }
+}
+
+}  // namespace warpwhy::report

@@ -1,0 +1,92 @@
+// cold-timing: events time a kernel's first launch, which also loads it, and no later one.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rules/host/host_rule.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Launch;
+using profile::TimedSpan;
+
+/// The launches of each kernel in each process: their `called_ns`, rising.
+using LaunchTimes = std::map<std::pair<int, int>, std::vector<uint64_t>>;
+
+bool spans(const TimedSpan& span, uint64_t called_ns) {
+  return span.first_called_ns <= called_ns && called_ns < span.last_called_ns;
+}
+
+/// A benchmark that repeats its measurement shows the first for what it is.
+bool is_timed_warm(const profile::Profile& profile, int process, const std::vector<uint64_t>& called) {
+  return std::any_of(profile.timed_spans.begin(), profile.timed_spans.end(), [&](const TimedSpan& span) {
+    const auto next = std::lower_bound(called.begin(), called.end(), span.first_called_ns);
+    return span.process == process && next != called.begin() && next != called.end() && spans(span, *next);
+  });
+}
+
+/// For each span, by position, the kernels that it times only from their first launch on.
+std::map<size_t, std::vector<int>> find_cold_kernels(const profile::Profile& profile) {
+  LaunchTimes launches;
+  for (const Launch& launch : profile.launches) launches[{launch.process, launch.kernel}].push_back(launch.called_ns);
+  std::map<size_t, std::vector<int>> cold;
+  for (auto& entry : launches) {
+    const int process = entry.first.first;
+    std::vector<uint64_t>& called = entry.second;
+    std::sort(called.begin(), called.end());
+    const auto first = std::find_if(profile.timed_spans.begin(), profile.timed_spans.end(), [&](const TimedSpan& span) {
+      return span.process == process && spans(span, called.front());
+    });
+    if (first == profile.timed_spans.end() || is_timed_warm(profile, process, called)) continue;
+    cold[first - profile.timed_spans.begin()].push_back(entry.first.second);
+  }
+  return cold;
+}
+
+double measured_loading_ns(const profile::Profile& profile, const TimedSpan& span) {
+  double loading_ns = 0;
+  for (const profile::Overhead& overhead : profile.overheads) {
+    if (profile.call_origins[overhead.origin].process == span.process && spans(span, overhead.start_ns)) {
+      loading_ns += static_cast<double>(overhead.duration_ns);
+    }
+  }
+  return loading_ns;
+}
+
+}  // namespace
+
+void check_cold_timing(const Run& run, Findings& findings) {
+  constexpr double kLeastShare = 0.1;
+  const profile::Profile& profile = run.profile;
+  if (profile.timed_spans.empty()) return;
+  const bool measured = profile.backend == "gpu";
+  std::set<profile::SourceLine> reported;
+  for (const auto& [position, kernels] : find_cold_kernels(profile)) {
+    const TimedSpan& span = profile.timed_spans[position];
+    const auto elapsed_ns = static_cast<double>(span.elapsed_ns);
+    // The simulated clock leaves loading out, so that events give the figure that the program was after.
+    const double loading_ns = measured ? std::min(measured_loading_ns(profile, span), 0.99 * elapsed_ns)
+                                       : profile.gpu.timing.module_load_ns * static_cast<double>(kernels.size());
+    const double cold_ns = measured ? elapsed_ns : elapsed_ns + loading_ns;
+    Finding finding = host_finding(profile, span.host_site);
+    if (loading_ns <= 0 || loading_ns < kLeastShare * cold_ns || !reported.insert(finding.source).second) continue;
+
+    finding.severity = Severity::kWarning;
+    finding.message = fmt::format("these events time the first launch of `{}`, which also loads the kernel",
+                                  profile.kernels[kernels.front()].name);
+    finding.evidence.push_back(
+        measured ? fmt::format("Loading took {} of the {} between them (measured).", duration_text(loading_ns),
+                               duration_text(elapsed_ns))
+                 : fmt::format("They read {} here. On a GPU, loading adds about {} to that (predicted).",
+                               duration_text(elapsed_ns), duration_text(loading_ns)));
+    finding.evidence.emplace_back("The gain is in the figure that the program measures, not in its own time.");
+    finding.fix = "Launch the kernel once before the first event, and time the mean of several launches.";
+    finding.speedup = cold_ns / (cold_ns - loading_ns);
+    findings.add(std::move(finding));
+  }
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,48 @@
+#include "rules/host/host_rule.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+
+HostPlaces::HostPlaces(const profile::Profile& profile) {
+  std::map<std::vector<profile::SourceLine>, int> first_with;
+  for (const profile::HostSite& site : profile.host_sites) {
+    const int position = static_cast<int>(first_alike_.size());
+    first_alike_.push_back(site.lines.empty() ? position : first_with.emplace(site.lines, position).first->second);
+  }
+}
+
+Finding host_finding(const profile::Profile& profile, int host_site) {
+  Finding finding{.source = profile::host_line(profile, host_site)};
+  if (host_site >= 0 && profile.host_sites[host_site].lines.size() > 1) {
+    finding.related.push_back({profile.host_sites[host_site].lines[1], "called from here"});
+  }
+  return finding;
+}
+
+bool weigh_host_loss(const profile::Profile& profile, const profile::RunTime& time, double saved_ns, Finding& finding) {
+  constexpr double kWarningShare = 0.1, kNoteShare = 0.03;
+  // Any share of a run that is over in a moment is too little to notice.
+  constexpr double kLeastWarningNs = 5e6, kLeastNoteNs = 1e6;
+  // The parts of a run overlap, so their savings can add up to more than it.
+  constexpr double kLargestShare = 0.99;
+
+  const double run_ns = time.total_ns - time.start_up_ns();
+  saved_ns = std::min(saved_ns, kLargestShare * run_ns);
+  if (saved_ns < kLeastNoteNs || saved_ns < kNoteShare * run_ns) return false;
+  const bool matters = saved_ns >= kLeastWarningNs && saved_ns >= kWarningShare * run_ns;
+  finding.severity = matters ? Severity::kWarning : Severity::kNote;
+  finding.speedup = run_ns / (run_ns - saved_ns);
+  finding.evidence.push_back(fmt::format(
+      "The fix should save {} of the {} after start-up ({}), and the gain is that part's. With start-up the run takes "
+      "{}.",
+      duration_text(saved_ns), duration_text(run_ns),
+      profile.backend == "gpu" ? "measured" : "predicted, without the host's own code", duration_text(time.total_ns)));
+  return true;
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,35 @@
+// What the rules about the host have in common: where they point, and how they weigh a loss against the run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/run_time.h"
+#include "rules/rule.h"
+
+namespace warpwhy::rules {
+
+/// For each host site, the first that has the same lines: an unrolled loop calls from several addresses.
+class HostPlaces {
+ public:
+  explicit HostPlaces(const profile::Profile& profile);
+  int of(int host_site) const { return host_site < 0 ? -1 : first_alike_[host_site]; }
+
+ private:
+  std::vector<int> first_alike_;
+};
+
+/// A finding at the host's line, with the line that called it if that is the user's too.
+Finding host_finding(const profile::Profile& profile, int host_site);
+
+/// For a fix that would save `saved_ns`: sets the severity and the speed-up, and adds the sentence that gives them.
+/// False if the gain is not worth the reader's time.
+///
+/// The gain is set against the run after start-up, which nothing in the program can shorten, and which would hide
+/// every loss in a run that is kept short for profiling.
+bool weigh_host_loss(const profile::Profile& profile, const profile::RunTime& time, double saved_ns, Finding& finding);
+
+Check check_allocation_in_loop, check_cold_timing, check_first_call_cost, check_pageable_copy, check_tiny_launches;
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,63 @@
+#include <gtest/gtest.h>
+
+#include "profile/samples.h"
+#include "report/csv.h"
+#include "report/gpgpusim.h"
+#include "support/text.h"
+
+namespace warpwhy::report {
+namespace {
+
+/// A predicted launch of 1,000 cycles, and a measured one of 2,000 that was not counted.
+profile::Profile two_timed_launches() {
+  profile::Profile run = profile::sample_profile();
+  run.gpu.clock_mhz = 1000;
+  profile::Execution execution = profile::sample_execution({}, 100);
+  execution.totals.predicated_off_threads = 200;
+  execution.prediction = {.time_ns = 1000, .achieved_occupancy = 0.5, .l2_bytes = 2500, .bounds = {{}}};
+  profile::add_sample_launch(run, execution).simulator_ns = 61'500'000'000;
+  profile::Launch& measured = profile::add_sample_launch(run, {});
+  measured.execution = -1;
+  measured.measured_ns = 2000;
+  return run;
+}
+
+TEST(Csv, TextStaysText) {
+  EXPECT_EQ(csv_text("copy"), "copy");
+  EXPECT_EQ(csv_text("sum<1, 2>"), "\"sum<1, 2>\"");
+  EXPECT_EQ(csv_text("a\"b\nc"), "\"a\"\"b\nc\"");
+  for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"}) {
+    EXPECT_EQ(csv_text(formula), "\"'" + formula + "\"");
+  }
+}
+
+TEST(Csv, EveryRowHasEveryColumnAndUnknownFiguresAreEmpty) {
+  const std::string text = csv_report(two_timed_launches());
+  const std::vector<std::string_view> rows = split_lines(text);
+  ASSERT_EQ(rows.size(), 3U);
+  const std::vector<std::string_view> heading = split(rows[0], ',');
+  const auto cell = [&](size_t row, std::string_view name) {
+    return split(rows[row], ',').at(std::find(heading.begin(), heading.end(), name) - heading.begin());
+  };
+  EXPECT_EQ(split(rows[2], ',').size(), heading.size());
+  EXPECT_EQ(cell(1, "time_ns"), "1000");
+  EXPECT_EQ(cell(1, "time_source"), "predicted");
+  EXPECT_EQ(cell(1, "warp_instructions"), "100");
+  EXPECT_EQ(cell(2, "time_source"), "measured");
+  EXPECT_EQ(cell(2, "warp_instructions"), "");
+}
+
+TEST(GpgpuSim, PrintsItsLinesAndRunningTotals) {
+  const std::string text = gpgpusim_report(two_timed_launches());
+  for (const char* lines :
+       {"\nkernel_name = _Zcopy \nkernel_launch_uid = 1 \ngpu_sim_cycle = 1000\ngpu_sim_insn = 3000\n",
+        "gpu_ipc =       3.0000\n", "gpu_occupancy = 50.0000% \nL2_BW  =       2.5000 GB/Sec\n",
+        "gpgpu_n_tot_w_icount = 100\n", "gpgpu_simulation_time = 0 days, 0 hrs, 1 min, 2 sec (62 sec)\n",
+        "gpgpu_simulation_rate = 49 (inst/sec)\n",
+        "kernel_launch_uid = 2 \ngpu_sim_cycle = 2000\ngpu_tot_sim_cycle = 3000\n"}) {
+    EXPECT_NE(text.find(lines), std::string::npos) << lines << " is not in\n" << text;
+  }
+}
+
+}  // namespace
+}  // namespace warpwhy::report
