@@ -19,11 +19,8 @@ constexpr std::array kRules = {
     Rule{"misaligned-access", check_misaligned_access},
     Rule{"use-after-free", check_use_after_free},
     Rule{"unchecked-error", check_unchecked_error},
-<<<<<<< HEAD
     Rule{"barrier-divergence", check_barrier_divergence},
     Rule{"data-race", check_data_race},
-=======
->>>>>>> f7aa81c (Add the host's rules, the run's time, and the csv and gpgpusim formats)
     Rule{"debug-build", check_debug_build},
     Rule{"uncoalesced-access", check_uncoalesced_access},
     Rule{"bank-conflict", check_bank_conflict},
