@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "analysis/block_indexing.h"
 #include "analysis/kernel_code.h"
 #include "analysis/names.h"
 #include "support/error.h"
@@ -58,7 +59,8 @@ class LoadedModule final : public Module {
     }
     Kernel kernel{.info = {.name = kernel_name(function.name),
                            .mangled_name = std::string(function.name),
-                           .debug_build = unit.is_debug},
+                           .debug_build = unit.is_debug,
+                           .indexing = read_block_indexing(unit, function)},
                   .max_threads = function.max_threads ? static_cast<int>(function.max_threads->count()) : 0,
                   .required_block = function.required_threads,
                   .ptx_capability = unit.target,

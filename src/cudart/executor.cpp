@@ -88,9 +88,12 @@ class Executor::LaunchTask final : public Task {
                                   .host_site = launch_.host_site,
                                   .called_ns = slot_->called_ns,
                                   .start_ns = slot_->start_ns,
-                                  .simulator_ns = static_cast<uint64_t>(real_time.count())};
+                                  .simulator_ns = static_cast<uint64_t>(real_time.count()),
+                                  .asked_grid = launch_.asked_grid,
+                                  .asked_block = launch_.asked_block};
       journal().add_launch(order_, entry, request.kernel->info, result.execution);
     }
+    executor_.results_.on_launch_finished(request);
     executor_.finish_launch(request.kernel->info.name, result);
   }
 
@@ -174,6 +177,10 @@ std::unique_ptr<Task> Executor::make_task(Operation&& operation, const Stream& s
   if (auto* launch = std::get_if<KernelLaunch>(&operation)) {
     return std::make_unique<LaunchTask>(*this, std::move(*launch), stream.id(), std::move(slot));
   }
+  if (auto* copy = std::get_if<Copy>(&operation); copy != nullptr && copy->is_result()) {
+    copy->host_site = slot->host_site;
+    copy->result_order = results_.next_order();
+  }
   if (auto* call = std::get_if<HostCall>(&operation)) {
     return std::make_unique<HostCallTask>(clock_, std::move(*call), std::move(slot));
   }
@@ -194,6 +201,7 @@ Executor::MemoryUse::~MemoryUse() {
 }
 
 void Executor::release(const Release& allocation) {
+  results_.on_freeing(allocation.address);
   const std::lock_guard lock(mutex_);
   if (memory_uses_ > 0) {
     deferred_releases_.push_back(allocation);
@@ -222,6 +230,7 @@ void Executor::perform(const Copy& copy) {
     std::memmove(target + row * copy.target.pitch, source + row * copy.source.pitch, copy.extent.width);
   }
   note_write(copy.target, copy.extent);
+  if (copy.is_result()) results_.on_copied_back(copy, target);
 }
 
 void Executor::perform(const Fill& fill) {

@@ -13,6 +13,7 @@
 #include "cudart/operation.h"
 #include "cudart/queue.h"
 #include "cudart/refusal.h"
+#include "cudart/result_log.h"
 
 namespace warpwhy::cudart {
 
@@ -21,7 +22,8 @@ bool in_host_call();
 
 class Executor {
  public:
-  Executor(analysis::Device& device, SimulatedClock& clock) : device_(device), clock_(clock) {}
+  Executor(analysis::Device& device, SimulatedClock& clock)
+      : device_(device), clock_(clock), results_(device.memory()) {}
 
   /// A launch gets its place in the profile here.
   std::unique_ptr<Task> make_task(Operation&& operation, const Stream& stream, std::shared_ptr<Slot> slot);
@@ -32,6 +34,8 @@ class Executor {
   /// Writes what finished launches have printed to the program's standard output and error.
   void flush_output();
   bool has_unflushed_output();
+
+  ResultLog& results() { return results_; }
 
   /// The first failure on the device since `clear_failure`.
   std::optional<Refusal> failure();
@@ -63,6 +67,7 @@ class Executor {
 
   analysis::Device& device_;
   SimulatedClock& clock_;
+  ResultLog results_;
   std::atomic<uint64_t> launches_submitted_ = 0;
 
   // For the device's thread alone.

@@ -16,7 +16,8 @@ namespace warpwhy::cudart {
 struct KernelLaunch {
   analysis::LaunchRequest request;
   int host_site = -1;
-  bool recorded = true;  ///< False where --kernel leaves it out of the profile.
+  bool recorded = true;                         ///< False where --kernel leaves it out of the profile.
+  std::optional<Dim3> asked_grid, asked_block;  ///< Where --block has changed them.
 };
 
 /// Rows of bytes in the device's memory or the host's.
@@ -39,6 +40,11 @@ struct Copy {
   profile::TransferKind kind = profile::TransferKind::kWithinDevice;
   bool pageable = false;
   std::vector<std::byte> staged;  ///< If not empty, what the source held at the time of the call.
+  // These two are set when a result is submitted.
+  int host_site = -1;
+  uint64_t result_order = 0;
+
+  bool is_result() const { return kind == profile::TransferKind::kToHost; }
 };
 
 struct Fill {

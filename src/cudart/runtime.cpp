@@ -126,6 +126,7 @@ void Runtime::wait(const Milestones& milestones) {
 void Runtime::synchronize(const Milestones& milestones) {
   wait(milestones);
   executor_.flush_output();
+  executor_.results().on_host_waited();
   context_.pools.trim_all();
   if (const std::optional<Refusal> failure = executor_.failure()) {
     sticky_error_ = failure->code();
@@ -173,6 +174,7 @@ void Runtime::finish_at_exit() {
   try {
     runtime.drain();
     runtime.errors_.on_program_end();
+    runtime.executor_.results().on_program_end();
     if (runtime.executor_.has_unflushed_output()) {
       std::fputs(
           "warpwhy: what a kernel printed was never written, because the program ended without waiting for it; call "

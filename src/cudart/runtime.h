@@ -63,6 +63,7 @@ class Runtime {
   static Runtime* existing();
 
   const gpu::Gpu& gpu() const { return device_.gpu(); }
+  const Settings& settings() const { return settings_; }
   sim::DeviceMemory& memory() { return device_.memory(); }
   Modules& modules() { return modules_; }
   Context& context() { return context_; }

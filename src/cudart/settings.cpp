@@ -46,6 +46,7 @@ Settings read_settings() {
   settings.device.portable = environment_variable(profile::kPortableVariable) == "1";
   settings.device.check_races = environment_variable(profile::kCheckRacesVariable) == "1";
   settings.stop_after = positive_variable<uint64_t>(profile::kStopAfterVariable, 0);
+  settings.block = parse_shape(environment_variable(profile::kBlockVariable).value_or(""));
   settings.records_kernel = read_kernel_filter();
   return settings;
 }

@@ -14,7 +14,8 @@ struct Settings {
   std::filesystem::path gpu_file;
   std::filesystem::path toolkit;  ///< Empty if there is none.
   analysis::DeviceOptions device;
-  uint64_t stop_after = 0;  ///< Recorded launches; 0 for no limit.
+  uint64_t stop_after = 0;    ///< Recorded launches; 0 for no limit.
+  std::optional<Dim3> block;  ///< From --block.
   /// Whether the launches of the kernel with this name go into the profile.
   std::function<bool(const std::string&)> records_kernel;
 };

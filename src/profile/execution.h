@@ -144,6 +144,23 @@ struct Execution {
   bool operator==(const Execution&) const = default;
 };
 
+/// A constant that a kernel multiplies blockIdx by.
+struct BlockStride {
+  int axis = 0;  ///< 0 for x.
+  uint64_t elements = 0;
+  SourceLine source;
+
+  bool operator==(const BlockStride&) const = default;
+};
+
+/// What shows whether a kernel can run with another block size.
+struct BlockIndexing {
+  bool reads_block_size = true;
+  std::vector<BlockStride> strides;
+
+  bool operator==(const BlockIndexing&) const = default;
+};
+
 /// What is known of a kernel without running it.
 struct Kernel {
   std::string name;  ///< Demangled, without return type and parameters: "transpose<32>".
@@ -153,6 +170,7 @@ struct Kernel {
   int static_shared_bytes = 0;
   int stack_bytes = 0;
   bool debug_build = false;
+  BlockIndexing indexing;
   std::vector<int> lines_with_code;  ///< Of `source.file`, rising: those that left an instruction, run or not.
 
   bool operator==(const Kernel&) const = default;

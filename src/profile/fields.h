@@ -250,6 +250,17 @@ constexpr void describe(Type<Execution> /*type*/, auto field) {
   field("float_atomics", &Execution::float_atomics);
 }
 
+constexpr void describe(Type<BlockStride> /*type*/, auto field) {
+  field("axis", &BlockStride::axis);
+  field("elements", &BlockStride::elements);
+  field(kFlattened, &BlockStride::source);
+}
+
+constexpr void describe(Type<BlockIndexing> /*type*/, auto field) {
+  field("reads_block_size", &BlockIndexing::reads_block_size);
+  field("block_strides", &BlockIndexing::strides);
+}
+
 constexpr void describe(Type<Kernel> /*type*/, auto field) {
   field("name", &Kernel::name);
   field("mangled_name", &Kernel::mangled_name);
@@ -258,6 +269,7 @@ constexpr void describe(Type<Kernel> /*type*/, auto field) {
   field("static_shared_bytes", &Kernel::static_shared_bytes);
   field("stack_bytes", &Kernel::stack_bytes);
   field("debug_build", &Kernel::debug_build);
+  field(kFlattened, &Kernel::indexing);
   field("lines_with_code", &Kernel::lines_with_code);
 }
 
@@ -280,6 +292,8 @@ constexpr void describe(Type<Launch> /*type*/, auto field) {
   field("stream", &Launch::stream);
   field(Key("host_site", Index::kHostSite), &Launch::host_site);
   field(Key("execution", Index::kExecution), &Launch::execution);
+  field("asked_grid", &Launch::asked_grid);
+  field("asked_block", &Launch::asked_block);
   field("process", &Launch::process);
   field("called_ns", &Launch::called_ns);
   field("start_ns", &Launch::start_ns);
@@ -311,6 +325,24 @@ constexpr void describe(Type<EarlyAccess> /*type*/, auto field) {
   field(Key("work_site", Index::kHostSite), &EarlyAccess::work_site);
   field("offset", &EarlyAccess::offset);
   field("allocation", &EarlyAccess::allocation);
+}
+
+constexpr void describe(Type<NumberSketch> /*type*/, auto field) {
+  field("sums", &NumberSketch::sums);
+  field("lengths", &NumberSketch::lengths);
+  field("total", &NumberSketch::total);
+  field("others", &NumberSketch::others);
+}
+
+constexpr void describe(Type<Result> /*type*/, auto field) {
+  field("order", &Result::order);
+  field(Key("host_site", Index::kHostSite), &Result::host_site);
+  field("kernel", &Result::kernel);
+  field("bytes", &Result::bytes);
+  field("digest", &Result::digest);
+  field("as_float", &Result::as_float);
+  field("as_double", &Result::as_double);
+  field("integer_total", &Result::integer_total);
 }
 
 constexpr void describe(Type<Finding::Label> /*type*/, auto field) {
@@ -364,6 +396,7 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("api_errors", &Profile::api_errors);
   field("host_fault", &Profile::host_fault);
   field("early_accesses", &Profile::early_accesses);
+  field("results", &Profile::results);
   field("source_text", &Profile::source_text);
 }
 

@@ -37,6 +37,7 @@ class JournalWriter {
   /// Returns an id for `mark_noticed`. Errors that differ in nothing but time are counted together.
   int add_api_error(const ApiError& error);
   void mark_noticed(int api_error);
+  void add_result(const Result& result);
   void set_host_fault(const HostFault& fault);
   void add_early_access(const EarlyAccess& access);
   void set_progress(const Progress& progress);
@@ -68,6 +69,7 @@ class JournalReader {
 inline constexpr const char* kJournalFolderVariable = "WARPWHY_JOURNAL";
 inline constexpr const char* kGpuFileVariable = "WARPWHY_GPU_FILE";
 inline constexpr const char* kJobsVariable = "WARPWHY_JOBS";
+inline constexpr const char* kBlockVariable = "WARPWHY_BLOCK";  ///< As "32x8x1".
 inline constexpr const char* kStopAfterVariable = "WARPWHY_STOP_AFTER";
 inline constexpr const char* kKernelFilterVariable = "WARPWHY_KERNEL";
 inline constexpr const char* kCheckRacesVariable = "WARPWHY_CHECK_RACES";    ///< "1" turns the check on.

@@ -29,6 +29,7 @@ enum class RecordType : uint8_t {
   kApiErrorAgain,  ///< The error's number, then how many more calls failed.
   kApiErrorNoticed,
   kHostFault,
+  kResult,
   kEarlyAccess,
   kProgress,
   kEnding,

@@ -82,6 +82,7 @@ class ProcessJournal {
       case RecordType::kApiErrorNoticed: take_api_error(record).noticed = true; break;
       case RecordType::kHostFault: profile_.host_fault = record.take<HostFault>(); break;
       case RecordType::kEarlyAccess: profile_.early_accesses.push_back(record.take<EarlyAccess>()); break;
+      case RecordType::kResult: profile_.results.push_back(record.take<Result>()); break;
       case RecordType::kProgress: progress_ = record.take<Progress>(); break;
       case RecordType::kEnding:
         profile_.ending = record.take<Ending>();

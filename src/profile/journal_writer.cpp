@@ -171,6 +171,11 @@ void JournalWriter::mark_noticed(int api_error) {
   state_->write(RecordType::kApiErrorNoticed, static_cast<uint64_t>(api_error));
 }
 
+void JournalWriter::add_result(const Result& result) {
+  const auto lock = state_->acquire();
+  state_->write(RecordType::kResult, result);
+}
+
 void JournalWriter::set_host_fault(const HostFault& fault) {
   const auto lock = state_->acquire();
   state_->write(RecordType::kHostFault, fault);

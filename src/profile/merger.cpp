@@ -40,6 +40,8 @@ void ProfileMerger::add(Profile process) {
   });
   move_to_end(process.host_sites, merged_.host_sites);
   move_to_end(process.api_errors, merged_.api_errors);
+  sort_by_time(process.results, &Result::order);
+  move_to_end(process.results, merged_.results);
   add_launches(process);
   add_timeline(process);
   for (const Remark& remark : process.remarks) {

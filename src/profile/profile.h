@@ -8,6 +8,7 @@
 
 #include "gpu/gpu.h"
 #include "profile/execution.h"
+#include "profile/result.h"
 #include "profile/timeline.h"
 
 namespace warpwhy::profile {
@@ -39,6 +40,7 @@ struct Launch {
   uint64_t measured_ns = 0;              ///< Its time on a real GPU; 0 on the simulator.
   uint64_t sampled_blocks = 0;           ///< If not 0, its execution was scaled up from this many blocks.
   uint64_t simulator_ns = 0;             ///< The real time that simulating it took, which is never saved.
+  std::optional<Dim3> asked_grid, asked_block;  ///< What the program asked for, where --block changed it.
 };
 
 /// The calls from one place that failed with one error.
@@ -135,6 +137,7 @@ struct Profile {
   std::vector<ApiError> api_errors;
   std::optional<HostFault> host_fault;
   std::vector<EarlyAccess> early_accesses;
+  std::vector<Result> results;
   std::vector<Finding> findings;
   std::vector<SourceText> source_text;  ///< In order of file and line.
 };

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <array>
+
 #include "support/error.h"
 
 namespace warpwhy {
@@ -58,6 +60,18 @@ std::vector<std::string> split_words(std::string_view text) {
   if (quote != '\0') fail("a {} is not closed in: {}", quote, text);
   if (in_word) words.push_back(word);
   return words;
+}
+
+std::optional<Dim3> parse_shape(std::string_view text) {
+  const std::vector<std::string_view> sizes = split(text, 'x');
+  const std::array axes = {&Dim3::x, &Dim3::y, &Dim3::z};
+  if (sizes.size() > axes.size()) return std::nullopt;
+  Dim3 shape;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    shape.*axes.at(axis) = parse_number<uint32_t>(trim(sizes[axis])).value_or(0);
+    if (shape.count() == 0 || shape.count() > INT32_MAX) return std::nullopt;
+  }
+  return shape;
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {

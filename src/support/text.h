@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/dim3.h"
+
 namespace warpwhy {
 
 /// Empty pieces are kept.
@@ -17,6 +19,9 @@ std::vector<std::string_view> split_lines(std::string_view text);
 /// Splits at white space and honours quotes and backslashes, as a shell does, but expands nothing.
 /// Throws Error for a quote that is not closed.
 std::vector<std::string> split_words(std::string_view text);
+
+/// "256", "32x8" or "8x8x4". Empty unless each size is above 0 and there are fewer than 2^31 in all.
+std::optional<Dim3> parse_shape(std::string_view text);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 

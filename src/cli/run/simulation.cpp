@@ -50,6 +50,8 @@ void instruct_stand_in(Command& command, const SimulationOptions& options) {
   environment[profile::kJobsVariable] = std::to_string(options.jobs > 0 ? options.jobs : available_cores());
   environment[profile::kCheckRacesVariable] = options.check_races ? "1" : "0";
   environment[profile::kKernelFilterVariable] = options.kernel_filter;
+  const std::optional<Dim3>& block = options.block;
+  environment[profile::kBlockVariable] = block ? fmt::format("{}x{}x{}", block->x, block->y, block->z) : "";
   environment[profile::kStopAfterVariable] =
       options.stop_after ? std::optional(std::to_string(*options.stop_after)) : std::nullopt;
 }

@@ -16,6 +16,7 @@ namespace warpwhy::cli {
 struct SimulationOptions {
   int jobs = 0;  ///< 0 for all cores.
   bool check_races = false;
+  std::optional<Dim3> block;  ///< Launches are reshaped to it.
   std::optional<std::string> kernel_filter;
   std::optional<double> timeout_seconds;
   std::optional<uint64_t> stop_after;

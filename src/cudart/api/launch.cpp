@@ -6,6 +6,7 @@
 #include "cudart/call.h"
 #include "cudart/host_sites.h"
 #include "cudart/launch_limits.h"
+#include "cudart/reshape.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -40,7 +41,22 @@ std::vector<std::byte> pack_parameters(const analysis::Kernel& kernel, void* con
   return bytes;
 }
 
-void submit_launch(Runtime& runtime, const Function& function, const LaunchShape& shape, void* const* arguments) {
+/// Applies --block. Thrust and CUB build their block sizes into their kernels, and so keep them.
+LaunchShape with_wanted_block(Runtime& runtime, const Function& function, LaunchShape shape) {
+  const std::optional<Dim3>& wanted = runtime.settings().block;
+  const std::string& name = function.kernel->info.name;
+  const GridShape asked{to_shape(shape.grid), to_shape(shape.block), shape.dynamic_shared_bytes};
+  const bool is_library = name.starts_with("cub::") || name.starts_with("thrust::");
+  if (!wanted || !function.recorded || is_library || asked.grid.count() == 0 || asked.block.count() == 0) return shape;
+  const GridShape changed = reshape(asked, *wanted, function.max_dynamic_shared_bytes);
+  shape.grid = {changed.grid.x, changed.grid.y, changed.grid.z};
+  shape.block = {changed.block.x, changed.block.y, changed.block.z};
+  shape.dynamic_shared_bytes = changed.dynamic_shared_bytes;
+  return shape;
+}
+
+void submit_launch(Runtime& runtime, const Function& function, const LaunchShape& asked, void* const* arguments) {
+  const LaunchShape shape = with_wanted_block(runtime, function, asked);
   const std::shared_ptr<Stream> stream = runtime.stream(shape.stream);
   const Dim3 grid = to_shape(shape.grid);
   const Dim3 block = to_shape(shape.block);
@@ -58,7 +74,12 @@ void submit_launch(Runtime& runtime, const Function& function, const LaunchShape
                                   .cooperative = shape.cooperative,
                                   .parameters = pack_parameters(*function.kernel, arguments)};
   const int site = shape.chevron_site >= 0 ? shape.chevron_site : current_host_site();
-  runtime.submit(stream, KernelLaunch{std::move(request), site, function.recorded});
+  KernelLaunch launch{std::move(request), site, function.recorded};
+  if (block != to_shape(asked.block)) {
+    launch.asked_grid = to_shape(asked.grid);
+    launch.asked_block = to_shape(asked.block);
+  }
+  runtime.submit(stream, std::move(launch));
 }
 
 cudaError_t launch(const void* host_function, LaunchShape shape, void* const* arguments) noexcept {

@@ -1,0 +1,15 @@
+#include "support/digest.h"
+
+#include <fmt/core.h>
+
+// Compiled in, so that the user's program is given no further library.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace warpwhy {
+
+std::string digest_of(std::string_view bytes) { return hexadecimal(XXH3_64bits(bytes.data(), bytes.size())); }
+
+std::string hexadecimal(uint64_t number) { return fmt::format("{:016x}", number); }
+
+}  // namespace warpwhy

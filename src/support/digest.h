@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace warpwhy {
+
+/// XXH3's 64 bits in hexadecimal, which are the same on every machine and in every version.
+std::string digest_of(std::string_view bytes);
+
+/// Sixteen digits.
+std::string hexadecimal(uint64_t number);
+
+}  // namespace warpwhy
