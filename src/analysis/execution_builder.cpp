@@ -27,6 +27,16 @@ uint64_t* flop_counter(Counters& counters, sim::Work work) {
   }
 }
 
+/// Null for the kinds that have no counter of their own.
+uint64_t* instruction_counter(Counters& counters, sim::Work work) {
+  using sim::Work;
+  if (work == Work::kMove) return &counters.move_instructions;
+  if (work >= Work::kInteger && work <= Work::kBitCount) return &counters.integer_instructions;
+  if (work >= Work::kFp16 && work <= Work::kTensor) return &counters.float_instructions;
+  if (work >= Work::kLoad && work <= Work::kTexture) return &counters.memory_instructions;
+  return work == Work::kBranch || work == Work::kCall ? &counters.control_instructions : nullptr;
+}
+
 void add_access(Counters& counters, sim::Space space, sim::AccessKind kind, const AccessTally& tally) {
   const bool is_load = kind == sim::AccessKind::kLoad;
   if (kind == sim::AccessKind::kAtomic) {
@@ -86,6 +96,7 @@ class ExecutionBuilder {
         line.warp_instructions += count.warps;
         line.thread_instructions += count.lanes;
         *flop_counter(line, instruction.work) += count.lanes * instruction.flops;
+        if (uint64_t* kind = instruction_counter(line, instruction.work)) *kind += count.warps;
         if (instruction.work == sim::Work::kBarrier) line.barriers += count.warps;
       }
       if (segment.exit != sim::Exit::kBranch && segment.exit != sim::Exit::kSwitch) continue;

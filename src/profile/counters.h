@@ -40,6 +40,13 @@ struct Counters {
   uint64_t fp32_operations = 0;
   uint64_t fp64_operations = 0;
 
+  // The largest parts of `warp_instructions`.
+  uint64_t move_instructions = 0;
+  uint64_t integer_instructions = 0;
+  uint64_t float_instructions = 0;  ///< With conversions and special functions.
+  uint64_t memory_instructions = 0;
+  uint64_t control_instructions = 0;  ///< Jumps, calls and returns.
+
   Counters& operator+=(const Counters& other);
   void add(const Counters& other, uint64_t times);
   bool operator==(const Counters&) const = default;

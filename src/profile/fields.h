@@ -66,6 +66,11 @@ constexpr void describe(Type<Counters> /*type*/, auto field) {
   field("fp16_operations", &Counters::fp16_operations);
   field("fp32_operations", &Counters::fp32_operations);
   field("fp64_operations", &Counters::fp64_operations);
+  field("move_instructions", &Counters::move_instructions);
+  field("integer_instructions", &Counters::integer_instructions);
+  field("float_instructions", &Counters::float_instructions);
+  field("memory_instructions", &Counters::memory_instructions);
+  field("control_instructions", &Counters::control_instructions);
 }
 
 constexpr void describe(Type<SourceLine> /*type*/, auto field) {
