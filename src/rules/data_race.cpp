@@ -1,5 +1,6 @@
 // data-race: two threads access the same bytes, one of them writes, and nothing orders them.
 #include <algorithm>
+#include <array>
 
 #include "rules/faults.h"
 #include "support/error.h"
