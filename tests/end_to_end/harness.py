@@ -81,9 +81,9 @@ def nvcc(*words):
     subprocess.run([find_nvcc(), *map(str, words)], check=True, timeout=LIMIT_SECONDS)
 
 
-def flags_of(program):
+def flags_of(program, tool="nvcc"):
     """A program names the flags that it needs in a comment: `// nvcc: -G`."""
-    comment = re.search(r"^// nvcc: (.*)", program.read_text(), re.MULTILINE)
+    comment = re.search(rf"^// {tool}: (.*)", program.read_text(), re.MULTILINE)
     return shlex.split(comment[1]) if comment else []
 
 
