@@ -16,7 +16,9 @@ const gpu::Gpu& Device::gpu() const { return state_->gpu; }
 
 sim::DeviceMemory& Device::memory() { return state_->memory; }
 
-std::unique_ptr<Module> Device::load(binary::DeviceCode code) { return load_module(std::move(code), state_->memory); }
+std::unique_ptr<Module> Device::load(binary::DeviceCode code, const VariablePlacer& place) {
+  return load_module(std::move(code), state_->memory, place);
+}
 
 void Device::note_write(uint64_t address, uint64_t bytes) { state_->writes.emplace_back(address, bytes); }
 

@@ -45,6 +45,9 @@ class Module {
   virtual std::optional<sim::Region> variable(const std::string& name) const = 0;
 };
 
+/// Gives the place of a variable that exists already, by its mangled name and size; none to have it allocated.
+using VariablePlacer = std::function<std::optional<sim::Region>(const std::string&, uint64_t)>;
+
 /// A launch that the caller has checked against the GPU's limits.
 struct LaunchRequest {
   const Kernel* kernel = nullptr;
@@ -53,7 +56,8 @@ struct LaunchRequest {
   int carveout_percent = -1;
   bool cooperative = false;
   std::vector<std::byte> parameters;
-  uint64_t start_ns = 0;  ///< On the simulated clock.
+  uint64_t start_ns = 0;     ///< On the simulated clock.
+  uint64_t most_blocks = 0;  ///< If not 0, a larger grid runs only a sample of this many, and its counts are scaled up.
 };
 
 /// What the next synchronising call must report.
@@ -103,7 +107,7 @@ class Device {
   sim::DeviceMemory& memory();
 
   /// Throws Error for PTX that cannot be read.
-  std::unique_ptr<Module> load(binary::DeviceCode code);
+  std::unique_ptr<Module> load(binary::DeviceCode code, const VariablePlacer& place = {});
   std::unique_ptr<RunningLaunch> start(LaunchRequest request);
   /// Tells the cache model of a copy or a fill into device memory, whose end then lies in L2.
   void note_write(uint64_t address, uint64_t bytes);

@@ -13,12 +13,15 @@ namespace {
 
 class LoadedModule final : public Module {
  public:
-  LoadedModule(binary::DeviceCode code, sim::DeviceMemory& memory)
+  LoadedModule(binary::DeviceCode code, sim::DeviceMemory& memory, const VariablePlacer& place)
       : memory_(memory), cubin_(std::make_shared<const binary::Cubin>(std::move(code.cubin))) {
     std::vector<ptx::Module> units;
     for (std::string& text : code.ptx) units.push_back(ptx::parse_module(std::move(text)));
-    module_ = std::make_shared<const sim::Module>(std::move(units),
-                                                  [this](const ptx::Variable& variable) { return allocate(variable); });
+    module_ = std::make_shared<const sim::Module>(std::move(units), [&](const ptx::Variable& variable) {
+      const std::optional<sim::Region> placed =
+          place ? place(std::string(variable.name), variable.bytes) : std::nullopt;
+      return placed ? *placed : allocate(variable);
+    });
   }
 
   ~LoadedModule() override {
@@ -92,8 +95,8 @@ class LoadedModule final : public Module {
 
 }  // namespace
 
-std::unique_ptr<Module> load_module(binary::DeviceCode code, sim::DeviceMemory& memory) {
-  return std::make_unique<LoadedModule>(std::move(code), memory);
+std::unique_ptr<Module> load_module(binary::DeviceCode code, sim::DeviceMemory& memory, const VariablePlacer& place) {
+  return std::make_unique<LoadedModule>(std::move(code), memory, place);
 }
 
 }  // namespace warpwhy::analysis

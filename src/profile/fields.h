@@ -387,6 +387,7 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("failure", &Profile::failure);
   field(Key("failure_site", Index::kHostSite), &Profile::failure_site);
   field("launches", &Profile::launches);
+  field("launch_spreads_ns", &Profile::launch_spreads_ns);
   field("kernels", &Profile::kernels);
   field("findings", &Profile::findings);
   field("executions", &Profile::executions);

@@ -126,6 +126,8 @@ struct Profile {
   std::vector<Kernel> kernels;
   std::vector<Execution> executions;
   std::vector<Launch> launches;  ///< In the order in which the host made them.
+  /// With --repeats, each launch's `measured_ns` is a median, and this holds half the interquartile range of each.
+  std::vector<uint64_t> launch_spreads_ns;
   std::vector<HostSite> host_sites;
   std::vector<CallOrigin> call_origins;
   std::vector<Call> calls;

@@ -211,6 +211,7 @@ bool DeviceMemory::free(uint64_t address, int site) {
 }
 
 Region DeviceMemory::find(uint64_t address) {
+  if (fallback_ != nullptr && !is_device_address(address)) return fallback_->find(address);
   const std::shared_lock lock(mutex_);
   const auto after = entries_.upper_bound(address);
   if (after == entries_.begin()) return {};

@@ -44,6 +44,8 @@ class DeviceMemory final : public Memory {
   bool free(uint64_t address, int site = -1);
 
   Region find(uint64_t address) override;
+  /// Addresses outside the range that is kept for allocations are then found in `other`, unless that is null.
+  void fall_back_on(Memory* other) { fallback_ = other; }
   /// The allocation, live or freed, that holds `address` or else lies nearest to it; none for a wild address.
   std::optional<Allocation> nearest(uint64_t address) const;
   /// Whether `address` is in the range that is kept for allocations. Safe in a signal handler.
@@ -72,6 +74,7 @@ class DeviceMemory final : public Memory {
   static void release(Entry& entry);
 
   uint64_t capacity_;
+  Memory* fallback_ = nullptr;
   uint64_t base_ = 0, range_ = 0, in_use_ = 0, large_allocations_ = 0;
   Arena device_arena_, host_visible_arena_;
   std::map<uint64_t, Entry> entries_;

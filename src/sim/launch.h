@@ -27,6 +27,12 @@ struct LaunchConfig {
   double clock_ghz = 1;
   uint64_t grid_workspace = 0;  ///< The address through which a cooperative launch synchronises its grid.
   Checker* checker = nullptr;
+  /// If not 0, only this many blocks run, in short runs spread over the grid. Their `index` counts only those.
+  uint64_t sampled_blocks = 0;
+
+  uint64_t block_count() const { return sampled_blocks > 0 ? sampled_blocks : grid.count(); }
+  Dim3 block_position(uint64_t index) const { return grid.position(sampled_blocks > 0 ? sampled_index(index) : index); }
+  uint64_t sampled_index(uint64_t index) const;
 };
 
 struct SegmentCount {

@@ -37,12 +37,20 @@ uint64_t mix_in(uint64_t hash, const void* data, size_t bytes) {
 
 }  // namespace
 
+// Neighbours stay together, as they share lines of the caches.
+uint64_t LaunchConfig::sampled_index(uint64_t index) const {
+  constexpr uint64_t kFewestRuns = 64, kLongestRun = 256;
+  const uint64_t in_run = index % std::clamp<uint64_t>(sampled_blocks / kFewestRuns, 1, kLongestRun);
+  const uint64_t first = index - in_run;
+  return first * (grid.count() / sampled_blocks) + first * (grid.count() % sampled_blocks) / sampled_blocks + in_run;
+}
+
 struct Launch::State {
   State(const Program& program, LaunchConfig config, Memory& memory, ThreadPool& pool, ObserverFactory factory)
       : grid(program, std::move(config), memory),
         threads(pool),
         observe(std::move(factory)),
-        block_count(grid.config.grid.count()),
+        block_count(grid.config.block_count()),
         workers(grid.config.checker != nullptr ? 1 : std::min<uint64_t>(threads.jobs(), block_count)),
         claim_size(std::clamp<uint64_t>(block_count / (256 * workers.size()), 1, kMostBlocksInAClaim)) {}
 

@@ -25,7 +25,7 @@ std::string_view describe_state(Path::State state) {
 void start_block(Core& core, Block& block, uint64_t index) {
   const Grid& grid = core.grid;
   block.index = index;
-  block.position = grid.config.grid.position(index);
+  block.position = grid.config.block_position(index);
   block.live_warps = grid.warps_per_block;
   if (std::exchange(block.waiting_barriers, 0) != 0) block.barriers = {};
   block.is_traced = core.observer.on_block_start(block);
