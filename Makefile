@@ -34,6 +34,7 @@ lint:
 benchmark: all
 	@scripts/setup benchmark
 	benchmarks/run.py
+	benchmarks/studies.py
 
 clean:
 	rm -rf build

@@ -34,7 +34,7 @@ class Ladder {
     std::printf("%-20s", name.c_str());
     if (runs_ > 0) {
       const double ms = median_ms(reset, run);
-      std::printf(" %11.5f ms %11.2f %s ", ms, work / ms / 1e6, unit_);
+      std::printf(" %11.5f ms %12.4f %s ", ms, work / ms / 1e6, unit_);
     }
     std::printf(" %s\n", verdict.text.c_str());
   }

@@ -97,7 +97,7 @@ int run(Flags& flags) {
   Ladder ladder(flags, "GFLOP/s");
   flags.finish();
 
-  std::printf("%-35s %11.2f GFLOP/s\n", "theoretical", theoretical_peak<T>());
+  std::printf("%-35s %12.4f GFLOP/s\n", "theoretical", theoretical_peak<T>());
   const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount);
   for (const Version<T>& version : versions) {
     if (!shapes) {
