@@ -34,12 +34,13 @@ target_include_directories(warpwhy_gpu SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR
 # Results must not depend on the host compiler fusing a multiply with an add.
 target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 
+add_subdirectory(src/bench)
 add_subdirectory(src/cudart)
 add_subdirectory(src/cli)
 
 # All that users need, without the tests.
 add_custom_target(product)
-add_dependencies(product warpwhy cudart)
+add_dependencies(product warpwhy warpwhy-bench cudart)
 
 find_package(GTest QUIET)
 option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})

@@ -20,5 +20,6 @@ target_include_directories(gpu_test SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})
 # The recordings of a real GPU are compressed.
 target_link_libraries(sim_test PRIVATE ${ZSTD_LIBRARY})
 
+add_subdirectory(bench)
 add_subdirectory(binary)
 add_subdirectory(end_to_end)

@@ -10,6 +10,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "cli/commands/bench.h"
+#include "cli/commands/device.h"
 #include "cli/commands/report.h"
 #include "cli/commands/run.h"
 #include "support/error.h"
@@ -110,6 +112,66 @@ void add_request_options(CLI::App& command, RunRequest& request) {
   add_simulation_options(command, request.simulation);
 }
 
+void add_file_option(CLI::App& command, const char* name, const std::string& help, std::filesystem::path& file) {
+  add_value(command, name, "FILE", help,
+            [name, &file](const std::string& text) { file = output_path(not_empty(name, text)); });
+}
+
+CLI::App& add_gpu_command(CLI::App& app, const std::string& name, const std::string& help, GpuChoice& choice) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_value(command, "--gpu", "NAME|FILE",
+            "A known card, a GPU file or deviceQuery's output (default: this computer's, or h100)",
+            [&choice](const std::string& text) { choice.gpu = not_empty("--gpu", text); });
+  add_file_option(command, "--json", "Also save the answer, for scripts (- for standard output)", choice.json_file);
+  return command;
+}
+
+/// The commands about a GPU itself.
+class GpuCommands {
+ public:
+  explicit GpuCommands(CLI::App& app)
+      : device_(add_gpu_command(app, "device", "Show a GPU's limits and theoretical peaks", device_options_.choice)),
+        occupancy_(add_gpu_command(app, "occupancy", "Calculate how many blocks and warps an SM holds",
+                                   occupancy_options_.choice)),
+        bench_(*app.add_subcommand("bench", "Measure this computer's GPU")) {
+    device_.add_flag("--list", device_options_.list, "List the cards that --gpu knows by name");
+    add_value(occupancy_, "--block", "N", "Threads in a block, or its shape, as in 32x8",
+              [this](const std::string& text) { occupancy_options_.threads = parse_block_threads(text); })
+        ->required();
+    add_value(occupancy_, "--registers", "N", "Registers of a thread, as `nvcc -Xptxas -v` prints them (default: 32)",
+              [this](const std::string& text) { occupancy_options_.registers = whole_number("--registers", text); });
+    add_value(occupancy_, "--shared", "BYTES", "Shared memory of a block, static plus dynamic (default: 0)",
+              [this](const std::string& text) { occupancy_options_.shared_bytes = parse_shared_bytes(text); });
+    bench_.add_option("GROUP", bench_options_.groups, "Any of " + bench_group_names() + " (default: all)")
+        ->type_name("");
+    add_value(bench_, "--device", "N", "Which GPU, as `warpwhy device` numbers them (default: 0)",
+              [this](const std::string& text) { bench_options_.device = whole_number("--device", text); });
+    add_file_option(bench_, "--save", "Write a GPU file for --gpu", bench_options_.save_file);
+    add_file_option(bench_, "--json", "Also save every figure, for scripts (- for standard output)",
+                    bench_options_.json_file);
+  }
+
+  bool parsed() const { return device_.parsed() || occupancy_.parsed() || bench_.parsed(); }
+
+  int run(const std::vector<std::string>& program_arguments) const {
+    if (!program_arguments.empty()) fail("this command runs no program, so it takes nothing after --");
+    if (device_.parsed()) return device_command(device_options_);
+    return occupancy_.parsed() ? occupancy_command(occupancy_options_) : bench_command(bench_options_);
+  }
+
+ private:
+  static int whole_number(const char* option, const std::string& text) {
+    const int number = parse_number<int>(text).value_or(-1);
+    if (number < 0) fail("{} needs a whole number, not '{}'", option, text);
+    return number;
+  }
+
+  DeviceOptions device_options_;
+  OccupancyOptions occupancy_options_;
+  BenchOptions bench_options_;
+  CLI::App &device_, &occupancy_, &bench_;
+};
+
 /// Removes `--` and what follows it, and returns the latter.
 std::vector<std::string> take_program_arguments(std::vector<std::string>& words) {
   const auto separator = std::find(words.begin(), words.end(), "--");
@@ -167,6 +229,8 @@ int run_command_line(std::vector<std::string> words) {
   report.add_option("FILE", report_options.file, "A run saved with --json")->type_name("")->required();
   add_output_options(report, report_options.output);
 
+  GpuCommands gpu_commands(app);
+
   try {
     std::vector<std::string> reversed = for_parser(words);
     app.parse(reversed);
@@ -180,6 +244,7 @@ int run_command_line(std::vector<std::string> words) {
     reject_usage(app, error);
   }
 
+  if (gpu_commands.parsed()) return gpu_commands.run(program_arguments);
   if (run.parsed()) {
     run_options.request.arguments = program_arguments;
     return run_command(run_options);

@@ -21,6 +21,8 @@ std::filesystem::path installation_root() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
+std::filesystem::path bench_executable() { return installed("lib/warpwhy/warpwhy-bench"); }
+
 std::filesystem::path gpu_folder() { return installed("share/warpwhy/gpus"); }
 
 std::filesystem::path stand_in_runtime() { return installed(fmt::format("lib/warpwhy/libcudart.so.{}", kCudaMajor)); }

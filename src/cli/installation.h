@@ -13,6 +13,7 @@ std::filesystem::path installation_root();
 
 /// These throw Error if the installation lacks them.
 std::filesystem::path gpu_folder();
+std::filesystem::path bench_executable();
 std::filesystem::path stand_in_runtime();
 
 }  // namespace warpwhy::cli

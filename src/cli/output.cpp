@@ -27,18 +27,6 @@ bool is_same_file(const fs::path& first, const fs::path& second) {
   return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
 }
 
-void check_output(const char* option, const fs::path& file, const std::vector<std::string>& inputs) {
-  if (file.empty()) return;
-  const bool is_input = std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
-    return ::access(input.c_str(), F_OK) == 0 && is_same_file(file, input);
-  });
-  if (is_input || is_source_file(file)) {
-    fail("{} {} would overwrite {}. Name another file for the report.", option, file.string(),
-         is_input ? "the input" : "a source file");
-  }
-  check_writable(file);
-}
-
 std::string render(const profile::Profile& profile, Format format, report::TerminalOptions options) {
   if (format == Format::kJson) return profile::to_json(profile);
   if (format == Format::kCsv) return report::csv_report(profile);
@@ -61,6 +49,18 @@ void write_report(const profile::Profile& profile, const OutputOptions& options,
 }  // namespace
 
 fs::path output_path(const std::string& text) { return text == "-" ? "/dev/stdout" : text; }
+
+void check_output(const char* option, const fs::path& file, const std::vector<std::string>& inputs) {
+  if (file.empty()) return;
+  const bool is_input = std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
+    return ::access(input.c_str(), F_OK) == 0 && is_same_file(file, input);
+  });
+  if (is_input || is_source_file(file)) {
+    fail("{} {} would overwrite {}. Name another file for the report.", option, file.string(),
+         is_input ? "the input" : "a source file");
+  }
+  check_writable(file);
+}
 
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
   check_output("-o", options.report_file, inputs);

@@ -24,6 +24,7 @@ struct OutputOptions {
 std::filesystem::path output_path(const std::string& text);
 
 /// Throws Error for a file that cannot be written or that would destroy one of `inputs`. Call it before long work.
+void check_output(const char* option, const std::filesystem::path& file, const std::vector<std::string>& inputs);
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
 
 /// `usual_stream` is the descriptor that gets the report if no file does. One failed write does not prevent another.

@@ -26,6 +26,9 @@ Modules::Loaded& Modules::loaded(const RegisteredModule& module) {
   Loaded& entry = modules_[&module];
   if (entry.module) return entry;
   binary::DeviceCode code = read_module_code(module.fatbin_wrapper, device_.gpu().capability(), settings_.toolkit);
+  // Code for a newer GPU may use more registers than this one has. Its own compiler would have spilled the rest.
+  const int most_registers = device_.gpu().limits.registers_per_thread;
+  for (auto& [name, function] : code.cubin.functions) function.registers = std::min(function.registers, most_registers);
   entry.constant_bytes = code.cubin.constant_bytes;
   entry.module = device_.load(std::move(code));
   for (const RegisteredSymbol* variable : Registry::instance().managed_variables(module)) {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cmath>
 
+#include "gpu/labelled_text.h"
 #include "gpu/parameters.h"
 
 namespace warpwhy::gpu {
@@ -64,6 +66,15 @@ std::vector<int> carveouts_of(const Architecture& architecture) {
   return sizes;
 }
 
+/// Of the chips of capability 2.0 and 3.5, the cards for games have most of their FP64 units switched off.
+int fp64_cores_of(const Architecture& architecture, const std::string& name) {
+  const std::string key = lower_case(name);
+  if (key.find("geforce") == std::string::npos || key.find("titan") != std::string::npos)
+    return architecture.fp64_cores;
+  if (architecture.capability == 20) return 4;
+  return architecture.capability == 35 ? 8 : architecture.fp64_cores;
+}
+
 int schedulers_of(const Architecture& architecture) {
   if (architecture.generation == kTesla) return 1;
   return architecture.generation == kFermi || architecture.capability == 60 ? 2 : 4;
@@ -106,6 +117,17 @@ Limits limits_of(const Architecture& architecture) {
   return limits;
 }
 
+/// Only the oldest deviceQuery leaves these out. A generation has a usual balance of arithmetic, L2 and bandwidth.
+void guess_memory(const Architecture& architecture, Gpu& gpu) {
+  constexpr std::array<double, kGenerationCount> kFlopsPerByte = {6, 7.5, 14, 20, 25, 17, 24, 30, 65, 20, 55};
+  constexpr std::array<uint64_t, kGenerationCount> kL2KibPerSm = {0, 48, 128, 128, 96, 80, 96, 80, 512, 384, 512};
+  const auto generation = static_cast<size_t>(architecture.generation);
+  gpu.l2_bytes = kL2KibPerSm.at(generation) * 1024 * gpu.sm_count;
+  if (gpu.memory_bus_bits == 0) gpu.memory_bus_bits = 256;
+  const double mb_per_s = 2.0 * architecture.cores * gpu.sm_count * gpu.clock_mhz / kFlopsPerByte.at(generation);
+  gpu.memory_clock_mhz = std::ceil(mb_per_s / (2.0 * gpu.memory_bus_bits / 8));
+}
+
 /// Copies from `typical` the parameters of one kind that `gpu` lacks.
 void take_missing(Gpu& gpu, Gpu typical, bool of_timing, const std::string& source) {
   const std::vector<Parameter> wanted = parameters_of(gpu);
@@ -146,8 +168,10 @@ void fill_in(Gpu& gpu) {
   const Architecture& architecture = architecture_of(gpu.capability());
   Gpu typical = gpu;
   typical.cores_per_sm = architecture.cores;
-  typical.fp64_cores_per_sm = architecture.fp64_cores;
+  typical.fp64_cores_per_sm = fp64_cores_of(architecture, gpu.name);
   typical.schedulers_per_sm = schedulers_of(architecture);
+  typical.copy_engines = 1;
+  guess_memory(architecture, typical);
   typical.limits = limits_of(architecture);
   take_missing(gpu, typical, false,
                fmt::format("compute capability {}.{}", architecture.capability / 10, architecture.capability % 10));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "gpu/gpu.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -18,6 +17,17 @@ std::string letters_and_digits(std::string_view name) {
     if (std::isalnum(byte) != 0) key += static_cast<char>(std::tolower(byte));
   }
   return key;
+}
+
+/// Whether `key` is the short name with its series left out ("3060ti") or with more of the full name ("a100sxm4").
+/// Never less of the model: a 3060 is not a 3060 Ti.
+bool is_called(const std::string& key, const std::string& id, const std::string& full_name) {
+  for (const std::string series : {"rtx", "gtx", "nvs"}) {
+    if (series + key == id) return true;
+  }
+  const std::string word = key.substr(std::min(id.size(), key.size()));
+  return key.starts_with(id) &&
+         (full_name.starts_with(key) || (id.starts_with('h') && (word == "sxm" || word == "sxm5")));
 }
 
 }  // namespace
@@ -54,9 +64,23 @@ std::filesystem::path find_gpu_file(const std::string& name_or_file, const std::
   std::error_code ignored;
   if (std::filesystem::exists(name_or_file, ignored)) return std::filesystem::absolute(name_or_file);
   for (const std::string& name : names) {
-    if (short_name(load_gpu(file_of(name)).name) == key) return file_of(name);
+    if (!is_path && is_called(key, name, short_name(load_gpu(file_of(name)).name))) return file_of(name);
   }
-  fail("unknown GPU '{}': there is no such file, and the known names are {}", name_or_file, join(names, ", "));
+  fail(
+      "unknown GPU '{}': there is no such file, and the known names are {}\nFor another card, name a file that holds "
+      "its deviceQuery output.",
+      name_or_file, join(names, ", "));
+}
+
+void check_can_run_programs(const Gpu& gpu) {
+  if (gpu.major >= 2) return;
+  fail(
+      "the {} cannot be simulated: its compute capability is {}.{}, which has none of the generic addresses, calls, "
+      "IEEE "
+      "floats and caches that nvcc's code and warpwhy's counters assume\n"
+      "Name a card of capability 2.0 or later, such as gtx480. `warpwhy device` and `warpwhy occupancy` do take this "
+      "one.",
+      gpu.name, gpu.major, gpu.minor);
 }
 
 }  // namespace warpwhy::gpu

@@ -2,11 +2,14 @@
 #include <algorithm>
 
 #include "gpu/architecture.h"
+#include "gpu/device_query.h"
 #include "gpu/gpu.h"
 #include "gpu/parameters.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/text.h"
+#include "support/unicode.h"
 
 namespace warpwhy::gpu {
 namespace {
@@ -89,6 +92,8 @@ std::string features_text(const Gpu& gpu) {
 
 void check_limits_agree(const Limits& limits) {
   if (limits.threads_per_sm < kWarpSize) fail("threads_per_sm is less than a warp");
+  if (limits.threads_per_block > limits.threads_per_sm) fail("threads_per_block is more than threads_per_sm");
+  if (limits.threads_per_sm > 1 << 16) fail("threads_per_sm is {}, far more than any GPU holds", limits.threads_per_sm);
   const std::vector<int>& carveouts = limits.shared_carveouts;
   if (!std::is_sorted(carveouts.begin(), carveouts.end())) fail("shared_carveout_bytes must rise");
 }
@@ -133,12 +138,20 @@ std::string gpu_to_json(const Gpu& gpu) {
 
 Gpu load_gpu(const std::filesystem::path& file) {
   const std::string text = read_file(file);
+  const bool is_query = is_device_query(text);
+  if (!is_query && !trim(decode_text_file(text)).starts_with('{')) {
+    fail(
+        "{} is neither a GPU file, which is JSON, nor deviceQuery's output, which has a line \"CUDA Capability "
+        "Major/Minor version number\"",
+        file.string());
+  }
   try {
-    Gpu gpu = gpu_from_json(text);
+    Gpu gpu = is_query ? gpu_from_device_query(text) : gpu_from_json(text);
+    check_limits_agree(gpu.limits);
     if (gpu.id.empty()) gpu.id = file.stem().string();
     return gpu;
   } catch (const Error& error) {
-    fail("cannot read {} as a GPU file: {}", file.string(), error.what());
+    fail("cannot read {} as {}: {}", file.string(), is_query ? "deviceQuery's output" : "a GPU file", error.what());
   }
 }
 

@@ -22,6 +22,10 @@ int64_t blocks_by_registers(const Gpu& gpu, const BlockNeeds& needs) {
   const Limits& limits = gpu.limits;
   if (needs.registers_per_thread <= 0) return kUnlimited;
   if (needs.registers_per_thread > limits.registers_per_thread) return 0;
+  if (gpu.major == 1) {  // It hands out registers to whole blocks, and to pairs of warps.
+    const int64_t wanted = round_up_to(warps_of(needs), 2) * kWarpSize * needs.registers_per_thread;
+    return limits.registers_per_sm / round_up_to(wanted, limits.register_allocation_unit);
+  }
   const int64_t per_warp =
       round_up_to(int64_t{needs.registers_per_thread} * kWarpSize, limits.register_allocation_unit);
 
@@ -50,19 +54,27 @@ int64_t blocks_by_shared_memory(const Limits& limits, const BlockNeeds& needs) {
   return shared_bytes_of_sm(limits, needs.carveout_percent, bytes) / bytes;
 }
 
+std::array<std::pair<Resource, int64_t>, 4> room_for_blocks(const Gpu& gpu, const BlockNeeds& needs) {
+  return {{
+      {Resource::kWarps, blocks_by_warps(gpu.limits, needs)},
+      {Resource::kBlocks, gpu.limits.blocks_per_sm},
+      {Resource::kRegisters, blocks_by_registers(gpu, needs)},
+      {Resource::kSharedMemory, blocks_by_shared_memory(gpu.limits, needs)},
+  }};
+}
+
 }  // namespace
 
+std::optional<int> blocks_allowed_by(const Gpu& gpu, const BlockNeeds& needs, Resource resource) {
+  const int64_t blocks = room_for_blocks(gpu, needs).at(static_cast<size_t>(resource)).second;
+  return blocks == kUnlimited ? std::nullopt : std::optional<int>(blocks);
+}
+
 Occupancy occupancy(const Gpu& gpu, const BlockNeeds& needs) {
-  const Limits& limits = gpu.limits;
-  const int warp_slots = limits.threads_per_sm / kWarpSize;
+  const int warp_slots = gpu.limits.threads_per_sm / kWarpSize;
   if (needs.threads <= 0 || warp_slots == 0) return {};
 
-  const std::array<std::pair<Resource, int64_t>, 4> room = {{
-      {Resource::kWarps, blocks_by_warps(limits, needs)},
-      {Resource::kBlocks, limits.blocks_per_sm},
-      {Resource::kRegisters, blocks_by_registers(gpu, needs)},
-      {Resource::kSharedMemory, blocks_by_shared_memory(limits, needs)},
-  }};
+  const auto room = room_for_blocks(gpu, needs);
   int64_t blocks = kUnlimited;
   for (const auto& entry : room) blocks = std::min(blocks, entry.second);
 

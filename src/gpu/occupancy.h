@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Occupancy {
 
 /// As the driver computes it, for a kernel that has opted in to as much shared memory as it asks for.
 Occupancy occupancy(const Gpu& gpu, const BlockNeeds& needs);
+
+/// How many blocks of at least one thread this resource alone leaves room for. Empty if they use none of it.
+std::optional<int> blocks_allowed_by(const Gpu& gpu, const BlockNeeds& needs, Resource resource);
 
 /// As saved runs spell it: "warps", "blocks", "registers" or "shared_memory".
 std::string_view resource_name(Resource resource);

@@ -7,14 +7,14 @@
 #include <array>
 #include <random>
 
-#include "gpu/catalog.h"
+#include "gpu/architecture.h"
+#include "gpu/occupancy_changes.h"
+#include "gpu/shipped.h"
 
 namespace warpwhy::gpu {
 namespace {
 
 constexpr int kKiB = 1024;
-
-Gpu shipped_gpu(const std::string& name) { return load_gpu(find_gpu_file(name, WARPWHY_SOURCE_DIR "/gpus")); }
 
 cudaOccResult toolkit_occupancy(const Gpu& gpu, const BlockNeeds& needs) {
   cudaOccDeviceProp device;
@@ -67,32 +67,16 @@ cudaOccResult toolkit_occupancy(const Gpu& gpu, const BlockNeeds& needs) {
 
 void expect_agreement(const Gpu& gpu) {
   for (int threads = 32; threads <= 1056; threads += 32) {
-    for (int registers = 0; registers <= 255; ++registers) ASSERT_TRUE(agrees_with_toolkit(gpu, {threads, registers}));
+    for (int registers = 0; registers <= gpu.limits.registers_per_thread; ++registers)
+      ASSERT_TRUE(agrees_with_toolkit(gpu, {threads, registers}));
   }
   std::mt19937 random(1);
   const auto below = [&random](int limit) { return static_cast<int>(random() % limit); };
   for (int trial = 0; trial < 20000; ++trial) {
     const int bytes = below(2) == 0 ? below(240 * kKiB) : below(24) * 512 + below(3);
-    ASSERT_TRUE(agrees_with_toolkit(gpu, {1 + below(1030), below(100), bytes, below(2) == 0 ? -1 : below(101)}));
+    ASSERT_TRUE(agrees_with_toolkit(gpu, {1 + below(1030), below(std::min(100, gpu.limits.registers_per_thread)), bytes,
+                                          below(2) == 0 ? -1 : below(101)}));
   }
-}
-
-Gpu of_capability(int major, int minor, int threads, int blocks, int shared_kib,
-                  const std::vector<int>& carveouts_kib) {
-  Gpu gpu = shipped_gpu("h100");
-  gpu.major = major;
-  gpu.minor = minor;
-  Limits& limits = gpu.limits;
-  limits.threads_per_sm = threads;
-  limits.blocks_per_sm = blocks;
-  limits.shared_per_sm = shared_kib * kKiB;
-  limits.shared_reserved_per_block = major >= 8 ? kKiB : 0;
-  limits.shared_per_block_optin = major >= 7 ? limits.shared_per_sm - limits.shared_reserved_per_block : 0;
-  limits.shared_allocation_unit = major >= 8 ? 128 : 256;
-  limits.register_partitions = gpu.capability() == 60 ? 2 : 4;
-  limits.shared_carveouts.clear();
-  for (const int kib : carveouts_kib) limits.shared_carveouts.push_back(kib * kKiB);
-  return gpu;
 }
 
 TEST(Occupancy, IsTheToolkitsOnEveryShippedGpu) {
@@ -104,12 +88,30 @@ TEST(Occupancy, IsTheToolkitsOnEveryShippedGpu) {
   }
 }
 
-TEST(Occupancy, IsTheToolkitsOnOtherGenerations) {
-  expect_agreement(of_capability(3, 5, 2048, 16, 48, {}));
-  expect_agreement(of_capability(6, 0, 2048, 32, 64, {}));
-  expect_agreement(of_capability(7, 0, 2048, 32, 96, {0, 8, 16, 32, 64, 96}));
-  expect_agreement(of_capability(7, 5, 1024, 16, 64, {32, 64}));
-  expect_agreement(of_capability(8, 6, 1536, 16, 100, {0, 8, 16, 32, 64, 100}));
+TEST(Occupancy, IsTheToolkitsOnEveryCapabilityThatItKnows) {
+  for (const int capability : known_capabilities()) {
+    if (capability >= 30) expect_agreement(of_capability(capability));
+  }
+}
+
+TEST(Occupancy, FollowsTheOldestCardsOwnRules) {
+  // 8,192 registers hold three blocks at 10 a thread, and two at 11. Three warps are given the registers of four.
+  EXPECT_EQ(occupancy(shipped_gpu("9600gso"), {256, 10}).blocks_per_sm, 3);
+  EXPECT_EQ(occupancy(shipped_gpu("9600gso"), {256, 11}).blocks_per_sm, 2);
+  EXPECT_EQ(occupancy(shipped_gpu("c1060"), {96, 32}).blocks_per_sm, 4);
+  EXPECT_EQ(occupancy(shipped_gpu("c2070"), {256, 20}).fraction, 1);
+  EXPECT_EQ(occupancy(shipped_gpu("c2070"), {256, 21}).blocks_per_sm, 5);
+}
+
+TEST(OccupancyChanges, AreTheLeastThatHelp) {
+  const Gpu gpu = shipped_gpu("h100");
+  const auto nearest = [&gpu](const BlockNeeds& needs) { return nearest_improvements(gpu, needs).at(0).needs; };
+  EXPECT_EQ(nearest({256, 33}), (BlockNeeds{256, 32}));
+  EXPECT_EQ(nearest({1024, 32, 116 * kKiB}), (BlockNeeds{1024, 32, 113 * kKiB}));
+  EXPECT_EQ(nearest({32, 32}), (BlockNeeds{64, 32}));
+  EXPECT_EQ(nearest({1024, 34, 116 * kKiB}), (BlockNeeds{1024, 32, 113 * kKiB}));
+  EXPECT_EQ(nearest({1024, 65}), (BlockNeeds{1024, 64}));
+  EXPECT_TRUE(nearest_improvements(gpu, {256, 32}).empty());
 }
 
 TEST(Occupancy, GivesWarpsFractionAndLimit) {

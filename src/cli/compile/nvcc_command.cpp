@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/installation.h"
+#include "gpu/architecture.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -72,6 +73,10 @@ std::vector<std::string> nvcc_flags(const CompileJob& job) {
     flags.push_back("-arch=" + architecture);
   }
   if (!has_flag(theirs, {"-cudart", "--cudart"})) append(flags, {"-cudart", "shared"});
+  const int most_registers = gpu::architecture_of(job.gpu_capability).registers_per_thread;
+  if (most_registers < 255 && !has_flag(theirs, {"-maxrregcount", "--maxrregcount"})) {
+    flags.push_back(fmt::format("-maxrregcount={}", most_registers));  // The card is older than any that nvcc knows.
+  }
   flags.emplace_back("-g");
   if (!has_flag(theirs, {"-G", "--device-debug"})) flags.emplace_back("-lineinfo");
   append(flags, theirs);

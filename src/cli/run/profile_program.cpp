@@ -40,6 +40,7 @@ profile::Profile profile_program(const RunRequest& request, const Listener& list
   }
   const std::filesystem::path gpu_file = gpu::find_gpu_file(request.gpu, gpu_folder());
   const gpu::Gpu gpu = gpu::load_gpu(gpu_file);
+  gpu::check_can_run_programs(gpu);
   const Program program = prepare_program(request.files, request.compile, gpu.capability(), listener);
   check_can_simulate(program, request.files.front());
 

@@ -1,0 +1,66 @@
+// Taken branches, barriers, and warps that split.
+#include "bench/groups.h"
+#include "support/wording.h"
+
+namespace warpwhy::bench {
+namespace {
+
+/// `path_mask` is zero unless the kernel diverges.
+void expect_steps(const Buffer& results, uint32_t rounds, uint32_t path_mask, std::string_view benchmark) {
+  const std::vector<float> counts = results.read<float>();
+  for (size_t thread = 0; thread < counts.size(); ++thread) {
+    expect_result(counts[thread] == 1.0 * rounds * kControlStepsPerRound * ((thread & path_mask) + 1), benchmark);
+  }
+}
+
+Statistic cycles_per_round(const Harness& harness, Kernel kernel, int warps, std::string_view benchmark) {
+  const Buffer results(sizeof(float) * 32 * warps);
+  const uint32_t rounds = harness.sized(2048, 2);
+  const Statistic cycles = harness.count_cycles(kernel, 32 * warps, {.results = results.data(), .rounds = rounds});
+  expect_steps(results, rounds, 0, benchmark);
+  return times(cycles, 1.0 / rounds);
+}
+
+void measure_branch(Harness& harness) {
+  // The chain hides the loop's counter. The branch issues a cycle after the chain's last instruction.
+  Statistic cycles = cycles_per_round(harness, loop_kernel(), 1, "a loop");
+  cycles.median -= (kControlStepsPerRound - 1) * harness.specified().arithmetic_latency + 1;
+  harness.begin_table("Latency of a branch");
+  harness.report("taken, at the end of a loop", cycles, "cycles");
+  harness.save("branch_latency", cycles.median, "a loop, less its chain of 16 multiply-adds");
+}
+
+void measure_barriers(Harness& harness) {
+  harness.begin_table("__syncthreads, against the size of the block");
+  for (const int warps : {1, 2, 4, 8, 16, 32}) {
+    const Statistic cycles =
+        times(cycles_per_round(harness, barrier_kernel(), warps, "barriers"), 1.0 / kControlStepsPerRound);
+    harness.report(count_of(warps, "warp"), cycles, "cycles");
+    if (warps == 2) harness.save("barrier_latency", cycles.median, "__syncthreads in a block of two warps");
+  }
+}
+
+void measure_divergence(Harness& harness) {
+  constexpr int kThreads = 1024;
+  const Buffer results(sizeof(float) * harness.sms() * kThreads);
+  const uint32_t rounds = harness.sized(2048, 2);
+  harness.begin_table("Divergence: time against the paths that a warp's lanes take");
+  double undivided = 0;
+  for (const uint32_t paths : {1, 2, 4, 8, 16, 32}) {
+    const Arguments arguments{.results = results.data(), .rounds = rounds, .mask = paths - 1};
+    const Statistic seconds = harness.time([&] { launch(divergence_kernel(), harness.sms(), kThreads, arguments); });
+    expect_steps(results, rounds, paths - 1, "divergence");
+    if (paths == 1) undivided = seconds.median;
+    harness.report(count_of(paths, "path"), times(seconds, undivided > 0 ? 1 / undivided : 0), "times", paths);
+  }
+}
+
+}  // namespace
+
+void measure_control(Harness& harness) {
+  measure_branch(harness);
+  measure_barriers(harness);
+  measure_divergence(harness);
+}
+
+}  // namespace warpwhy::bench

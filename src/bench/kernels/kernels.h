@@ -1,0 +1,92 @@
+// The benchmark kernels, as plain C++ sees them. Each leaves a result that depends on all of its work.
+#pragma once
+
+#include <cstdint>
+
+namespace warpwhy::bench {
+
+/// Every kernel takes these, and uses those that its comment names.
+struct Arguments {
+  void* data = nullptr;
+  const void* source = nullptr;
+  void* results = nullptr;
+  int64_t* cycles = nullptr;  ///< Where the first thread leaves the length of its timed loop.
+  uint64_t texture = 0;
+  uint64_t size = 0;
+  uint32_t rounds = 1;
+  uint32_t stride = 0;
+  uint32_t mask = 0;
+  uint32_t salt = 0;
+  // Constants that the compiler must not know.
+  uint32_t zero = 0, one = 1;
+};
+
+using Kernel = void (*)(Arguments);
+
+/// Word `i` of test data is `i * kWordFactor + salt`.
+inline constexpr uint32_t kWordFactor = 2654435761U;
+
+// arithmetic.cu
+
+enum class Operation : uint8_t { kFp32, kFp64, kFp16, kTensor, kInteger, kMultiply, kConvert, kSpecial, kShuffle };
+
+inline constexpr int kMostChains = 8;
+
+/// So many that the loop's own instructions cost under 1%. Only FP32 needs every issue slot.
+constexpr int steps_per_round(Operation operation) { return operation == Operation::kFp32 ? 512 : 128; }
+
+/// Each thread advances `chains` independent values, which start at its lane plus their number, for `rounds`. It
+/// leaves their sum in `results`, as a double. `chains` is 1 or kMostChains; for FP32 also 2 or 4.
+Kernel chain_kernel(Operation operation, int chains);
+
+// loads.cu
+
+enum class Space : uint8_t { kShared, kSharedWide, kConstant, kTexture, kGlobal, kGlobalPastL1, kAtomic };
+
+inline constexpr int kTableWords = 8192;  ///< Of the tables in shared and constant memory.
+inline constexpr int kGathersPerRound = 8;
+inline constexpr int kHopsPerRound = 16;
+
+const void* constant_table();
+
+/// In round `r`, a thread's load `j` reads element `(lane & mask) * stride + 32 * (j + r % 2)` of the table in `data`.
+/// It leaves the sum of the words in `results`. For kShared, kSharedWide, kConstant, kTexture and kGlobal.
+Kernel gather_kernel(Space space);
+
+/// The block reads the first `size` bytes of `data` into the caches. Then one warp follows the links there for
+/// `rounds`, and leaves the byte offset that it reached in `results`. A link is an address in global memory, an index
+/// in a texture, and elsewhere a byte offset.
+Kernel chase_kernel(Space space);
+
+// stream.cu
+
+/// What one thread moves of a tile.
+inline constexpr int kTileBytesPerThread = 64;
+
+// `data` is a ring of `size` tiles, and block `b` takes `rounds` of them, beginning with number `b * rounds`.
+Kernel read_kernel(bool through_l1);  ///< Each warp leaves the sum of its words in `results`.
+Kernel write_kernel();                ///< Writes test data with `salt`.
+Kernel copy_kernel();                 ///< From `source`.
+
+// control.cu
+
+inline constexpr int kControlStepsPerRound = 16;
+
+/// Does nothing but count the launch in `results`.
+Kernel empty_kernel();
+
+// These leave `rounds * kControlStepsPerRound` in `results`, as a float for each thread.
+Kernel loop_kernel();     ///< A taken branch after each round.
+Kernel barrier_kernel();  ///< A barrier after each step.
+
+/// A lane takes path `lane & mask`, and leaves the loop's result times one more than its path.
+Kernel divergence_kernel();
+
+enum class AtomicKind : uint8_t { kInteger, kFloat, kShared };
+
+inline constexpr int kSharedAtomicWords = 1024;
+
+/// One lane in `stride` adds 1, `rounds` times, to random words among the first `mask + 1` of `data`.
+Kernel atomic_kernel(AtomicKind kind);
+
+}  // namespace warpwhy::bench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace warpwhy::cli {
+
+struct BenchOptions {
+  std::vector<std::string> groups;  ///< Empty for all.
+  int device = 0;
+  std::filesystem::path save_file, json_file;
+};
+
+/// "startup, allocation, ...".
+std::string bench_group_names();
+
+/// `warpwhy bench`. Returns the exit status.
+int bench_command(const BenchOptions& options);
+
+}  // namespace warpwhy::cli
