@@ -1,6 +1,8 @@
 // CUDA's declarations, and its way of giving addresses.
 #pragma once
 
+// The library defines the deprecated calls too.
+#define CUDA_ENABLE_DEPRECATED
 #include <cuda_runtime_api.h>
 
 #include <cstdint>

@@ -226,8 +226,11 @@ void Executor::perform(const Copy& copy) {
   if (target == nullptr || source == nullptr) return;
   // Launches after a bad access still run, for the report's sake, but as on a GPU the host gets no results.
   if (!device_.memory().is_device_address(copy.target.address) && failure()) return;
-  for (uint64_t row = 0; row < copy.extent.height; ++row) {
-    std::memmove(target + row * copy.target.pitch, source + row * copy.source.pitch, copy.extent.width);
+  for (uint64_t slice = 0; slice < copy.extent.depth; ++slice) {
+    for (uint64_t row = 0; row < copy.extent.height; ++row) {
+      std::memmove(target + copy.target.offset_of(row, slice), source + copy.source.offset_of(row, slice),
+                   copy.extent.width);
+    }
   }
   note_write(copy.target, copy.extent);
   if (copy.is_result()) results_.on_copied_back(copy, target);
@@ -237,15 +240,17 @@ void Executor::perform(const Fill& fill) {
   const MemoryUse use(*this);
   std::byte* target = host_bytes(fill.target.address);
   if (target == nullptr) return;
-  for (uint64_t row = 0; row < fill.extent.height; ++row) {
-    std::memset(target + row * fill.target.pitch, fill.value, fill.extent.width);
+  for (uint64_t slice = 0; slice < fill.extent.depth; ++slice) {
+    for (uint64_t row = 0; row < fill.extent.height; ++row) {
+      std::memset(target + fill.target.offset_of(row, slice), fill.value, fill.extent.width);
+    }
   }
   note_write(fill.target, fill.extent);
 }
 
 void Executor::note_write(Rows target, Extent extent) {
   if (!device_.memory().is_device_address(target.address)) return;
-  device_.note_write(target.address, target.pitch * (extent.height - 1) + extent.width);
+  device_.note_write(target.address, target.offset_of(extent.height - 1, extent.depth - 1) + extent.width);
 }
 
 void Executor::finish_launch(const std::string& kernel, const analysis::LaunchResult& result) {

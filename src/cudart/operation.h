@@ -24,14 +24,17 @@ struct KernelLaunch {
 struct Rows {
   uint64_t address = 0;
   uint64_t pitch = 0;
+  uint64_t slice_pitch = 0;
+
+  uint64_t offset_of(uint64_t row, uint64_t slice) const { return row * pitch + slice * slice_pitch; }
 };
 
 struct Extent {
   uint64_t width = 0;  ///< In bytes.
-  uint64_t height = 1;
+  uint64_t height = 1, depth = 1;
 
-  uint64_t bytes() const { return width * height; }
-  bool empty() const { return width == 0 || height == 0; }
+  uint64_t bytes() const { return width * height * depth; }
+  bool empty() const { return width == 0 || height == 0 || depth == 0; }
 };
 
 struct Copy {

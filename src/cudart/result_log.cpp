@@ -35,11 +35,12 @@ void ResultLog::on_launch_finished(const analysis::LaunchRequest& request) {
 }
 
 void ResultLog::on_copied_back(const Copy& copy, const std::byte* target) {
-  std::span bytes(target, copy.extent.width * copy.extent.height);
+  std::span bytes(target, copy.extent.bytes());
   std::vector<std::byte> packed;
-  if (copy.extent.height > 1 && copy.target.pitch != copy.extent.width) {
-    for (uint64_t row = 0; row < copy.extent.height; ++row, target += copy.target.pitch) {
-      packed.insert(packed.end(), target, target + copy.extent.width);
+  if (copy.extent.depth > 1 || (copy.extent.height > 1 && copy.target.pitch != copy.extent.width)) {
+    for (uint64_t row = 0; row < copy.extent.height * copy.extent.depth; ++row) {
+      const std::byte* first = target + copy.target.offset_of(row % copy.extent.height, row / copy.extent.height);
+      packed.insert(packed.end(), first, first + copy.extent.width);
     }
     bytes = packed;
   }

@@ -145,6 +145,9 @@ void Runtime::reset() {
   const int site = current_host_site();
   for (const auto& entry : context_.memory.remove_all()) release({entry.first, site});
   for (const auto& entry : context_.textures.remove_all()) release({entry.first, site});
+  context_.arrays.remove_all();
+  context_.mipmaps.remove_all();
+  memory().remove_heap();
   context_.streams.remove_all();
   context_.events.remove_all();
   context_.limits.remove_all();

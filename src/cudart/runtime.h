@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "cudart/array.h"
 #include "cudart/error_log.h"
 #include "cudart/executor.h"
 #include "cudart/handles.h"
@@ -32,6 +33,7 @@ struct OwnedMemory {
 struct TextureObject {
   cudaResourceDesc resource;
   cudaTextureDesc sampling;
+  bool is_surface = false;
 };
 
 /// What the program has made or set on the device, all of which cudaDeviceReset undoes.
@@ -40,7 +42,9 @@ struct Context {
   HandleTable<Event> events;
   HandleTable<OwnedMemory> memory;      ///< By address.
   HandleTable<TextureObject> textures;  ///< By the address of the sim::Texture.
-  HandleTable<size_t> limits;           ///< By cudaLimit; only those that were set.
+  HandleTable<Array> arrays;
+  HandleTable<std::vector<uint64_t>> mipmaps;  ///< The handles of each one's levels.
+  HandleTable<size_t> limits;                  ///< By cudaLimit; only those that were set.
   MemoryPools pools;
   std::atomic<unsigned> device_flags = 0;
   std::atomic<cudaFuncCache> cache_config = cudaFuncCachePreferNone;

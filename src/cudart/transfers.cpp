@@ -11,8 +11,10 @@ enum class Side : uint8_t { kPageable, kHostVisible, kDevice };
 /// From the first byte to the last.
 uint64_t span_of(Rows rows, Extent extent) {
   uint64_t bytes = 0;
+  uint64_t to_last_slice = 0;
   if (__builtin_mul_overflow(rows.pitch, extent.height - 1, &bytes) ||
-      __builtin_add_overflow(bytes, extent.width, &bytes)) {
+      __builtin_mul_overflow(rows.slice_pitch, extent.depth - 1, &to_last_slice) ||
+      __builtin_add_overflow(bytes, to_last_slice, &bytes) || __builtin_add_overflow(bytes, extent.width, &bytes)) {
     refuse(cudaErrorInvalidValue, "{} rows with a pitch of {} bytes cannot exist", extent.height, rows.pitch);
   }
   return bytes;

@@ -14,6 +14,8 @@ inline constexpr uint64_t kCodeWindow = kParameterWindow + 2 * kWindowBytes;
 /// As on the card, a block's own shared memory starts after a part that the driver and its libraries keep.
 inline constexpr uint32_t kReservedSharedBytes = 1024;
 
+inline constexpr uint32_t kMaxStackBytes = 1 << 20;
+
 inline bool in_window(uint64_t address, uint64_t window) { return address - window < kWindowBytes; }
 
 inline uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <system_error>
 
+#include "sim/device_heap.h"
 #include "support/error.h"
 
 namespace warpwhy::sim {
@@ -210,9 +211,37 @@ bool DeviceMemory::free(uint64_t address, int site) {
   return true;
 }
 
+uint64_t DeviceMemory::allocate_on_heap(uint64_t bytes) {
+  const std::lock_guard creation(heap_creation_);
+  const std::optional<Region> fresh = heap_ ? std::nullopt : allocate(heap_bytes_, MemoryKind::kVariable, "the heap");
+  const std::unique_lock lock(mutex_);
+  if (fresh) heap_ = std::make_unique<DeviceHeap>(*fresh);
+  return heap_ ? heap_->allocate(bytes) : 0;
+}
+
+bool DeviceMemory::free_on_heap(uint64_t address) {
+  const std::unique_lock lock(mutex_);
+  return heap_ && heap_->free(address);
+}
+
+bool DeviceMemory::set_heap_bytes(uint64_t bytes) {
+  const std::lock_guard creation(heap_creation_);
+  if (!heap_) heap_bytes_ = bytes;
+  return !heap_;
+}
+
+void DeviceMemory::remove_heap() {
+  const std::lock_guard creation(heap_creation_);
+  if (heap_) free(heap_->region().address);
+  const std::unique_lock lock(mutex_);
+  heap_.reset();
+  heap_bytes_ = kDefaultHeapBytes;
+}
+
 Region DeviceMemory::find(uint64_t address) {
   if (fallback_ != nullptr && !is_device_address(address)) return fallback_->find(address);
   const std::shared_lock lock(mutex_);
+  if (heap_ && heap_->region().holds(address, 1)) return heap_->find(address);
   const auto after = entries_.upper_bound(address);
   if (after == entries_.begin()) return {};
   const Allocation& allocation = std::prev(after)->second.allocation;
@@ -221,6 +250,7 @@ Region DeviceMemory::find(uint64_t address) {
 
 std::optional<Allocation> DeviceMemory::nearest(uint64_t address) const {
   const std::shared_lock lock(mutex_);
+  if (heap_ && heap_->region().holds(address, 1)) return heap_->nearest(address);
   const Allocation* best = nullptr;
   const auto consider = [&](const Allocation& allocation) {
     // Beside registered memory lies the rest of the program's own, which has nothing to do with it.

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <shared_mutex>
 #include <string>
@@ -27,6 +29,8 @@ struct Allocation {
   bool freed = false;
 };
 
+class DeviceHeap;
+
 /// The simulated GPU's address space. Addresses repeat from run to run, are not used again soon, and lie far
 /// apart, so that a stray access can be traced to the allocation that it was meant for. Safe for several threads.
 class DeviceMemory final : public Memory {
@@ -50,6 +54,14 @@ class DeviceMemory final : public Memory {
   std::optional<Allocation> nearest(uint64_t address) const;
   /// Whether `address` is in the range that is kept for allocations. Safe in a signal handler.
   bool is_device_address(uint64_t address) const { return address - base_ < range_; }
+
+  uint64_t allocate_on_heap(uint64_t bytes) override;
+  bool free_on_heap(uint64_t address) override;
+  /// The heap is made by a kernel's first malloc. False after that.
+  bool set_heap_bytes(uint64_t bytes);
+  /// Back to no heap, and the default size.
+  void remove_heap();
+  static constexpr uint64_t kDefaultHeapBytes = 8 << 20;
 
   uint64_t capacity() const { return capacity_; }
   uint64_t bytes_in_use() const;
@@ -79,6 +91,9 @@ class DeviceMemory final : public Memory {
   Arena device_arena_, host_visible_arena_;
   std::map<uint64_t, Entry> entries_;
   std::deque<uint64_t> freed_;  ///< Oldest first.
+  uint64_t heap_bytes_ = kDefaultHeapBytes;
+  std::unique_ptr<DeviceHeap> heap_;
+  std::mutex heap_creation_;
   mutable std::shared_mutex mutex_;
 };
 

@@ -24,6 +24,11 @@ class Memory {
 
   /// The region that holds `address`, or an empty one. It must stay valid until the launch that asked has ended.
   virtual Region find(uint64_t address) = 0;
+
+  /// A kernel's malloc: 0 if there is no room.
+  virtual uint64_t allocate_on_heap(uint64_t /*bytes*/) { return 0; }
+  /// A kernel's free: false unless a live block of the heap starts at `address`.
+  virtual bool free_on_heap(uint64_t /*address*/) { return false; }
 };
 
 }  // namespace warpwhy::sim

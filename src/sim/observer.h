@@ -47,6 +47,12 @@ class Observer {
   virtual void on_barrier_opening(const Block& /*block*/, uint32_t /*barrier*/) {}
   virtual void on_warp_sync(const Warp& /*warp*/, Mask /*lanes*/) {}
   virtual void on_fence(const Warp& /*warp*/, Mask /*lanes*/, Scope /*scope*/) {}
+
+  /// An mbarrier is known by its `address` in shared memory. What the lanes did before they arrived comes before
+  /// what follows a wait that the phase's end has let pass.
+  virtual void on_mbarrier_arrival(const Warp& /*warp*/, Mask /*lanes*/, uint32_t /*address*/) {}
+  virtual void on_mbarrier_phase_end(const Block& /*block*/, uint32_t /*address*/) {}
+  virtual void on_mbarrier_passed(const Warp& /*warp*/, Mask /*lanes*/, uint32_t /*address*/) {}
 };
 
 }  // namespace warpwhy::sim

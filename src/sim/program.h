@@ -20,7 +20,7 @@ struct Instruction {
   const ptx::Instruction* syntax = nullptr;
   uint32_t function = 0;
   Work work = Work::kInteger;
-  uint8_t flops = 0;
+  uint16_t flops = 0;  ///< For one lane; of a matrix product, a lane's share.
 };
 
 enum class AccessKind : uint8_t { kLoad, kStore, kAtomic };
@@ -41,6 +41,7 @@ struct AccessSite {
   bool bypasses_l1 = false;
   bool uses_result = true;    ///< False for an atomic whose old value is thrown away.
   bool is_increment = false;  ///< An atomic that adds the constant 1.
+  bool is_async = false;      ///< Half of an asynchronous copy, which the thread does not wait for here.
   Ordering ordering = Ordering::kWeak;
   Scope scope = Scope::kSystem;
 

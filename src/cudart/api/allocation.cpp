@@ -37,6 +37,16 @@ cudaError_t allocation_call(const char* call, void** result, size_t bytes, const
   });
 }
 
+cudaError_t pitched_call(const char* call, void** result, size_t* pitch, size_t width, size_t height) {
+  return device_call(call, [&](Runtime& runtime) {
+    required(pitch) = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
+    size_t bytes = 0;
+    if (*pitch < width || __builtin_mul_overflow(*pitch, height, &bytes)) bytes = SIZE_MAX;
+    allocate_into(result, runtime, call, bytes, {MemoryKind::kDevice});
+    runtime.timekeeper().charge_allocation(CallKind::kAllocate, bytes);
+  });
+}
+
 std::string_view call_that_frees(MemoryKind kind) {
   if (kind == MemoryKind::kPinned) return "cudaFreeHost";
   return kind == MemoryKind::kRegistered ? "cudaHostUnregister" : "cudaFree";
@@ -106,13 +116,15 @@ cudaError_t cudaMalloc(void** result, size_t bytes) {
 }
 
 cudaError_t cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t height) {
-  return device_call(__func__, [&](Runtime& runtime) {
-    required(pitch) = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
-    size_t bytes = 0;
-    if (*pitch < width || __builtin_mul_overflow(*pitch, height, &bytes)) bytes = SIZE_MAX;
-    allocate_into(result, runtime, "cudaMallocPitch", bytes, {MemoryKind::kDevice});
-    runtime.timekeeper().charge_allocation(CallKind::kAllocate, bytes);
-  });
+  return pitched_call(__func__, result, pitch, width, height);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* result, cudaExtent extent) {
+  if (result == nullptr) return device_call(__func__, [&](Runtime&) { required(result); });
+  size_t rows = 0;
+  if (__builtin_mul_overflow(extent.height, extent.depth, &rows)) rows = SIZE_MAX;
+  *result = {nullptr, 0, extent.width, extent.height};
+  return pitched_call(__func__, &result->ptr, &result->pitch, extent.width, rows);
 }
 
 cudaError_t cudaMallocManaged(void** result, size_t bytes, unsigned flags) {

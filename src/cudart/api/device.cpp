@@ -19,7 +19,7 @@ size_t default_limit(const gpu::Gpu& gpu, cudaLimit limit) {
   switch (limit) {
     case cudaLimitStackSize: return 1024;
     case cudaLimitPrintfFifoSize: return static_cast<size_t>(gpu.sm_count) * gpu.limits.threads_per_sm * 32;
-    case cudaLimitMallocHeapSize: return 8 << 20;
+    case cudaLimitMallocHeapSize: return sim::DeviceMemory::kDefaultHeapBytes;
     case cudaLimitDevRuntimeSyncDepth:
       if (gpu.capability() >= 90)
         refuse(cudaErrorUnsupportedLimit, "kernels on this GPU cannot wait for their children");
@@ -127,6 +127,12 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return device_call(__func__, [&](Runtime& runtime) {
     default_limit(runtime.gpu(), limit);  // Refuses a limit that this GPU lacks.
+    if (limit == cudaLimitMallocHeapSize) {
+      runtime.wait(runtime.all_work());
+      if (!runtime.memory().set_heap_bytes(value)) {
+        refuse(cudaErrorInvalidValue, "the heap cannot change its size once a kernel has used it");
+      }
+    }
     runtime.context().limits.set(limit, value);
   });
 }

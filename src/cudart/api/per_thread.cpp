@@ -158,4 +158,76 @@ extern "C" cudaError_t cudaStreamWaitEvent_ptsz(cudaStream_t stream, cudaEvent_t
   return per_thread(cudaStreamWaitEvent, stream, event, flags);
 }
 
+extern "C" cudaError_t cudaMemcpy3D_ptds(const cudaMemcpy3DParms* parameters) {
+  return per_thread(cudaMemcpy3D, parameters);
+}
+
+extern "C" cudaError_t cudaMemcpy3DAsync_ptsz(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return per_thread(cudaMemcpy3DAsync, parameters, stream);
+}
+
+extern "C" cudaError_t cudaMemset3D_ptds(cudaPitchedPtr target, int value, cudaExtent extent) {
+  return per_thread(cudaMemset3D, target, value, extent);
+}
+
+extern "C" cudaError_t cudaMemset3DAsync_ptsz(cudaPitchedPtr target, int value, cudaExtent extent,
+                                              cudaStream_t stream) {
+  return per_thread(cudaMemset3DAsync, target, value, extent, stream);
+}
+
+extern "C" cudaError_t cudaMemcpy2DToArray_ptds(cudaArray_t target, size_t x, size_t y, const void* source,
+                                                size_t pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpy2DToArray, target, x, y, source, pitch, width, height, kind);
+}
+
+extern "C" cudaError_t cudaMemcpy2DToArrayAsync_ptsz(cudaArray_t target, size_t x, size_t y, const void* source,
+                                                     size_t pitch, size_t width, size_t height, cudaMemcpyKind kind,
+                                                     cudaStream_t stream) {
+  return per_thread(cudaMemcpy2DToArrayAsync, target, x, y, source, pitch, width, height, kind, stream);
+}
+
+extern "C" cudaError_t cudaMemcpy2DFromArray_ptds(void* target, size_t pitch, cudaArray_const_t source, size_t x,
+                                                  size_t y, size_t width, size_t height, cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpy2DFromArray, target, pitch, source, x, y, width, height, kind);
+}
+
+extern "C" cudaError_t cudaMemcpy2DFromArrayAsync_ptsz(void* target, size_t pitch, cudaArray_const_t source, size_t x,
+                                                       size_t y, size_t width, size_t height, cudaMemcpyKind kind,
+                                                       cudaStream_t stream) {
+  return per_thread(cudaMemcpy2DFromArrayAsync, target, pitch, source, x, y, width, height, kind, stream);
+}
+
+extern "C" cudaError_t cudaMemcpy2DArrayToArray_ptds(cudaArray_t target, size_t target_x, size_t target_y,
+                                                     cudaArray_const_t source, size_t source_x, size_t source_y,
+                                                     size_t width, size_t height, cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpy2DArrayToArray, target, target_x, target_y, source, source_x, source_y, width, height,
+                    kind);
+}
+
+extern "C" cudaError_t cudaMemcpyToArray_ptds(cudaArray_t target, size_t x, size_t y, const void* source, size_t bytes,
+                                              cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpyToArray, target, x, y, source, bytes, kind);
+}
+
+extern "C" cudaError_t cudaMemcpyToArrayAsync_ptsz(cudaArray_t target, size_t x, size_t y, const void* source,
+                                                   size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return per_thread(cudaMemcpyToArrayAsync, target, x, y, source, bytes, kind, stream);
+}
+
+extern "C" cudaError_t cudaMemcpyFromArray_ptds(void* target, cudaArray_const_t source, size_t x, size_t y,
+                                                size_t bytes, cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpyFromArray, target, source, x, y, bytes, kind);
+}
+
+extern "C" cudaError_t cudaMemcpyFromArrayAsync_ptsz(void* target, cudaArray_const_t source, size_t x, size_t y,
+                                                     size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return per_thread(cudaMemcpyFromArrayAsync, target, source, x, y, bytes, kind, stream);
+}
+
+extern "C" cudaError_t cudaMemcpyArrayToArray_ptds(cudaArray_t target, size_t target_x, size_t target_y,
+                                                   cudaArray_const_t source, size_t source_x, size_t source_y,
+                                                   size_t bytes, cudaMemcpyKind kind) {
+  return per_thread(cudaMemcpyArrayToArray, target, target_x, target_y, source, source_x, source_y, bytes, kind);
+}
+
 }  // namespace warpwhy::cudart

@@ -156,6 +156,18 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
   return pointers;
 }
 
+LanePointers locate_each(Warp& warp, uint32_t site, const uint64_t* addresses, Mask mask, uint32_t bytes) {
+  if (mask == 0) return {};
+  const uint64_t base = update_pattern<Portable>(warp, site, addresses, mask, bytes);
+  std::byte* host = locate(warp, site, base);
+  if (host == nullptr) return locate_lanes(warp, site, base);
+  LanePointers pointers;
+  for (int lane = 0; lane < kLanes; ++lane) pointers.at[lane] = host + warp.sites[site].pattern.offsets[lane];
+  pointers.valid = mask;
+  pointers.shared = warp.sites[site].space == Space::kShared ? mask : 0;
+  return pointers;
+}
+
 void LanePointers::read(int lane, std::byte* into, uint32_t bytes) const {
   if ((local & kLaneBit[lane]) == 0 || bytes <= 4) return copy_at_once(into, at[lane], bytes);
   for (size_t word = 0; word < bytes / 4; ++word) std::memcpy(into + 4 * word, at[lane] + word * sizeof(Row), 4);

@@ -70,6 +70,9 @@ struct LanePointers {
 /// For any mixture of spaces. Lanes at bad addresses are reported, and left out of `valid`.
 LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base);
 
+/// The same for the lanes in `mask`, by the quicker way where that is open. `addresses` are in the site's space.
+LanePointers locate_each(Warp& warp, uint32_t site, const uint64_t* addresses, Mask mask, uint32_t bytes);
+
 /// The rows of local memory at `base`, if all active lanes name that same valid place; otherwise null.
 Row* locate_local_rows(Warp& warp, uint32_t site, uint64_t base);
 

@@ -10,7 +10,6 @@
 namespace warpwhy::sim {
 namespace {
 
-constexpr uint32_t kMaxStackBytes = 1 << 20;
 constexpr uint32_t kMaxCallDepth = 1 << 14;
 constexpr uint32_t kFrameAlignment = 32;
 

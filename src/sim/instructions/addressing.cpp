@@ -15,6 +15,8 @@ void take_cache_hints(Decoder& decoder, AccessSite& site) {
                 [](std::string_view modifier) { return modifier.starts_with("L1::") || modifier.starts_with("L2::"); });
 }
 
+uint64_t displaced(uint64_t base, uint64_t offset) { return base + offset; }
+
 struct PollBody {
   template <class Isa>
   static void run(const Step& step) {
@@ -57,6 +59,7 @@ AccessSite take_access_modifiers(Decoder& decoder, AccessKind kind) {
   AccessSite site{.kind = kind, .space = take_state_space(decoder)};
   site.is_volatile = decoder.take("volatile");
   decoder.take("mmio");
+  if (decoder.has("async")) decoder.unsupported("thread block clusters");
   const std::optional<int> ordering = decoder.take_one_of({"weak", "relaxed", "acquire", "release", "acq_rel"});
   site.ordering = ordering ? static_cast<Ordering>(*ordering)
                            : (is_atomic || site.is_volatile ? Ordering::kRelaxed : Ordering::kWeak);
@@ -82,6 +85,14 @@ Address take_address(Decoder& decoder, int index, AccessSite& site) {
   // A name's offset is part of its value.
   return {{{.operand = &base}, is_narrow ? Form::kUnsigned32 : Form::kBits64},
           base.kind == ptx::Operand::Kind::kRegister ? base.offset : 0};
+}
+
+Typed take_wide_address(Decoder& decoder, int index, AccessSite& site) {
+  const Address address = take_address(decoder, index, site);
+  if (address.offset == 0) return {address.base.value, Form::kBits64};
+  const Value sum = decoder.temporary(Form::kBits64);
+  decoder.emit<displaced>({sum, address.base.value, Value::constant(address.offset)});
+  return {sum, Form::kBits64};
 }
 
 void emit_poll(Decoder& decoder, Value value, Value key, uint32_t patience) {

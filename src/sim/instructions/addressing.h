@@ -19,6 +19,8 @@ Scope take_scope(Decoder& decoder, Scope otherwise);
 AccessSite take_access_modifiers(Decoder& decoder, AccessKind kind);
 /// Reads operand `index`, and settles which memory a `.param` access goes to.
 Address take_address(Decoder& decoder, int index, AccessSite& site);
+/// The same as 64 bits with the offset added, for `locate_each`.
+Typed take_wide_address(Decoder& decoder, int index, AccessSite& site);
 
 /// Lets a warp notice that it keeps getting the same `value` for the same `key`, and so waits for someone else.
 /// `patience` is how many repeats that takes.

@@ -1,6 +1,7 @@
 // atom and red. Lanes take their turns from the lowest up. The slots are the result, the address and two operands.
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <type_traits>
 
 #include "sim/exec/access.h"
@@ -137,11 +138,56 @@ AtomicForm take_atomic_form(Decoder& decoder) {
   return {static_cast<Update>(*update), type};
 }
 
+/// The slots are the result's halves, the address, and the halves of two operands. The flags are 1 to compare.
+struct WideAtomicBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    using Halves = std::array<uint64_t, 2>;
+    static std::mutex one_at_a_time;
+    const LanePointers pointers =
+        locate_each(*step.warp, step.op->site, step.in<uint64_t>(2), step.mask, sizeof(Halves));
+    const std::lock_guard lock(one_at_a_time);
+    for_each_lane(step.mask, [&](int lane) {
+      const auto operand = [&](int slot) {
+        return Halves{step.in<uint64_t>(slot)[lane], step.in<uint64_t>(slot + 1)[lane]};
+      };
+      Halves old{};
+      if ((pointers.valid & kLaneBit[lane]) != 0) {
+        pointers.read(lane, reinterpret_cast<std::byte*>(old.data()), sizeof old);
+        const Halves next = operand(5);
+        if (step.op->flags == 0 || old == operand(3))
+          pointers.write(lane, reinterpret_cast<const std::byte*>(next.data()), sizeof next);
+      }
+      for (int half = 0; half < 2; ++half) step.out<uint64_t>(half)[lane] = old[half];
+    });
+  }
+};
+
+void decode_wide_atomic(Decoder& decoder, AccessSite site) {
+  const std::optional<int> compares = decoder.take_one_of({"exch", "cas"});
+  if (!compares) decoder.unsupported();
+  site.element_bytes = 16;
+  const auto half = [&](int index, int which) {
+    return Typed{decoder.builder().half(decoder.operand(index), which), Form::kBits64};
+  };
+  const std::array<Typed, 2> results{half(0, 0), half(0, 1)};
+  const std::array<Typed, 5> sources{take_wide_address(decoder, 1, site), half(2, 0), half(2, 1),
+                                     half(2 + *compares, 0), half(2 + *compares, 1)};
+  decoder.counts_as(Work::kAtomic);
+  decoder.builder().emit({.handlers = scalar_handlers<WideAtomicBody>(),
+                          .destinations = results,
+                          .sources = sources,
+                          .flags = static_cast<uint32_t>(*compares)},
+                         decoder.builder().add_site(site));
+  emit_poll(decoder, results[0].value, results[1].value, kAtomicPatience);
+}
+
 /// Each element of a vector is an atomic of its own.
 void decode_atomic(Decoder& decoder) {
   FunctionBuilder& builder = decoder.builder();
   const int first = decoder.opcode() == "atom" ? 1 : 0;
   AccessSite site = take_access_modifiers(decoder, AccessKind::kAtomic);
+  if (decoder.take("b128")) return decode_wide_atomic(decoder, site);
   const AtomicForm form = take_atomic_form(decoder);
   const Form value_form = form_of(form.type);
   const Address address = take_address(decoder, first, site);

@@ -66,6 +66,34 @@ struct AssertBody {
   }
 };
 
+struct MallocBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    for_each_lane(step.mask, [&](int lane) {
+      const LaneCall call(step, lane);
+      call.set_result(step.warp->core->grid.memory.allocate_on_heap(call.argument(0)));
+    });
+  }
+};
+
+struct FreeBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    Core& core = *step.warp->core;
+    for_each_lane(step.mask, [&](int lane) {
+      const uint64_t address = LaneCall(step, lane).argument(0);
+      if (address == 0 || core.grid.memory.free_on_heap(address)) return;
+      fail("the kernel frees {:#x}, which has been freed already or did not come from a kernel's malloc or new, at {}",
+           address, core.grid.program.describe_position(step.op->instruction));
+    });
+    // An instruction that remembered the block would not notice that it is gone.
+    for (SiteCache& site : core.sites) {
+      site.region = {};
+      site.base_count = 0;
+    }
+  }
+};
+
 }  // namespace
 
 void emit_builtin_call(Decoder& decoder, std::string_view name, uint32_t call) {
@@ -75,6 +103,12 @@ void emit_builtin_call(Decoder& decoder, std::string_view name, uint32_t call) {
   } else if (name == "__assertfail" && arguments == 5) {
     decoder.emit_op({.handlers = scalar_handlers<AssertBody>(), .flags = call});
     decoder.builder().end_segment(Exit::kExit);
+  } else if (name == "malloc" && arguments == 1) {
+    decoder.emit_op({.handlers = scalar_handlers<MallocBody>(), .flags = call});
+  } else if (name == "free" && arguments == 1) {
+    decoder.emit_op({.handlers = scalar_handlers<FreeBody>(), .flags = call});
+  } else if (name.starts_with("cuda") || name.starts_with("__cudaCDP")) {
+    decoder.unsupported(fmt::format("it calls {}, and kernels cannot call the runtime (dynamic parallelism)", name));
   } else {
     decoder.unsupported(fmt::format("it calls {}, which the program's PTX does not define", name));
   }

@@ -256,6 +256,15 @@ void decode_warp_barrier(Decoder& decoder) {
   decoder.counts_as(Work::kMove);
 }
 
+void emit_warp_meeting(Decoder& decoder) {
+  const std::array<Typed, 2> results{{{decoder.temporary(Form::kUnsigned32), Form::kUnsigned32},
+                                      {decoder.temporary(Form::kPredicate), Form::kPredicate}}};
+  std::array<Typed, 4> sources;
+  sources.fill({Value::constant(kAllLanes), Form::kUnsigned32});
+  decoder.builder().end_segment(Exit::kCollective, {.destinations = results, .sources = sources}).collective =
+      synchronise_lanes;
+}
+
 std::span<const Opcode> collective_opcodes() { return kCollectiveOpcodes; }
 
 }  // namespace warpwhy::sim

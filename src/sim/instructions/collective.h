@@ -6,5 +6,7 @@ namespace warpwhy::sim {
 
 /// bar.warp.sync, which shares its opcode with the barriers of a block.
 void decode_warp_barrier(Decoder& decoder);
+/// Waits for all of the warp, as an instruction that needs every lane does.
+void emit_warp_meeting(Decoder& decoder);
 
 }  // namespace warpwhy::sim

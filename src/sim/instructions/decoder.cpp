@@ -41,10 +41,14 @@ ptx::Type Decoder::take_type() {
   unsupported("its type");
 }
 
-int Decoder::operand_count() const { return static_cast<int>(builder_.syntax().operands.size()); }
+int Decoder::operand_count() const {
+  const size_t replaced = builder_.replaced_operands().size();
+  return static_cast<int>(replaced > 0 ? replaced : builder_.syntax().operands.size());
+}
 
 Value Decoder::operand(int index) const {
   if (index >= operand_count()) unsupported("too few operands");
+  if (!builder_.replaced_operands().empty()) return builder_.replaced_operands()[index];
   return {.operand = &builder_.syntax().operands[index]};
 }
 
@@ -71,7 +75,7 @@ Value Decoder::carry() { return builder_.carry(); }
 
 void Decoder::counts_as(Work work, int flops) {
   builder_.instruction().work = work;
-  builder_.instruction().flops = static_cast<uint8_t>(flops);
+  builder_.instruction().flops = static_cast<uint16_t>(flops);
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): families call it on their decoder.

@@ -20,6 +20,12 @@ std::span<const Opcode> move_opcodes();
 std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> atomic_opcodes();
 std::span<const Opcode> texture_opcodes();
+std::span<const Opcode> surface_opcodes();
+std::span<const Opcode> async_copy_opcodes();
+std::span<const Opcode> mbarrier_opcodes();
+std::span<const Opcode> matrix_opcodes();
+std::span<const Opcode> stack_opcodes();
+std::span<const Opcode> refused_opcodes();
 std::span<const Opcode> collective_opcodes();
 std::span<const Opcode> control_opcodes();
 

@@ -19,8 +19,10 @@ constexpr uint64_t kMaxFrameBytes = 1 << 20;
 const Opcode* find_opcode(std::string_view name) {
   static const auto* const kTable = [] {
     auto* table = new std::unordered_map<std::string_view, const Opcode*>;
-    for (const auto family : {arithmetic_opcodes(), move_opcodes(), memory_opcodes(), atomic_opcodes(),
-                              texture_opcodes(), collective_opcodes(), control_opcodes()}) {
+    for (const auto family :
+         {arithmetic_opcodes(), move_opcodes(), memory_opcodes(), atomic_opcodes(), texture_opcodes(),
+          surface_opcodes(), async_copy_opcodes(), mbarrier_opcodes(), matrix_opcodes(), stack_opcodes(),
+          refused_opcodes(), collective_opcodes(), control_opcodes()}) {
       for (const Opcode& opcode : family) table->emplace(opcode.name, &opcode);
     }
     return table;
@@ -42,6 +44,7 @@ FunctionBuilder::FunctionBuilder(Program& program, uint32_t function, const Link
 Draft FunctionBuilder::build() {
   lay_out_variables();
   survey_registers();
+  if (!function_.module->is_debug) fusions_ = find_fusions(function_.body, mentions_);
   // The entry is never a loop's head, so that every loop has a way in.
   current_ = new_segment();
   current().segment.first_instruction = static_cast<uint32_t>(program_.instructions.size());
@@ -99,13 +102,21 @@ void FunctionBuilder::decode(const ptx::Instruction& syntax) {
   program_.instructions.push_back({.syntax = &syntax, .function = function_index_});
   ++current().segment.instruction_count;
   untaken_modifiers_ = syntax.modifiers;
+  replaced_operands_.clear();
   const uint32_t segment = current_;
   const DraftSegment before{.segment = current().segment};
   const size_t op_count = current().ops.size();
   try {
     const Opcode* opcode = find_opcode(syntax.opcode);
     if (opcode == nullptr) throw Unsupported{};
-    decode_guarded(opcode->decode);
+    const auto index = static_cast<int>(&syntax - function_.body.instructions.data());
+    if (fusions_.products.contains(index)) keep_factors(index);
+    if (const auto sum = fusions_.sums.find(index);
+        sum != fusions_.sums.end() && factors_.contains(sum->second.product)) {
+      decode_guarded([&](Decoder& decoder) { decode_fused_sum(decoder, sum->second); });
+    } else {
+      decode_guarded(opcode->decode);
+    }
     if (!untaken_modifiers_.empty()) throw Unsupported{fmt::format("its modifier .{}", untaken_modifiers_.front())};
   } catch (const Unsupported& unsupported) {
     current_ = segment;
@@ -117,7 +128,7 @@ void FunctionBuilder::decode(const ptx::Instruction& syntax) {
 }
 
 /// A guard narrows the mask for the ops of its instruction. Around an instruction that ends a segment, it branches.
-void FunctionBuilder::decode_guarded(void (*decode_opcode)(Decoder&)) {
+void FunctionBuilder::decode_guarded(const std::function<void(Decoder&)>& decode_opcode) {
   Decoder decoder(*this);
   is_guarded_ = false;
   if (!syntax().guard || syntax().opcode == "bra") {
@@ -139,6 +150,8 @@ void FunctionBuilder::decode_guarded(void (*decode_opcode)(Decoder&)) {
     return;
   }
 
+  // Ops that follow the instruction's end of a segment are guarded too.
+  if (!current().ops.empty()) end_segment(Exit::kJump);
   const uint32_t body = new_segment();
   DraftSegment& head = draft_.segments[segment];
   DraftSegment& guarded = draft_.segments[body];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "sim/instructions/decoder.h"
 #include "sim/lower/draft.h"
+#include "sim/lower/fusion.h"
 #include "sim/lower/linker.h"
 
 namespace warpwhy::sim {
@@ -34,6 +36,8 @@ class FunctionBuilder {
   const ptx::Instruction& syntax() const { return *program_.instructions.back().syntax; }
   Instruction& instruction() { return program_.instructions.back(); }
   std::vector<std::string_view>& untaken_modifiers() { return untaken_modifiers_; }
+  /// If not empty, what the decoder sees in place of the instruction's own.
+  const std::vector<Value>& replaced_operands() const { return replaced_operands_; }
   uint32_t instructions_in_segment() { return current().segment.instruction_count; }
 
   Value temporary(Form form);
@@ -59,7 +63,9 @@ class FunctionBuilder {
   void lay_out_variables();
   void survey_registers();
   void decode(const ptx::Instruction& syntax);
-  void decode_guarded(void (*decode_opcode)(Decoder&));
+  void decode_guarded(const std::function<void(Decoder&)>& decode_opcode);
+  void keep_factors(int product);
+  void decode_fused_sum(Decoder& decoder, const FusedSum& sum);
   void emit_unsupported(const std::string& reason);
   Typed guard_predicate();
 
@@ -93,6 +99,10 @@ class FunctionBuilder {
   std::vector<std::optional<uint64_t>> known_integers_;
   std::map<std::pair<Width, uint64_t>, int> literals_;
   std::optional<Value> carry_;
+
+  Fusions fusions_;
+  std::map<int, std::array<Value, 2>> factors_;  ///< Of each fused product.
+  std::vector<Value> replaced_operands_;
 };
 
 }  // namespace warpwhy::sim

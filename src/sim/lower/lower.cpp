@@ -30,15 +30,24 @@ void place_constants(Draft& draft, std::vector<std::byte>& reversed) {
   }
 }
 
-Op with_slots(const Draft& draft, const DraftOp& drafted) {
-  Op op = drafted.op;
-  size_t slot = 0;
-  for (const int destination : drafted.destinations) op.slots[slot++] = draft.registers[destination].slot;
-  for (const int source : drafted.sources) op.slots[slot++] = draft.registers[source].slot;
+const Op* pass_over(const Op* op, std::byte* registers, std::byte* constants, Mask mask, Warp* warp) {
+  return op[1].run(op + 1, registers, constants, mask, warp);
+}
+
+/// Slots that do not fit in the op go into further ones, which do nothing.
+void append_op(const Draft& draft, const DraftOp& drafted, std::vector<Op>& ops) {
+  Op& op = ops.emplace_back(drafted.op);
   const bool all_scratch = std::all_of(drafted.destinations.begin(), drafted.destinations.end(),
                                        [&](int destination) { return draft.registers[destination].is_scratch; });
   op.scratch_lanes = all_scratch && !drafted.is_guarded ? kAllLanes : 0;
-  return op;
+  size_t slot = 0;
+  for (const std::vector<int>* operands : {&drafted.destinations, &drafted.sources}) {
+    for (const int operand : *operands) {
+      if (slot == Op::kInlineSlots) ops.push_back({.run = &pass_over, .instruction = drafted.op.instruction});
+      slot %= Op::kInlineSlots;
+      ops.back().slots[slot++] = draft.registers[operand].slot;
+    }
+  }
 }
 
 void append(Draft& draft, Function& function, Program& program, std::vector<size_t>& first_ops) {
@@ -46,7 +55,7 @@ void append(Draft& draft, Function& function, Program& program, std::vector<size
   function.segment_count = static_cast<uint32_t>(draft.segments.size());
   function.register_bytes = draft.register_bytes;
   for (const DraftOp& op : draft.prologue) {
-    program.prologue.push_back(with_slots(draft, op));
+    append_op(draft, op, program.prologue);
     program.prologue.push_back({.run = &stop});
   }
   for (DraftSegment& drafted : draft.segments) {
@@ -57,7 +66,7 @@ void append(Draft& draft, Function& function, Program& program, std::vector<size
     }
     program.segments.push_back(drafted.segment);
     first_ops.push_back(program.ops.size());
-    for (const DraftOp& op : drafted.ops) program.ops.push_back(with_slots(draft, op));
+    for (const DraftOp& op : drafted.ops) append_op(draft, op, program.ops);
   }
 }
 

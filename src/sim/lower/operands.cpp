@@ -100,7 +100,6 @@ bool FunctionBuilder::is_read(Value value) const {
 }
 
 void FunctionBuilder::emit(const Emission& emission, uint32_t site) {
-  if (emission.destinations.size() + emission.sources.size() > Op::kInlineSlots) throw Unsupported{"so many operands"};
   DraftOp op{.op = {.run = options_.use_avx2 ? emission.handlers.avx2 : emission.handlers.portable,
                     .offset = emission.offset,
                     .flags = emission.flags,

@@ -1,0 +1,139 @@
+// cp.async and cp.async.bulk. A copy is done at once, so the instructions that wait for it have nothing to do.
+// The slots are the destination, the source, and the bytes to read. The op's site is the load's; the store's is next.
+#include <algorithm>
+#include <cstring>
+
+#include "sim/exec/access.h"
+#include "sim/instructions/addressing.h"
+#include "sim/instructions/families.h"
+#include "sim/instructions/mbarrier.h"
+#include "sim/lower/function_builder.h"
+#include "support/error.h"
+
+namespace warpwhy::sim {
+namespace {
+
+constexpr uint32_t kLargestPiece = 16;
+
+/// Copies `bytes` for each of `lanes`, of which the first `read_bytes[lane]` are read and the rest are zero.
+void copy_pieces(const Step& step, const uint64_t* targets, const uint64_t* sources, Mask lanes, uint32_t bytes,
+                 const uint32_t* read_bytes) {
+  Warp& warp = *step.warp;
+  alignas(16) std::array<std::array<std::byte, kLargestPiece>, kLanes> pieces{};
+  Mask reading = 0;
+  for_each_lane(lanes, [&](int lane) {
+    if (read_bytes[lane] == 0) return;
+    // A short piece may end with its allocation, where a whole one would be a bad access.
+    const bool ends_early = read_bytes[lane] < bytes && !peek(warp, lane, sources[lane], pieces[lane].data(), bytes) &&
+                            peek(warp, lane, sources[lane], pieces[lane].data(), read_bytes[lane]);
+    if (!ends_early) reading |= kLaneBit[lane];
+  });
+  const LanePointers from = locate_each(warp, step.op->site, sources, reading, bytes);
+  for_each_lane(from.valid, [&](int lane) { from.read(lane, pieces[lane].data(), bytes); });
+  const LanePointers to = locate_each(warp, step.op->site + 1, targets, lanes, bytes);
+  for_each_lane(to.valid, [&](int lane) {
+    if (read_bytes[lane] < bytes) std::fill(pieces[lane].begin() + read_bytes[lane], pieces[lane].end(), std::byte{});
+    to.write(lane, pieces[lane].data(), bytes);
+  });
+}
+
+struct AsyncCopyBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    copy_pieces(step, step.in<uint64_t>(0), step.in<uint64_t>(1), step.mask, step.op->flags, step.in<uint32_t>(2));
+  }
+};
+
+/// Each lane's copy goes as if a whole warp made it, in pieces side by side.
+struct BulkCopyBody {
+  template <class Isa>
+  static void run(const Step& step) {
+    std::array<uint32_t, kLanes> whole_pieces;
+    whole_pieces.fill(kLargestPiece);
+    for_each_lane(step.mask, [&](int owner) {
+      const uint64_t bytes = step.in<uint32_t>(2)[owner];
+      if (bytes % kLargestPiece != 0) {
+        fail("a bulk copy of {} bytes is no multiple of {}, at {}", bytes, kLargestPiece,
+             step.warp->core->grid.program.describe_position(step.op->instruction));
+      }
+      for (uint64_t done = 0; done < bytes;) {
+        std::array<uint64_t, kLanes> targets{};
+        std::array<uint64_t, kLanes> sources{};
+        Mask lanes = 0;
+        for (int lane = 0; lane < kLanes && done < bytes; ++lane, done += kLargestPiece) {
+          targets[lane] = step.in<uint64_t>(0)[owner] + done;
+          sources[lane] = step.in<uint64_t>(1)[owner] + done;
+          lanes |= kLaneBit[lane];
+        }
+        copy_pieces(step, targets.data(), sources.data(), lanes, kLargestPiece, whole_pieces.data());
+      }
+    });
+  }
+};
+
+void emit_async_copy(Decoder& decoder, Handlers handlers, uint32_t piece_bytes, Value read_bytes) {
+  const auto take_side = [&](AccessKind kind) {
+    const std::optional<int> space = decoder.take_one_of({"global", "shared", "shared::cta", "shared::cluster"});
+    if (!space) decoder.unsupported("its state spaces");
+    return AccessSite{.kind = kind,
+                      .space = *space == 0 ? ptx::StateSpace::kGlobal : ptx::StateSpace::kShared,
+                      .elements = static_cast<uint8_t>(piece_bytes / 4),
+                      .is_async = true};
+  };
+  AccessSite store = take_side(AccessKind::kStore);
+  AccessSite load = take_side(AccessKind::kLoad);
+  load.bypasses_l1 = !decoder.take("ca");
+  decoder.take("cg");
+  std::erase_if(decoder.builder().untaken_modifiers(), [](std::string_view name) { return name.starts_with("L2::"); });
+  const std::array<Typed, 3> sources{
+      {take_wide_address(decoder, 0, store), take_wide_address(decoder, 1, load), {read_bytes, Form::kUnsigned32}}};
+  decoder.counts_as(Work::kLoad);
+  decoder.builder().emit({.handlers = handlers, .sources = sources, .flags = piece_bytes},
+                         decoder.builder().add_site(load));
+  decoder.builder().add_site(store);
+}
+
+uint32_t unless_ignored(bool ignored, uint32_t bytes) { return ignored ? 0 : bytes; }
+
+/// The fourth operand, unless it is a cache policy, is the source's size or says to ignore the source.
+Value take_read_bytes(Decoder& decoder) {
+  if (decoder.operand_count() - (decoder.has("L2::cache_hint") ? 1 : 0) < 4) return decoder.operand(2);
+  const ptx::Operand& given = *decoder.operand(3).operand;
+  if (given.kind != ptx::Operand::Kind::kRegister ||
+      decoder.builder().function().body.registers[given.index].type != ptx::Type::kPred) {
+    return decoder.operand(3);
+  }
+  const Value bytes = decoder.temporary(Form::kUnsigned32);
+  decoder.emit_scalar<unless_ignored>({bytes, decoder.operand(3), decoder.operand(2)});
+  return bytes;
+}
+
+void decode_bulk_copy(Decoder& decoder) {
+  if (decoder.has("multicast::cluster")) decoder.unsupported("thread block clusters");
+  decoder.take("bulk_group");
+  emit_async_copy(decoder, scalar_handlers<BulkCopyBody>(), kLargestPiece, decoder.operand(2));
+  if (decoder.take("mbarrier::complete_tx::bytes")) emit_completed_bytes(decoder, 3, decoder.operand(2));
+}
+
+void decode_cp(Decoder& decoder) {
+  if (decoder.has("tensor")) decoder.unsupported("copies through tensor maps (TMA)");
+  if (decoder.has("reduce")) decoder.unsupported("bulk reductions");
+  decoder.take("async");
+  if (decoder.take("mbarrier")) return decode_arrival_of_copies(decoder);
+  if (decoder.take_one_of({"commit_group", "wait_group", "wait_all", "prefetch"})) {
+    decoder.builder().untaken_modifiers().clear();
+    return decoder.counts_as(Work::kMove);
+  }
+  if (decoder.take("bulk")) return decode_bulk_copy(decoder);
+  const uint64_t bytes = decoder.literal(2);
+  if (bytes != 4 && bytes != 8 && bytes != kLargestPiece) decoder.unsupported("its size");
+  emit_async_copy(decoder, scalar_handlers<AsyncCopyBody>(), static_cast<uint32_t>(bytes), take_read_bytes(decoder));
+}
+
+constexpr std::array<Opcode, 1> kAsyncCopyOpcodes{{{"cp", decode_cp}}};
+
+}  // namespace
+
+std::span<const Opcode> async_copy_opcodes() { return kAsyncCopyOpcodes; }
+
+}  // namespace warpwhy::sim
