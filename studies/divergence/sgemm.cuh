@@ -11,14 +11,18 @@
 
 namespace sgemm {
 
-constexpr int kRows = 128, kColumns = 128, kDepth = 8;  // A block's tile of C, and the depth of a slab.
-constexpr int kThreadRows = 16, kThreadColumns = 8;
-constexpr int kThreads = kRows * kColumns / (kThreadRows * kThreadColumns);
+// A block is 2 x 2 warps, and computes a tile of C of kRows x kColumns. kRows is 128, or 64 if that fills the GPU
+// better.
+constexpr int kThreads = 128, kColumns = 128, kThreadColumns = 8;
+template <int kRows>
+constexpr int kThreadRows = kRows / 8;
+constexpr int kDepth = 8;  // Of a slab.
 // A warp's lanes form a grid of 4 x 8. Each owns pieces of 4 x 4, interleaved with the other lanes', so that the
 // warp's 16-byte loads from shared memory are contiguous.
 constexpr int kLaneRows = 4, kLaneColumns = 8;
 
 /// A is transposed, so that a thread's rows are neighbours. Its padding spreads the stores over the banks.
+template <int kRows>
 struct alignas(16) Slabs {
   float a[kDepth][kRows + 4];
   float b[kDepth][kColumns];
@@ -31,7 +35,7 @@ __device__ inline float4 load_some(const float* from, int count) {
 
 /// A thread's share of the next slabs, on its way from global to shared memory. Where a tile overhangs C it repeats the
 /// last row or columns, which needs no test in the loop; those results are never stored.
-template <bool kAligned>
+template <int kRows, bool kAligned>
 class Courier {
  public:
   __device__ Courier(const float* a, const float* b, int top, int left, int m, int n, int k) : n_(n), depth_left_(k) {
@@ -56,7 +60,7 @@ class Courier {
     depth_left_ -= kDepth;
   }
 
-  __device__ void deliver(Slabs& slabs) const {
+  __device__ void deliver(Slabs<kRows>& slabs) const {
 #pragma unroll
     for (int i = 0; i < kLoadsOfA; ++i) {
       slabs.a[a_column()][a_row(i)] = from_a_[i].x;
@@ -84,23 +88,24 @@ class Courier {
 };
 
 /// A thread's values of one column of A and one row of B.
+template <int kRows>
 struct Fragments {
-  alignas(16) float a[kThreadRows], b[kThreadColumns];
+  alignas(16) float a[kThreadRows<kRows>], b[kThreadColumns];
 
-  __device__ void load(const Slabs& slabs, int depth, int row, int column) {
+  __device__ void load(const Slabs<kRows>& slabs, int depth, int row, int column) {
     const auto copy = [](float& to, const float& from) {
       reinterpret_cast<float4&>(to) = reinterpret_cast<const float4&>(from);
     };
 #pragma unroll
-    for (int i = 0; i < kThreadRows; i += 4) copy(a[i], slabs.a[depth][row + i * kLaneRows]);
+    for (int i = 0; i < kThreadRows<kRows>; i += 4) copy(a[i], slabs.a[depth][row + i * kLaneRows]);
 #pragma unroll
     for (int j = 0; j < kThreadColumns; j += 4) copy(b[j], slabs.b[depth][column + j * kLaneColumns]);
   }
 
   /// Goes along one row and back along the next, so that each multiply-add reuses an operand of the one before.
-  __device__ void add_product_to(float (&sums)[kThreadRows][kThreadColumns]) const {
+  __device__ void add_product_to(float (&sums)[kThreadRows<kRows>][kThreadColumns]) const {
 #pragma unroll
-    for (int i = 0; i < kThreadRows; ++i) {
+    for (int i = 0; i < kThreadRows<kRows>; ++i) {
 #pragma unroll
       for (int step = 0; step < kThreadColumns; ++step) {
         const int j = i % 2 == 0 ? step : kThreadColumns - 1 - step;
@@ -110,10 +115,11 @@ struct Fragments {
   }
 };
 
-template <bool kAligned>
-__device__ void store(const float (&sums)[kThreadRows][kThreadColumns], float* c, int top, int left, int m, int n) {
+template <int kRows, bool kAligned>
+__device__ void store(const float (&sums)[kThreadRows<kRows>][kThreadColumns], float* c, int top, int left, int m,
+                      int n) {
 #pragma unroll
-  for (int i = 0; i < kThreadRows; ++i) {
+  for (int i = 0; i < kThreadRows<kRows>; ++i) {
 #pragma unroll
     for (int j = 0; j < kThreadColumns; j += kAligned ? 4 : 1) {
       const int y = top + i / 4 * 4 * kLaneRows + i % 4, x = left + j / 4 * 4 * kLaneColumns + j % 4;
@@ -128,23 +134,22 @@ __device__ void store(const float (&sums)[kThreadRows][kThreadColumns], float* c
   }
 }
 
-template <bool kAligned>
+template <int kRows, bool kAligned>
 __global__ void __launch_bounds__(kThreads, 2)
     product_pipelined(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
                       int k) {
-  __shared__ Slabs slabs[2];
-  constexpr int kWarpRows = kLaneRows * kThreadRows, kWarpColumns = kLaneColumns * kThreadColumns;
+  __shared__ Slabs<kRows> slabs[2];
   const int warp = threadIdx.x / 32, lane = threadIdx.x % 32, tiles_across = divide_up(n, kColumns);
   const int top = blockIdx.x / tiles_across * kRows, left = blockIdx.x % tiles_across * kColumns;
-  const int row = warp / (kColumns / kWarpColumns) * kWarpRows + lane / kLaneColumns * 4;
-  const int column = warp % (kColumns / kWarpColumns) * kWarpColumns + lane % kLaneColumns * 4;
+  const int row = warp / 2 * (kRows / 2) + lane / kLaneColumns * 4;
+  const int column = warp % 2 * (kColumns / 2) + lane % kLaneColumns * 4;
 
-  Courier<kAligned> courier(a, b, top, left, m, n, k);
+  Courier<kRows, kAligned> courier(a, b, top, left, m, n, k);
   courier.fetch();
   courier.deliver(slabs[0]);
   __syncthreads();
-  float sums[kThreadRows][kThreadColumns] = {};
-  Fragments fragments[2];
+  float sums[kThreadRows<kRows>][kThreadColumns] = {};
+  Fragments<kRows> fragments[2];
   fragments[0].load(slabs[0], 0, row, column);
   for (int done = 0, current = 0; done < k; done += kDepth) {
     if (done + kDepth < k) courier.fetch();
@@ -160,14 +165,26 @@ __global__ void __launch_bounds__(kThreads, 2)
       fragments[depth % 2].add_product_to(sums);
     }
   }
-  store<kAligned>(sums, c, top + row, left + column, m, n);
+  store<kRows, kAligned>(sums, c, top + row, left + column, m, n);
 }
 
-/// A is m x k and B is k x n, each at least 1. Sizes and addresses that allow 16-byte accesses get them.
-inline void multiply(const float* a, const float* b, float* c, int m, int n, int k) {
+inline int count_tiles(int m, int n, int rows) { return divide_up(m, rows) * divide_up(n, kColumns); }
+
+/// Sizes and addresses that allow 16-byte accesses get them.
+template <int kRows>
+void launch(const float* a, const float* b, float* c, int m, int n, int k) {
   const bool aligned = k % kDepth == 0 && n % 4 == 0 && (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
-  const auto kernel = aligned ? product_pipelined<true> : product_pipelined<false>;
-  kernel<<<divide_up(m, kRows) * divide_up(n, kColumns), kThreads>>>(a, b, c, m, n, k);
+  const auto kernel = aligned ? product_pipelined<kRows, true> : product_pipelined<kRows, false>;
+  kernel<<<count_tiles(m, n, kRows), kThreads>>>(a, b, c, m, n, k);
+}
+
+/// A is m x k and B is k x n, each at least 1.
+inline void multiply(const float* a, const float* b, float* c, int m, int n, int k) {
+  const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount);
+  const auto most_rows_on_one = [&](int rows) { return rows * divide_up(count_tiles(m, n, rows), multiprocessors); };
+  // Short tiles share the work out more evenly, but load more for each multiply-add.
+  const bool short_tiles = most_rows_on_one(64) < 0.9 * most_rows_on_one(128);
+  (short_tiles ? launch<64> : launch<128>)(a, b, c, m, n, k);
 }
 
 }  // namespace sgemm
