@@ -23,9 +23,10 @@ warpwhy_layer(ptx USES support)
 warpwhy_layer(binary USES support PRIVATE ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 warpwhy_layer(gpu USES support PRIVATE ${CMAKE_DL_LIBS})
 warpwhy_layer(profile USES gpu)
+warpwhy_layer(timing USES profile HOT)
 warpwhy_layer(sim USES ptx gpu HOT)
-warpwhy_layer(analysis USES sim binary profile HOT)
-warpwhy_layer(rules USES profile)
+warpwhy_layer(analysis USES sim binary timing HOT)
+warpwhy_layer(rules USES timing)
 warpwhy_layer(report USES profile)
 
 # The driver is loaded at run time, but its header names what to ask it.

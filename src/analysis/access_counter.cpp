@@ -1,7 +1,8 @@
 #include "analysis/access_counter.h"
 
+#include <algorithm>
 #include <bit>
-#include <tuple>
+#include <cmath>
 
 namespace warpwhy::analysis {
 namespace {
@@ -35,6 +36,16 @@ void AccessTally::add(const AccessTally& other) {
   example_addresses = other.example_addresses;
 }
 
+void drop_merged_requests(const std::vector<SiteMerge>& merges, AccessTallies& tallies) {
+  for (size_t site = 0; site < tallies.size(); ++site) {
+    AccessTally& tally = tallies[site][static_cast<size_t>(sim::Space::kShared)];
+    if (merges[site].share == 1) continue;
+    for (uint64_t* count : {&tally.requests, &tally.lanes, &tally.cost, &tally.ideal}) {
+      *count = std::llround(static_cast<double>(*count) * merges[site].share);
+    }
+  }
+}
+
 Cost AccessCounter::count_one(const sim::Warp& warp, uint32_t site, sim::Space space, const Request& request) {
   const Cost cost = count(site, space, request, 1);
   AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
@@ -50,7 +61,8 @@ Cost AccessCounter::count_one(const sim::Warp& warp, uint32_t site, sim::Space s
 }
 
 Cost AccessCounter::count(uint32_t site, sim::Space space, const Request& request, uint64_t times) {
-  const Cost cost = cost_in(space, program_.sites[site], request);
+  const uint32_t bytes = std::max(request.bytes, merges_[site].bytes);
+  const Cost cost = cost_in(space, program_.sites[site], {request.pattern, request.base & ~uint64_t{bytes - 1}, bytes});
   AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
   tally.requests += times;
   tally.lanes += times * std::popcount(request.pattern.mask);

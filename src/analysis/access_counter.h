@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/access_costs.h"
+#include "analysis/machine/machine_code.h"
 #include "sim/exec/warp.h"
 #include "sim/program.h"
 
@@ -28,10 +29,14 @@ struct AccessTally {
 /// By site and then by sim::Space.
 using AccessTallies = std::vector<std::array<AccessTally, kSpaces>>;
 
+/// Leaves only the requests that the machine code makes.
+void drop_merged_requests(const std::vector<SiteMerge>& merges, AccessTallies& tallies);
+
 /// Counts the requests of one host thread.
 class AccessCounter {
  public:
-  explicit AccessCounter(const sim::Program& program) : program_(program), tallies_(program.sites.size()) {}
+  AccessCounter(const sim::Program& program, const std::vector<SiteMerge>& merges)
+      : program_(program), merges_(merges), tallies_(program.sites.size()) {}
 
   /// Also considers it as the site's example.
   Cost count_one(const sim::Warp& warp, uint32_t site, sim::Space space, const Request& request);
@@ -41,6 +46,7 @@ class AccessCounter {
 
  private:
   const sim::Program& program_;
+  const std::vector<SiteMerge>& merges_;
   AccessTallies tallies_;
 };
 

@@ -20,7 +20,7 @@ std::unique_ptr<Module> Device::load(binary::DeviceCode code, const VariablePlac
   return load_module(std::move(code), state_->memory, place);
 }
 
-void Device::note_write(uint64_t address, uint64_t bytes) { state_->writes.emplace_back(address, bytes); }
+void Device::note_write(uint64_t address, uint64_t bytes) { state_->l2.note_write(address, bytes, state_->gpu.timing); }
 
 std::unique_ptr<RunningLaunch> Device::start(LaunchRequest request) {
   return start_launch(*state_, std::move(request));

@@ -14,9 +14,6 @@ namespace {
 
 using profile::Counters;
 
-// ptxas turns a branch around this many instructions or fewer into predicates.
-constexpr uint32_t kMostPredicatedInstructions = 7;
-
 uint64_t* flop_counter(Counters& counters, sim::Work work) {
   switch (work) {
     case sim::Work::kFp16:
@@ -195,14 +192,11 @@ class ExecutionBuilder {
     for (const uint32_t segment : segments) {
       branch.executions += counts_.segments[segment].warps;
       branch.divergent += counts_.segments[segment].divergent;
-      uint32_t length = 0;
+      branch.predicated = branch.predicated && kernel_.machine_code.is_predicated[segment];
       for (const uint32_t inside : segments_between(program_, segment, kernel_.meeting_points[segment])) {
         region.insert(inside);
-        length += program_.segments[inside].instruction_count;
-        branch.is_loop = branch.is_loop || inside == segment;
-        branch.predicated = branch.predicated && inside > segment && program_.segments[inside].exit != sim::Exit::kCall;
       }
-      branch.predicated = branch.predicated && length <= kMostPredicatedInstructions;
+      branch.is_loop = branch.is_loop || can_leave_its_loop(program_, kernel_.loops, segment);
     }
     for (const uint32_t inside : region) {
       branch.region_warp_instructions += counts_.segments[inside].warps * program_.segments[inside].instruction_count;

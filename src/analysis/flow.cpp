@@ -1,5 +1,6 @@
 #include "analysis/flow.h"
 
+#include <algorithm>
 #include <unordered_set>
 #include <utility>
 
@@ -84,6 +85,39 @@ std::vector<uint32_t> successors_of(const sim::Program& program, uint32_t segmen
     case sim::Exit::kBranch: return {from.next, from.taken};
     default: return {from.next};
   }
+}
+
+LoopNest find_loops(const sim::Program& program) {
+  const auto count = static_cast<uint32_t>(program.segments.size());
+  std::vector<Loop> at_head(count, {.depth = 0});
+  for (uint32_t segment = 0; segment < count; ++segment) {
+    for (const uint32_t successor : successors_of(program, segment)) {
+      Loop& loop = at_head[successor];
+      if (successor > segment) {
+        loop.entries.push_back(segment);
+      } else {
+        loop = {successor, segment, 1, std::move(loop.entries)};
+      }
+    }
+  }
+  LoopNest nest{.innermost = std::vector<int>(count, -1)};
+  for (Loop& loop : at_head) {
+    if (loop.depth == 0) continue;
+    if (const int outer = nest.innermost[loop.head]; outer >= 0) {
+      loop.depth = nest.loops[outer].depth + 1;
+      loop.last = std::min(loop.last, nest.loops[outer].last);
+    }
+    std::fill(&nest.innermost[loop.head], &nest.innermost[loop.last] + 1, static_cast<int>(nest.loops.size()));
+    nest.loops.push_back(std::move(loop));
+  }
+  return nest;
+}
+
+bool can_leave_its_loop(const sim::Program& program, const LoopNest& nest, uint32_t segment) {
+  if (nest.innermost[segment] < 0) return false;
+  const std::vector<uint32_t> ways = successors_of(program, segment);
+  return std::any_of(ways.begin(), ways.end(),
+                     [&](uint32_t way) { return way > nest.loops[nest.innermost[segment]].last; });
 }
 
 std::vector<uint32_t> find_meeting_points(const sim::Program& program) { return PostDominators(program).find(); }

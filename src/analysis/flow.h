@@ -11,6 +11,22 @@ namespace warpwhy::analysis {
 
 inline constexpr uint32_t kNoSegment = std::numeric_limits<uint32_t>::max();
 
+/// Segments from `head` to `last`.
+struct Loop {
+  uint32_t head = 0, last = 0;
+  int depth = 1;
+  std::vector<uint32_t> entries;  ///< The segments outside it that lead to its head.
+};
+
+struct LoopNest {
+  std::vector<Loop> loops;     ///< In the order of their heads.
+  std::vector<int> innermost;  ///< For each segment, or -1.
+};
+
+LoopNest find_loops(const sim::Program& program);
+
+bool can_leave_its_loop(const sim::Program& program, const LoopNest& nest, uint32_t segment);
+
 /// Within the segment's function.
 std::vector<uint32_t> successors_of(const sim::Program& program, uint32_t segment);
 

@@ -1,18 +1,22 @@
 #include "analysis/kernel_code.h"
 
-#include "analysis/flow.h"
+#include "analysis/timing_observer.h"
 #include "sim/exec/warp.h"
 #include "sim/lower/lower.h"
 
 namespace warpwhy::analysis {
 
-const PreparedKernel& Kernel::Code::prepare(bool use_avx2) {
+const PreparedKernel& Kernel::Code::prepare(const gpu::Gpu& gpu, bool use_avx2) {
   if (!prepared) {
     std::unique_ptr<sim::Program> program = sim::lower(*module, *symbol, {.use_avx2 = use_avx2});
     SourceMap sources(*program);
     std::vector<uint32_t> meeting_points = find_meeting_points(*program);
-    prepared = std::make_unique<PreparedKernel>(
-        PreparedKernel{std::move(program), std::move(sources), std::move(meeting_points)});
+    LoopNest loops = find_loops(*program);
+    MachineCode machine_code = find_machine_code(*program, meeting_points, *cubin, gpu);
+    std::vector<Turns> turns = find_turns(*program, machine_code, gpu.timing);
+    prepared = std::make_unique<PreparedKernel>(PreparedKernel{std::move(program), std::move(sources),
+                                                               std::move(meeting_points), std::move(loops),
+                                                               std::move(machine_code), std::move(turns)});
   }
   return *prepared;
 }

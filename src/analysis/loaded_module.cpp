@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "analysis/block_indexing.h"
 #include "analysis/kernel_code.h"
@@ -10,6 +11,17 @@
 
 namespace warpwhy::analysis {
 namespace {
+
+std::vector<int> lines_with_code(const ptx::Function& function, int file) {
+  const ptx::Body body = ptx::parse_body(function);
+  std::set<int> lines;
+  for (const ptx::Instruction& instruction : body.instructions) {
+    for (int at = instruction.location; at >= 0; at = body.locations[at].inlined_at) {
+      if (body.locations[at].file == file) lines.insert(body.locations[at].line);
+    }
+  }
+  return {lines.begin(), lines.end()};
+}
 
 class LoadedModule final : public Module {
  public:
@@ -75,7 +87,10 @@ class LoadedModule final : public Module {
     }
     if (const std::optional<ptx::Location> first = ptx::first_location(function)) {
       const std::string file = user_file(unit, first->file);
-      if (!file.empty()) kernel.info.source = {file, first->line};
+      if (!file.empty()) {
+        kernel.info.source = {file, first->line};
+        kernel.info.lines_with_code = lines_with_code(function, first->file);
+      }
     }
     if (const auto compiled = cubin_->functions.find(kernel.info.mangled_name); compiled != cubin_->functions.end()) {
       kernel.info.registers_per_thread = compiled->second.registers;

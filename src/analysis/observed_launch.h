@@ -2,7 +2,9 @@
 
 #include <memory>
 
+#include "analysis/caches/l2_model.h"
 #include "analysis/device.h"
+#include "analysis/recent_predictions.h"
 #include "sim/thread_pool.h"
 
 namespace warpwhy::analysis {
@@ -16,7 +18,8 @@ struct Device::State {
   sim::DeviceMemory memory;
   sim::ThreadPool threads;
   uint64_t launches = 0;
-  std::vector<std::pair<uint64_t, uint64_t>> writes;  ///< Since the last launch: addresses and sizes.
+  L2State l2;
+  RecentPredictions predictions;
 };
 
 std::unique_ptr<RunningLaunch> start_launch(Device::State& device, LaunchRequest request);

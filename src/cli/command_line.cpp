@@ -95,6 +95,11 @@ void add_simulation_options(CLI::App& command, SimulationOptions& options) {
   add_value(
       command, "--timeout", "SECONDS", "End the program after this long, and report what had finished",
       [&options](const std::string& text) { options.timeout_seconds = positive_number<double>("--timeout", text); });
+  add_value(command, "--cache-control", "none|all", "With all, each launch starts with an empty L2 (default none)",
+            [&options](const std::string& text) {
+              if (text != "none" && text != "all") fail("--cache-control takes none or all, not '{}'", text);
+              options.flushes_caches = text == "all";
+            });
   add_value(
       command, "--stop-after", "LAUNCHES", "End the program after this many launches, and report them",
       [&options](const std::string& text) { options.stop_after = positive_number<uint64_t>("--stop-after", text); });

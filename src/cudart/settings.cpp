@@ -43,6 +43,7 @@ Settings read_settings() {
   settings.gpu_file = required_variable(profile::kGpuFileVariable);
   settings.toolkit = environment_variable(profile::kToolkitVariable).value_or("");
   settings.device.jobs = positive_variable(profile::kJobsVariable, available_cores());
+  settings.device.flushes_caches = environment_variable(profile::kFlushCachesVariable) == "1";
   settings.device.portable = environment_variable(profile::kPortableVariable) == "1";
   settings.device.check_races = environment_variable(profile::kCheckRacesVariable) == "1";
   settings.stop_after = positive_variable<uint64_t>(profile::kStopAfterVariable, 0);

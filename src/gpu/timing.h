@@ -33,34 +33,46 @@ struct Timing {
   double texture_latency = 0;  ///< Of a hit.
   double l2_latency = 0;
   double dram_latency = 0;
+  double dram_latency_spread = 0;  ///< The share of it that varies from request to request.
+  double dram_queueing = 0;        ///< The mean wait behind other requests at half load, as a share of it.
   double barrier_latency = 0;
   double branch_latency = 0;  ///< Of a taken branch.
   double atomic_latency = 0;  ///< Of a global one whose result is used.
+  double fence_latency = 0;   ///< Of one for the whole device, after a store.
 
   double l1_bytes = 0;  ///< An SM's, with its shared memory if `l1_shares_with_shared`.
   bool l1_shares_with_shared = false;
   bool l1_caches_global_loads = false;
   double texture_cache_bytes = 0;  ///< Zero where it is the L1.
   double constant_cache_bytes = 0;
-  double l2_usable_bytes = 0;    ///< The working set, read by all SMs, at which half of the hits are lost.
-  double dram_access_bytes = 0;  ///< What one missed sector fetches.
+  double l2_usable_bytes = 0;          ///< The working set, read by all SMs, at which half of the hits are lost.
+  double dram_access_bytes = 0;        ///< What one missed sector fetches.
+  double constant_address_cycles = 0;  ///< For each different address in a warp's read of constant memory.
+  double l2_interleave_bytes = 0;      ///< This much memory lies together in one slice of L2.
 
   double shared_bytes_per_cycle = 0;  ///< Of one SM.
   double sm_l2_bytes_per_cycle = 0;   ///< What one SM alone reads from L2.
   double l2_read_gb_per_s = 0;
   double l2_write_gb_per_s = 0;
+  double l2_requests_per_ns = 0;  ///< Reads of one sector each, from all SMs.
+  double partial_write_cost = 0;  ///< Of a sector that is written in part, against a whole one.
   double dram_read_gb_per_s = 0;
   double dram_write_gb_per_s = 0;
-  double dram_copy_gb_per_s = 0;  ///< Read plus written.
+  double dram_copy_gb_per_s = 0;       ///< Read plus written.
+  double dram_scattered_gb_per_s = 0;  ///< Of accesses at random places.
 
   // Global atomic additions, for each lane.
   double atomic_same_address_ns = 0;
-  double atomic_same_line_ns = 0;  ///< With the lanes scattered over one 128-byte line.
-  double atomics_per_ns = 0;       ///< From all SMs, scattered over L2.
+  double float_atomic_same_address_ns = 0;
+  double store_same_address_ns = 0;  ///< A plain store by one lane.
+  double atomic_same_line_ns = 0;    ///< With the lanes scattered over one 128-byte line.
+  double atomics_per_ns = 0;         ///< From all SMs, scattered over L2.
 
-  double kernel_overhead_ns = 0;  ///< An empty kernel, as a profiler times it.
-  double launch_gap_ns = 0;       ///< Each of many empty launches, back to back.
-  double block_start_ns = 0;      ///< Each of very many empty blocks of one warp, on the whole GPU.
+  double kernel_overhead_ns = 0;       ///< An empty kernel, as a profiler times it.
+  double launch_gap_ns = 0;            ///< Each of many empty launches, back to back.
+  double block_start_ns = 0;           ///< Each of very many empty blocks of one warp, on the whole GPU.
+  double block_turnaround_cycles = 0;  ///< From a block's end to the start of the next in its place.
+  double warp_start_cycles = 0;        ///< Between two warps of a block that is starting.
 
   // What the host waits for.
   double driver_start_ns = 0;

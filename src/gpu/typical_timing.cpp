@@ -117,6 +117,22 @@ void estimate_atomics_and_launches(const Gpu& gpu, const Architecture& architect
   // clang-format on
 }
 
+/// As the launches of benchmarks/accuracy/programs/mechanisms.cu show them on an H100, in proportion for other cards.
+void estimate_contention(const Gpu& gpu, Timing& t) {
+  t.dram_latency_spread = 0.15;
+  t.dram_queueing = 0.15;
+  t.fence_latency = 4 * t.l2_latency;
+  t.constant_address_cycles = 2;
+  t.l2_interleave_bytes = 512;
+  t.l2_requests_per_ns = 0.49 * gpu.sm_count * gpu.clock_mhz / 1000;
+  t.partial_write_cost = 1.3;
+  t.dram_scattered_gb_per_s = 0.68 * t.dram_read_gb_per_s;
+  t.float_atomic_same_address_ns = 2.4 * t.atomic_same_address_ns;
+  t.store_same_address_ns = 2.3 * 1000 / gpu.clock_mhz;
+  t.block_turnaround_cycles = 250;
+  t.warp_start_cycles = 2;
+}
+
 /// These depend more on the host and its driver than on the card. The bus is that of the card's day.
 void estimate_host(const Architecture& architecture, Timing& t) {
   const Column of(architecture.generation);
@@ -147,6 +163,7 @@ Timing typical_timing(const Gpu& gpu) {
   estimate_latencies(gpu, architecture, timing);
   estimate_memory(gpu, architecture, timing);
   estimate_atomics_and_launches(gpu, architecture, timing);
+  estimate_contention(gpu, timing);
   estimate_host(architecture, timing);
   return timing;
 }

@@ -29,8 +29,9 @@ constexpr auto enum_names(Type<Stall> /*type*/) {
                     "pipe_busy", "barrier",       "branch",        "not_selected"};
 }
 constexpr auto enum_names(Type<Unit> /*type*/) {
-  return std::array{"none",   "integer", "integer_multiply", "fp32",   "fp64",    "fp16",  "special", "convert",
-                    "tensor", "shuffle", "register_read",    "memory", "barrier", "fence", "branch"};
+  return std::array{"none",       "integer",      "integer_multiply", "fp32",    "fp64",          "fp16",
+                    "special",    "convert",      "tensor",           "shuffle", "register_read", "memory",
+                    "async_copy", "async_commit", "async_wait",       "barrier", "fence",         "branch"};
 }
 constexpr auto enum_names(Type<Origin> /*type*/) { return std::array{"other", "integer_division", "precision_change"}; }
 constexpr auto enum_names(Type<Severity> /*type*/) { return std::array{"error", "warning", "note"}; }
@@ -223,6 +224,9 @@ constexpr void describe(Type<Stream> /*type*/, auto field) {
   field("l2_requests", &Stream::l2_requests);
   field("dram_read_bytes", &Stream::dram_read_bytes);
   field("dram_write_bytes", &Stream::dram_write_bytes);
+  field("dram_accesses", &Stream::dram_accesses);
+  field("partial_share", &Stream::partial_share);
+  field("is_scattered", &Stream::is_scattered);
   field("waits_for_l2", &Stream::waits_for_l2);
   field("waits_for_dram", &Stream::waits_for_dram);
   field("serial_ns", &Stream::serial_ns);
@@ -238,6 +242,8 @@ constexpr void describe(Type<Workload> /*type*/, auto field) {
   field("streams", &Workload::streams);
   field("warp_kinds", &Workload::warp_kinds);
   field("sampled_blocks", &Workload::sampled_blocks);
+  field("longest_warp", &Workload::longest_warp);
+  field("longest_warp_position", &Workload::longest_warp_position);
   field("from_machine_code", &Workload::from_machine_code);
 }
 

@@ -26,6 +26,9 @@ enum class Unit : uint8_t {
   kShuffle,
   kRegisterRead,  ///< A special register or a kernel parameter, which takes a while to arrive.
   kMemory,
+  kAsyncCopy,  ///< A load that no register waits for.
+  kAsyncCommit,
+  kAsyncWait,  ///< Until no more than `passes` committed groups are on their way.
   kBarrier,
   kFence,
   kBranch,
@@ -72,8 +75,11 @@ struct Stream {
   double sectors = 0, ideal_sectors = 0;
   double l2_sectors = 0, l2_requests = 0;  ///< Those that go on to L2, and the lines that they lie in.
   double dram_read_bytes = 0, dram_write_bytes = 0;
+  double dram_accesses = 0;                     ///< Each takes the time of a whole access, even for one sector.
+  double partial_share = 0;                     ///< Of a store's sectors, those that it does not fill.
+  bool is_scattered = false;                    ///< Its addresses are far apart and in no order.
   double waits_for_l2 = 0, waits_for_dram = 0;  ///< The shares of its requests that come from no nearer.
-  double serial_ns = 0;                         ///< For atomics, the time of those that must take turns at one place.
+  double serial_ns = 0;  ///< The time of its atomics or stores that must take turns at one place.
 
   bool operator==(const Stream&) const = default;
 };
@@ -90,6 +96,9 @@ struct Workload {
   std::vector<std::vector<double>> warp_kinds;
   /// For a sample of the blocks, each warp's index into `warp_kinds`.
   std::vector<std::vector<uint32_t>> sampled_blocks;
+  /// How often each node ran in the warp that ran longest, and how far through the grid its block is, from 0 to 1.
+  std::vector<double> longest_warp;
+  double longest_warp_position = 0;
   bool from_machine_code = true;
 
   bool operator==(const Workload&) const = default;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "profile/cause_words.h"
 #include "profile/source_files.h"
 #include "report/sections.h"
 #include "support/text.h"
@@ -21,8 +22,15 @@ uint64_t global_sectors(const Counters& counters) {
   return counters.global_load_sectors + counters.global_store_sectors;
 }
 
+const profile::LineTime* time_of_line(const profile::Prediction* prediction, const profile::SourceLine& source) {
+  if (prediction == nullptr) return nullptr;
+  const auto found = std::partition_point(prediction->lines.begin(), prediction->lines.end(),
+                                          [&](const profile::LineTime& line) { return line.source < source; });
+  return found != prediction->lines.end() && found->source == source ? &*found : nullptr;
+}
+
 /// The line's largest share of any kind of work. Split branches count only on a line that does some work.
-double heat(const Counters& line, const Counters& totals) {
+double share_of_work(const Counters& line, const Counters& totals) {
   const double instructions = ratio(line.warp_instructions, totals.warp_instructions);
   return std::max({instructions, ratio(global_sectors(line), global_sectors(totals)),
                    ratio(line.shared_wavefronts, totals.shared_wavefronts),
@@ -30,16 +38,20 @@ double heat(const Counters& line, const Counters& totals) {
 }
 
 /// In the order of the source.
-std::vector<const LineCounters*> hottest_lines(const profile::GroupCounters& sum) {
+std::vector<const LineCounters*> hottest_lines(const profile::GroupCounters& sum,
+                                               const profile::Prediction* prediction) {
+  const auto heat = [&](const LineCounters* line) {
+    const profile::LineTime* time = time_of_line(prediction, line->source);
+    return std::max(time != nullptr ? time->share : 0, share_of_work(line->counters, sum.totals));
+  };
   std::vector<const LineCounters*> lines;
   for (const LineCounters& line : sum.lines) {
     if (!line.source.file.empty()) lines.push_back(&line);
   }
-  std::stable_sort(lines.begin(), lines.end(), [&](const LineCounters* a, const LineCounters* b) {
-    return heat(a->counters, sum.totals) > heat(b->counters, sum.totals);
-  });
+  std::stable_sort(lines.begin(), lines.end(),
+                   [&](const LineCounters* a, const LineCounters* b) { return heat(a) > heat(b); });
   size_t count = std::min(lines.size(), kMostHotLines);
-  while (count > 1 && heat(lines[count - 1]->counters, sum.totals) < kLeastHeat) --count;
+  while (count > 1 && heat(lines[count - 1]) < kLeastHeat) --count;
   lines.resize(count);
   std::sort(lines.begin(), lines.end(),
             [](const LineCounters* a, const LineCounters* b) { return a->source < b->source; });
@@ -55,18 +67,21 @@ std::string times_ideal(uint64_t cost, uint64_t ideal) {
 }  // namespace
 
 void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
-                     const std::string& kernel_file) {
-  const std::vector<const LineCounters*> lines = hottest_lines(sum);
+                     const profile::Prediction* prediction, const std::string& kernel_file) {
+  const std::vector<const LineCounters*> lines = hottest_lines(sum, prediction);
   if (lines.empty()) return;
 
-  Table table({"line", "instr.", "lanes", "sectors", "wavefronts", "divergent", "source"});
+  Table table({"line", "time", "on", "instr.", "lanes", "sectors", "wavefronts", "divergent", "source"});
   for (const LineCounters* line : lines) {
     const Counters& counters = line->counters;
     const std::string file = std::filesystem::path(line->source.file).filename().string();
     const bool all_lanes = counters.thread_instructions == counters.warp_instructions * gpu::kWarpSize;
+    const profile::LineTime* time = time_of_line(prediction, line->source);
     table.add_row({
         line->source.file == kernel_file ? std::to_string(line->source.line)
                                          : fmt::format("{}:{}", file, line->source.line),
+        time != nullptr ? percent_text(time->share) : "",
+        time != nullptr && !time->stalls.empty() ? std::string(profile::stall_label(time->stalls[0].stall)) : "",
         percent_text(ratio(counters.warp_instructions, sum.totals.warp_instructions)),
         all_lanes ? "" : short_decimal(ratio(counters.thread_instructions, counters.warp_instructions)),
         times_ideal(global_sectors(counters), counters.global_load_sectors_ideal + counters.global_store_sectors_ideal),

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "report/sections.h"
+#include "report/times.h"
 #include "support/text.h"
 #include "support/wording.h"
 
@@ -26,6 +27,7 @@ struct KernelEntry {
   size_t shapes = 1;
   const profile::Launch* largest = nullptr;  ///< The launch with the most threads.
   profile::GroupCounters sum;
+  GroupTime time;
   bool flagged = false;  ///< It has a warning or an error.
 };
 
@@ -58,6 +60,7 @@ std::vector<KernelEntry> kernel_entries(const Profile& profile) {
   std::vector<KernelEntry> entries = group_by_shape(profile);
   for (KernelEntry& entry : entries) {
     entry.sum = profile::add_up(profile, entry.launches);
+    entry.time = time_of_group(profile, entry.launches);
     entry.flagged = std::any_of(entry.launches.begin(), entry.launches.end(), [&](int at) { return flagged[at]; });
   }
   return entries;
@@ -144,8 +147,11 @@ void write_entry(Page& page, const Profile& profile, const KernelEntry& entry) {
   const auto row = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) page.add("  ").add(label, Style::kFaint).pad_to(kValueColumn).add_wrapped(value);
   };
+  const profile::Prediction* prediction = entry.time.prediction;
+  row("time", verdict_text(entry.time, entry.launches.size()));
   row("launches", launches_text(entry));
-  row("occupancy", occupancy_text(profile, *entry.largest));
+  row("occupancy", list_of({occupancy_text(profile, *entry.largest),
+                            prediction != nullptr ? percent_text(prediction->achieved_occupancy) + " achieved" : ""}));
   row("executed", work_text(entry.sum));
   row("global", list_of({requests_text(totals.global_load_requests, "load", totals.global_load_sectors, "sector",
                                        totals.global_load_sectors_ideal),
@@ -154,17 +160,25 @@ void write_entry(Page& page, const Profile& profile, const KernelEntry& entry) {
   row("shared", requests_text(totals.shared_requests, "access", totals.shared_wavefronts, "wavefront",
                               totals.shared_wavefronts_ideal));
   row("also", other_work_text(totals));
-  write_hot_lines(page, profile, entry.sum, kernel.source.file);
+  // A launch that is all overhead has no rates worth reading.
+  if (prediction != nullptr && !prediction->bounds.empty() &&
+      prediction->bounds[0].limit != profile::Limit::kOverhead) {
+    row("rates", rates_text(profile, *entry.time.costliest));
+    row("caches", caches_text(*prediction));
+    row("warps", stalls_text(*prediction));
+  }
+  write_hot_lines(page, profile, entry.sum, prediction, kernel.source.file);
 }
 
 void write_lesser_entries(Page& page, const Profile& profile, const std::vector<KernelEntry>& entries) {
-  Table table({"launches", "warp instructions", "lanes", "occupancy", "other kernels"});
+  Table table({"time", "launches", "warp instructions", "lanes", "occupancy", "other kernels"});
   const size_t end = std::min(entries.size(), kMostFullEntries + kMostTableRows);
   for (size_t position = kMostFullEntries; position < end; ++position) {
     const KernelEntry& entry = entries[position];
     const gpu::BlockNeeds needs = profile::block_needs(profile, *entry.largest);
     const bool counted = entry.sum.counted_launches > 0;
-    table.add_row({with_commas(entry.launches.size()), counted ? with_commas(entry.sum.totals.warp_instructions) : "",
+    table.add_row({entry.time.costliest != nullptr ? duration_text(entry.time.total_ns) : "",
+                   with_commas(entry.launches.size()), counted ? with_commas(entry.sum.totals.warp_instructions) : "",
                    counted ? active_lanes(entry.sum.totals) : "",
                    needs.registers_per_thread > 0 ? percent_text(gpu::occupancy(profile.gpu, needs).fraction) : "",
                    shorten_name(profile.kernels[entry.largest->kernel].name, page.width() / 2)});
@@ -184,7 +198,8 @@ void write_kernels(Page& page, const Profile& profile) {
   const bool too_many = entries.size() > kMostFullEntries;
   if (too_many) {
     std::stable_sort(entries.begin(), entries.end(), [](const KernelEntry& a, const KernelEntry& b) {
-      return std::tie(a.flagged, a.sum.totals.warp_instructions) > std::tie(b.flagged, b.sum.totals.warp_instructions);
+      return std::tie(a.flagged, a.time.total_ns, a.sum.totals.warp_instructions) >
+             std::tie(b.flagged, b.time.total_ns, b.sum.totals.warp_instructions);
     });
   }
   for (size_t position = 0; position < std::min(entries.size(), kMostFullEntries); ++position) {

@@ -10,9 +10,10 @@ namespace warpwhy::report {
 /// An entry for each kernel and shape; where there are many, a table for the lesser ones.
 void write_kernels(Page& page, const profile::Profile& profile);
 
-/// The lines that do the most of any kind of work. Those outside `kernel_file` are shown with their file.
+/// The lines that take the most time, by `prediction` if there is one, or do the most of any kind of work.
+/// Those outside `kernel_file` are shown with their file.
 void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
-                     const std::string& kernel_file);
+                     const profile::Prediction* prediction, const std::string& kernel_file);
 
 void write_run_time(Page& page, const profile::Profile& profile);
 void write_remarks(Page& page, const profile::Profile& profile);

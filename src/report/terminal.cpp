@@ -8,6 +8,7 @@
 
 #include "profile/summary.h"
 #include "report/sections.h"
+#include "report/times.h"
 #include "support/text.h"
 #include "support/wording.h"
 
@@ -29,12 +30,14 @@ void write_heading(Page& page, const Profile& profile) {
     return;
   }
   page.add_wrapped(fmt::format(
-      "{} of {} on {}.{}", count_of(profile.launches.size(), "launch"), count_of(profile.kernels.size(), "kernel"),
+      "{} of {} on {}.{}{}", count_of(profile.launches.size(), "launch"), count_of(profile.kernels.size(), "kernel"),
       where,
       simulated
-          ? " Work was counted on the simulator, and times are predicted. CUDA events read those times; the program's "
+          ? " Work was counted on the simulator, and times, rates and hits are predicted. CUDA events read those "
+            "times; the program's "
             "host timers measure the simulator instead."
-          : " Times were measured. Work was counted, and its cost predicted, by replaying launches on the simulator."));
+          : " Times were measured. Work was counted, and its cost predicted, by replaying launches on the simulator.",
+      trust_text(profile)));
 }
 
 void write_line_information_advice(Page& page, const Profile& profile) {

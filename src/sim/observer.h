@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "sim/op.h"
 #include "sim/pattern.h"
@@ -22,6 +23,13 @@ struct BadAccess {
   uint64_t valid_from = 0, valid_to = 0;  ///< For shared and local memory.
 };
 
+/// When an access to global memory came, and where its pattern lay.
+struct Visit {
+  uint64_t base = 0;
+  uint32_t block = 0;
+  uint32_t instructions = 0;  ///< That its warp had executed.
+};
+
 /// Hears what one host thread executes, a warp at a time. Blocks and warps may interleave.
 class Observer {
  public:
@@ -29,6 +37,8 @@ class Observer {
 
   /// Returns whether to trace the block: to announce each of its segments, and each access however often it repeats.
   virtual bool on_block_start(const Block& /*block*/) { return false; }
+  /// A traced warp's repeats are only counted again once it has executed this many instructions.
+  virtual uint64_t tracing_horizon() const { return ~uint64_t{0}; }
   virtual void on_block_end(const Block& /*block*/) {}
   virtual void on_segment(const Warp& /*warp*/, uint32_t /*segment*/, Mask /*lanes*/) {}
 
@@ -40,6 +50,8 @@ class Observer {
   /// and the same `phase`, which is the base modulo 32. This gives the count, some time before the launch ends.
   virtual void on_repeats(uint32_t /*site*/, Space /*space*/, uint32_t /*phase*/, const Pattern& /*pattern*/,
                           uint64_t /*count*/) {}
+  /// Every access to global memory or a texture, announced or not, comes here as well, in batches.
+  virtual void on_visits(uint32_t /*site*/, const Pattern& /*pattern*/, std::span<const Visit> /*visits*/) {}
   virtual void on_bad_access(const Warp& /*warp*/, uint32_t /*site*/, const BadAccess& /*access*/) {}
 
   /// All of the warp's remaining lanes have come to the barrier.

@@ -49,6 +49,7 @@ void instruct_stand_in(Command& command, const SimulationOptions& options) {
   auto& environment = command.environment;
   environment[profile::kJobsVariable] = std::to_string(options.jobs > 0 ? options.jobs : available_cores());
   environment[profile::kCheckRacesVariable] = options.check_races ? "1" : "0";
+  environment[profile::kFlushCachesVariable] = options.flushes_caches ? "1" : "0";
   environment[profile::kKernelFilterVariable] = options.kernel_filter;
   const std::optional<Dim3>& block = options.block;
   environment[profile::kBlockVariable] = block ? fmt::format("{}x{}x{}", block->x, block->y, block->z) : "";

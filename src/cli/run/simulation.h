@@ -17,6 +17,7 @@ struct SimulationOptions {
   int jobs = 0;  ///< 0 for all cores.
   bool check_races = false;
   std::optional<Dim3> block;  ///< Launches are reshaped to it.
+  bool flushes_caches = false;
   std::optional<std::string> kernel_filter;
   std::optional<double> timeout_seconds;
   std::optional<uint64_t> stop_after;

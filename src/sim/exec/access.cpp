@@ -71,9 +71,13 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
     warp.core->report_repeats(site);
     cache.space = space;
   }
+  if (space != Space::kShared && space != Space::kLocal) {
+    if (cache.visit_count == SiteCache::kMostVisits) warp.core->report_visits(site);
+    cache.add_visit(warp, base);
+  }
   const uint32_t phase = base % SiteCache::kPhases;
   if (Checker* checker = checker_of(warp)) checker->on_access(warp, site, space, base, cache.pattern);
-  if (((cache.announced_phases >> phase) & 1) != 0 && !warp.block->is_traced) {
+  if (((cache.announced_phases >> phase) & 1) != 0 && !(warp.block->is_traced && warp.repeatable_phases == 0)) {
     ++cache.repeats[phase];
     return;
   }

@@ -25,6 +25,11 @@ std::byte* locate_repeat(const Step& step, int slot) {
       !repeats(cache.pattern, addresses, addresses[0], kAllLanes)) [[unlikely]] {
     return nullptr;
   }
+  if constexpr (sizeof(Address) == 8) {
+    if (cache.visit_count == SiteCache::kMostVisits) [[unlikely]]
+      return nullptr;
+    cache.add_visit(*step.warp, base);
+  }
   ++cache.repeats[phase];
   return sizeof(Address) == 4 ? step.warp->shared.at(base) : cache.data + (base - cache.first_base);
 }

@@ -65,6 +65,14 @@ void Core::report_repeats(uint32_t site) {
     if (count > 0) observer.on_repeats(site, cache.space, phase, cache.pattern, count);
   });
   cache.base_count = 0;
+  report_visits(site);
+}
+
+void Core::report_visits(uint32_t site) {
+  SiteCache& cache = sites[site];
+  const size_t count = std::exchange(cache.visit_count, 0);
+  if (count > 0 && cache.space != Space::kConstant)
+    observer.on_visits(site, cache.pattern, {cache.visits.data(), count});
 }
 
 Frame* Core::take_frame(uint32_t function) {

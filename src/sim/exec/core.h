@@ -32,16 +32,22 @@ struct Grid {
 
 /// What one memory instruction did last time.
 struct SiteCache {
-  static constexpr uint32_t kPhases = 32;
+  static constexpr uint32_t kPhases = 32, kMostVisits = 32;
+
+  void add_visit(const Warp& warp, uint64_t base) {
+    visits[visit_count++] = {base, static_cast<uint32_t>(warp.block->index), static_cast<uint32_t>(warp.instructions)};
+  }
 
   /// With this pattern, the bases from `first_base` on are within bounds, and global ones lie at `data`.
   uint64_t first_base = 0, base_count = 0;
   std::byte* data = nullptr;
   uint32_t announced_phases = 0;  ///< A bit for each, with this pattern and space.
   Space space = Space::kGlobal;
+  uint8_t visit_count = 0;
   Region region;
   Pattern pattern;
   std::array<uint64_t, kPhases> repeats{};
+  std::array<Visit, kMostVisits> visits;
   Region texels;  ///< For a texture, whose object lies in `region`.
 };
 
@@ -53,6 +59,7 @@ struct Core {
 
   /// Tells the observer of the site's repeats, and forgets what was announced. Due before its pattern changes.
   void report_repeats(uint32_t site);
+  void report_visits(uint32_t site);
 
   Grid& grid;
   Observer& observer;

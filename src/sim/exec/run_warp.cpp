@@ -87,6 +87,12 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   return false;
 }
 
+void trace_segment(Warp& warp, uint32_t segment, Mask lanes) {
+  warp.observer->on_segment(warp, segment, lanes);
+  const bool has_seen_enough = warp.repeatable_phases == 0 && warp.instructions > warp.observer->tracing_horizon();
+  if (has_seen_enough && checker_of(warp) == nullptr) warp.repeatable_phases = ~0U;
+}
+
 void run_path(Warp& warp, const Start& start) {
   Path path{start.frame, start.segment, start.lanes};
   const uint32_t limit = start.limit;
@@ -105,7 +111,7 @@ void run_path(Warp& warp, const Start& start) {
     ++count.warps;
     count.lanes += lane_count;
     if (is_traced) [[unlikely]]
-      warp.observer->on_segment(warp, path.segment, lanes);
+      trace_segment(warp, path.segment, lanes);
     const Op* end = segment.ops->run(segment.ops, registers, constants, lanes, &warp);
     warp.instructions += segment.instruction_count;
 

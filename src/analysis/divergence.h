@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/caches/sample.h"
+#include "analysis/kernel_code.h"
+#include "sim/launch.h"
+
+namespace warpwhy::analysis {
+
+/// The lines whose branches leave lanes idle in a segment, and for each the share of the segment's executions that
+/// would be left if the lanes that go one way made whole warps.
+struct SegmentDivergence {
+  std::vector<uint32_t> lines;
+  std::vector<double> shares;
+};
+
+/// By segment. A branch answers only for the lanes that it takes away itself.
+std::vector<SegmentDivergence> find_divergence(const PreparedKernel& kernel, const sim::ExecutionCounts& counts,
+                                               const Sample& sample);
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/access_counter.h"
+#include "analysis/caches/l2_model.h"
+#include "analysis/timing_observer.h"
+#include "profile/workload.h"
+
+namespace warpwhy::analysis {
+
+/// The caches as one launch finds them.
+struct CacheSetting {
+  const gpu::Gpu& gpu;
+  L2State& l2;
+  double l1_bytes = 0;
+  double local_bytes_per_sm = 0;  ///< The stacks of the threads that it holds.
+  double busy_sms = 0;
+};
+
+/// One for each site: its counted requests, with what the cache models make of them.
+std::vector<profile::Stream> build_streams(const PreparedKernel& kernel, const AccessTallies& accesses,
+                                           const TimingObserver& observed, const CacheSetting& caches);
+
+/// For the accesses to a thread's stack that ptxas adds when it runs out of registers.
+profile::Stream spill_stream(profile::AccessKind kind, double requests, double words, const CacheSetting& caches);
+
+}  // namespace warpwhy::analysis

@@ -1,0 +1,134 @@
+#include "report/times.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "gpu/peaks.h"
+#include "profile/cause_words.h"
+#include "profile/run_time.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+using profile::Limit;
+using profile::Prediction;
+
+std::string rate_figure(double rate) { return rate < 100 ? short_decimal(rate) : with_commas(std::llround(rate)); }
+
+std::string bound_text(const Prediction& prediction) {
+  const std::vector<profile::Bound>& bounds = prediction.bounds;
+  if (bounds.empty()) return {};
+  std::string text = fmt::format("bound by {}", profile::limit_words(bounds[0].limit));
+  if (bounds[0].limit == Limit::kLatency && !prediction.stalls.empty()) {
+    text += fmt::format(" (warps spend most time {})", profile::stall_words(prediction.stalls[0].stall));
+  }
+  if (bounds.size() > 1 && bounds[0].limit != Limit::kOverhead) {
+    text += fmt::format("; next is {}, at {}", profile::limit_words(bounds[1].limit), duration_text(bounds[1].time_ns));
+  }
+  return text;
+}
+
+}  // namespace
+
+GroupTime time_of_group(const profile::Profile& profile, const profile::LaunchGroup& launches) {
+  GroupTime time;
+  std::pair<bool, double> best{false, -1};
+  for (const int position : launches) {
+    const profile::Launch& launch = profile.launches[position];
+    const std::optional<double> time_ns = profile::launch_time_ns(profile, launch);
+    if (!time_ns) continue;
+    time.total_ns += *time_ns;
+    const Prediction* prediction = profile::prediction_of(profile, launch);
+    if (const std::pair rank{prediction != nullptr, *time_ns}; rank > best) {
+      best = rank;
+      time.costliest = &launch;
+      time.prediction = prediction;
+    }
+  }
+  return time;
+}
+
+std::string verdict_text(const GroupTime& time, size_t launches) {
+  if (time.costliest == nullptr) return {};
+  std::string text = duration_text(time.total_ns);
+  if (launches > 1)
+    text += fmt::format(" in all, {} each", duration_text(time.total_ns / static_cast<double>(launches)));
+  text += fmt::format(" ({})", profile::time_source(*time.costliest));
+  if (time.prediction == nullptr) return text;
+  if (time.costliest->measured_ns > 0)
+    text += fmt::format("; predicted to be {} and", duration_text(time.prediction->time_ns));
+  return text + (time.costliest->measured_ns > 0 ? " " : ", ") + bound_text(*time.prediction);
+}
+
+std::string rates_text(const profile::Profile& profile, const profile::Launch& launch) {
+  const Prediction* prediction = profile::prediction_of(profile, launch);
+  if (prediction == nullptr || prediction->time_ns <= 0) return {};
+  const profile::Counters& totals = profile.executions[launch.execution].totals;
+  const gpu::Peaks peaks = gpu::peaks_of(profile.gpu);
+  const bool is_double = totals.fp64_operations > totals.fp32_operations;
+  const auto operations = static_cast<double>(is_double ? totals.fp64_operations : totals.fp32_operations);
+  const double peak_gflops = is_double ? peaks.fp64_gflops : peaks.fp32_gflops;
+  const double bytes = prediction->dram_read_bytes + prediction->dram_write_bytes;
+
+  std::vector<std::string> parts{fmt::format("IPC {:.2f}", prediction->ipc)};
+  if (operations > 0 && peak_gflops > 0) {
+    const double gflops = operations / prediction->time_ns;
+    parts.push_back(fmt::format("{} {} GFLOP/s ({} of peak)", rate_figure(gflops), is_double ? "FP64" : "FP32",
+                                percent_text(gflops / peak_gflops)));
+  }
+  if (bytes > 0) {
+    const double gb_per_s = bytes / prediction->time_ns;
+    parts.push_back(fmt::format("{} GB/s of DRAM ({} of peak)", rate_figure(gb_per_s),
+                                percent_text(gb_per_s / peaks.dram_gb_per_s)));
+  }
+  std::string text = join(parts, ", ");
+  if (operations > 0 && bytes > 0 && peak_gflops > 0) {
+    const double ridge = peak_gflops / peaks.dram_gb_per_s;
+    text += fmt::format("; {} FLOP a byte is {} the roofline's ridge of {}", rate_figure(operations / bytes),
+                        operations / bytes < ridge ? "below" : "above", rate_figure(ridge));
+  }
+  return text;
+}
+
+std::string caches_text(const Prediction& prediction) {
+  if (prediction.l2_bytes == 0) return {};
+  return fmt::format("{} of sectors hit in L1, and {} of the rest in L2", percent_text(prediction.l1_hit_rate),
+                     percent_text(prediction.l2_hit_rate));
+}
+
+std::string stalls_text(const Prediction& prediction) {
+  constexpr size_t kMostStalls = 3;
+  constexpr double kLeastShare = 0.15;
+  std::vector<std::string> parts;
+  for (const profile::StallShare& stall : prediction.stalls) {
+    if (parts.size() == kMostStalls || stall.share < kLeastShare) break;
+    parts.push_back(fmt::format("{} {}", percent_text(stall.share), profile::stall_words(stall.stall)));
+  }
+  return join(parts, ", ");
+}
+
+std::string trust_text(const profile::Profile& profile) {
+  bool any_is_predicted = false;
+  bool any_is_guessed = false;
+  for (const profile::Execution& execution : profile.executions) {
+    any_is_predicted = any_is_predicted || execution.prediction;
+    any_is_guessed = any_is_guessed || (execution.prediction && !execution.prediction->from_machine_code);
+  }
+  if (!any_is_predicted) return {};
+  const gpu::Timing& timing = profile.gpu.timing;
+  std::string text = " Predictions for this card are estimated from specifications.";
+  if (timing.median_time_error > 0) {
+    text = fmt::format(" On this card half of the predictions tested were within {}, and nine in ten within {}.",
+                       percent_text(timing.median_time_error), percent_text(timing.p90_time_error));
+  } else if (profile.gpu.measured) {
+    text = " Predictions rest on this card's measured parameters, but their error on it is not known.";
+  }
+  if (any_is_guessed) text += " Without -lineinfo the machine code is guessed from the PTX, and they are rougher.";
+  return text;
+}
+
+}  // namespace warpwhy::report

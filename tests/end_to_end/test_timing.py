@@ -1,0 +1,81 @@
+"""Predictions against what real cards did."""
+
+import json
+
+import pytest
+from harness import ROOT
+
+CHAIN = """
+template <class T>
+__global__ void chain(T* out, T factor, int steps) {
+  T value = threadIdx.x;
+#pragma unroll 128
+  for (int step = 0; step < steps; ++step) value = value * factor + factor;
+  out[blockIdx.x * blockDim.x + threadIdx.x] = value;
+}
+
+int main() {
+  double* out;
+  cudaMalloc(&out, 200 * 256 * sizeof(double));
+  chain<<<200, 256>>>(reinterpret_cast<float*>(out), -1.F, 12800);
+  chain<<<200, 256>>>(out, -1.0, 12800);
+  return cudaDeviceSynchronize();
+}
+"""
+
+READ_TWICE = """
+__global__ void read(const float4* in, float* out) {
+  __shared__ float tile[16][16];
+  tile[threadIdx.y][threadIdx.x] = in[blockIdx.x * 256 + threadIdx.y * 16 + threadIdx.x].x;
+  __syncthreads();
+  float sum = 0;
+  for (int k = 0; k < 16; ++k) sum += tile[threadIdx.y][k];
+  if (sum > 0) *out = sum;
+}
+
+int main() {
+  float4* in;
+  cudaMalloc(&in, 8 << 20);
+  for (int round = 0; round < 2; ++round) read<<<2048, dim3(16, 16)>>>(in, &in->x);
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def launches_of(warpwhy, folder, program, *options):
+    source = folder / "program.cu"
+    source.write_text(program)
+    result = warpwhy.run(*options, source)
+    assert result.status == 0, result.stderr
+    return result.saved["launches"]
+
+
+def test_mechanisms_take_the_time_that_they_took_on_an_h100(warpwhy):
+    folder = ROOT / "benchmarks/accuracy"
+    recorded = json.loads((folder / "recorded/h100.json").read_text())["programs"]["mechanisms"]
+    predicted = warpwhy.run("--cache-control", "all", folder / "programs/mechanisms.cu").saved["launches"]
+    errors = sorted(abs(ours["time_ns"] / real["cold_ns"] - 1) for ours, real in zip(predicted, recorded, strict=True))
+    assert errors[len(errors) // 2] <= 0.1
+    assert errors[len(errors) * 9 // 10] <= 0.3
+
+
+@pytest.mark.parametrize(("gpu", "posted_gflops"), [("gtx650", [542, 34.3]), ("nvs4200m", [103])])
+def test_a_chain_reaches_what_the_owners_of_old_cards_saw(warpwhy, tmp_path, gpu, posted_gflops):
+    for launch, posted in zip(launches_of(warpwhy, tmp_path, CHAIN, "--gpu", gpu), posted_gflops, strict=False):
+        operations = launch["metrics"]["fp32_operations"] + launch["metrics"]["fp64_operations"]
+        assert operations / launch["time_ns"] == pytest.approx(posted, rel=0.1)
+
+
+def test_l2_stays_warm_unless_it_is_flushed(warpwhy, tmp_path):
+    def mib_read(*options):
+        launches = launches_of(warpwhy, tmp_path, READ_TWICE, *options)
+        return [round(launch["metrics"]["dram_read_bytes"] / 2**20) for launch in launches]
+
+    assert mib_read() == [8, 0]
+    assert mib_read("--cache-control", "all") == [8, 8]
+
+
+def test_shared_loads_count_as_ptxas_merged_them(warpwhy, tmp_path):
+    metrics = launches_of(warpwhy, tmp_path, READ_TWICE)[0]["metrics"]
+    # A store, and four 16-byte loads of two passes each.
+    assert (metrics["shared_requests"], metrics["shared_wavefronts"]) == (5 * 2048 * 8, 9 * 2048 * 8)
