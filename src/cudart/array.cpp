@@ -22,13 +22,7 @@ sim::ChannelKind channel_kind_of(cudaChannelFormatKind kind) {
 bool fits_within(uint64_t first, uint64_t count, uint64_t size) { return first <= size && count <= size - first; }
 
 Rows side_of_box(Runtime& runtime, cudaArray_const_t handle, const cudaPitchedPtr& memory, cudaPos at, Extent extent) {
-  if ((handle == nullptr) == (memory.ptr == nullptr)) {
-    refuse(cudaErrorInvalidValue, "each side of a 3D copy is either an array or a pointer");
-  }
-  if (handle != nullptr) {
-    const Array array = array_of(runtime, handle);
-    return rows_of(array, {at.x * array.format.bytes(), at.y, at.z}, extent);
-  }
+  if (handle != nullptr) return rows_of(array_of(runtime, handle), at, extent);
   if ((extent.height > 1 || extent.depth > 1) && memory.pitch < extent.width) {
     refuse(cudaErrorInvalidPitchValue, "rows of {} bytes are wider than their pitch of {}", extent.width, memory.pitch);
   }
@@ -81,16 +75,22 @@ Rows rows_of(const Array& array, cudaPos at, Extent extent) {
 }
 
 BoxCopy resolve_box_copy(Runtime& runtime, const cudaMemcpy3DParms& copy) {
-  // With an array on either side, the width counts its texels.
+  if ((copy.dstArray == nullptr) == (copy.dstPtr.ptr == nullptr) ||
+      (copy.srcArray == nullptr) == (copy.srcPtr.ptr == nullptr)) {
+    refuse(cudaErrorInvalidValue, "each side of a 3D copy is either an array or a pointer");
+  }
+  // With an array on either side, the width and both sides' x count its texels.
   const auto texel_bytes = [&](cudaArray_const_t array) {
     return array == nullptr ? 0 : array_of(runtime, array).format.bytes();
   };
   const uint32_t to = texel_bytes(copy.dstArray);
   const uint32_t from = texel_bytes(copy.srcArray);
   if (to != 0 && from != 0 && to != from) refuse(cudaErrorInvalidValue, "the two arrays' texels differ in size");
-  const Extent extent{copy.extent.width * std::max({to, from, 1U}), copy.extent.height, copy.extent.depth};
-  return {side_of_box(runtime, copy.dstArray, copy.dstPtr, copy.dstPos, extent),
-          side_of_box(runtime, copy.srcArray, copy.srcPtr, copy.srcPos, extent), extent};
+  const size_t unit = std::max({to, from, 1U});
+  const auto in_bytes = [=](cudaPos at) { return cudaPos{at.x * unit, at.y, at.z}; };
+  const Extent extent{copy.extent.width * unit, copy.extent.height, copy.extent.depth};
+  return {side_of_box(runtime, copy.dstArray, copy.dstPtr, in_bytes(copy.dstPos), extent),
+          side_of_box(runtime, copy.srcArray, copy.srcPtr, in_bytes(copy.srcPos), extent), extent};
 }
 
 }  // namespace warpwhy::cudart

@@ -18,29 +18,41 @@ constexpr int32_t kExponentOfZero = -1000, kExponentOfNonFinite = 10000;
 constexpr int kColumnsAtOnce = 8;
 constexpr int kMostFloats = 512;
 
+/// By value, unlike std::max, so that loops vectorise.
+int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
+
 double two_to_the(int exponent) { return as_double(static_cast<uint64_t>(exponent + 1023) << 52); }
+
+/// For a `count` that is a multiple of 32, in a form that vectorises.
+template <class Visit>
+void for_each_index(int count, Visit visit) {
+  for (int first = 0; first < count; first += kLanes) {
+#pragma GCC ivdep
+    for (int at = 0; at < kLanes; ++at) visit(first + at);
+  }
+}
 
 /// A matrix's elements, each with its exponent. A subnormal has that of the smallest normal number.
 struct FloatMatrix {
   FloatMatrix(const uint32_t* bits, int count, Element element) {
     const auto convert = [&](auto widen_one) {
-      for (int at = 0; at < count; ++at) given[at] = widen_one(bits[at]);
+      for_each_index(count, [&](int at) { given[at] = widen_one(bits[at]); });
     };
     switch (element) {
-      case Element::kF16: convert(F16::widen); break;
-      case Element::kBf16: convert(Bf16::widen); break;
+      case Element::kF16: convert([](uint32_t word) { return F16::widen(word); }); break;
+      case Element::kBf16: convert([](uint32_t word) { return Bf16::widen(word); }); break;
       case Element::kTf32: convert([](uint32_t word) { return as_float(word & 0xffff'e000); }); break;
       case Element::kE4m3: convert([](uint32_t word) { return widen(word, NarrowFormat::kE4m3); }); break;
       case Element::kE5m2: convert([](uint32_t word) { return F16::widen(word << 8); }); break;
-      default: convert(as_float);
+      default: convert([](uint32_t word) { return as_float(word); });
     }
     const int32_t lowest = element == Element::kF16 || element >= Element::kE4m3 ? -14 : -126;
-    for (int at = 0; at < count; ++at) {
+    for_each_index(count, [&](int at) {
       const uint32_t size = bits_of(given[at]) & 0x7fff'ffff;
-      const int32_t exponent = std::max(static_cast<int32_t>(size >> 23) - 127, lowest);
+      const int32_t exponent = larger(static_cast<int32_t>(size >> 23) - 127, lowest);
       exponents[at] = size == 0 ? kExponentOfZero : exponent == 128 ? kExponentOfNonFinite : exponent;
       finite[at] = as_float(bits_of(given[at]) & (exponent == 128 ? 0 : ~0U));
-    }
+    });
   }
 
   std::array<float, kMostFloats> given;
@@ -67,7 +79,7 @@ struct FloatStep {
     for (const int k : terms) {
       const int32_t* b_exponents = &b.exponents[k * shape.n + first_column];
       for (int at = 0; at < kColumnsAtOnce; ++at)
-        largest[at] = std::max(largest[at], a.exponents[a_row + k] + b_exponents[at]);
+        largest[at] = larger(largest[at], a.exponents[a_row + k] + b_exponents[at]);
     }
     std::array<double, kColumnsAtOnce> scales;
     for (int at = 0; at < kColumnsAtOnce; ++at) scales[at] = two_to_the(kKeptBits - std::min(largest[at], 256));
@@ -79,8 +91,8 @@ struct FloatStep {
     }
     for (int at = 0; at < kColumnsAtOnce; ++at) {
       const double total = static_cast<double>(totals[at]) + static_cast<int32_t>(c.finite[first + at] * scales[at]);
-      sums[first + at] =
-          rounded_sum(largest[at] > 256 ? plain_sum(row, first_column + at) : total / scales[at], result);
+      sums[first + at] = rounded_sum(
+          largest[at] > 256 ? plain_sum(row, first_column + at) : total * two_to_the(largest[at] - kKeptBits), result);
     }
   }
 

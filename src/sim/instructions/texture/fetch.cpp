@@ -31,13 +31,14 @@ class Fetcher {
         form_(std::bit_cast<FetchForm>(step.op->flags)),
         texture_(texture),
         dimensions_(is_cube(form_.geometry) ? 2 : coordinate_count(form_.geometry)),
-        sampler_(texture, find_texels(step, texture), dimensions_) {}
+        sampler_(texture, find_texels(step, texture), form_.geometry == Geometry::k1d ? 2 : dimensions_) {}
 
   void run(Mask lanes) {
     std::array<uint64_t, kLanes> addresses{};
     for_each_lane(lanes, [&](int lane) {
       const Texel texel = fetch(lane, addresses[lane]);
       if (const std::optional<uint64_t> stray = sampler_.take_stray()) report_bad_texel(step_, lane, *stray);
+#pragma GCC unroll 4
       for (int channel = 0; channel < kResults; ++channel) step_.out<uint32_t>(channel)[lane] = texel[channel];
     });
     announce_texels(step_, addresses, lanes, texture_.format.bytes());
@@ -55,16 +56,17 @@ class Fetcher {
       case Fetch::kGather: return gather(lane, address);
       case Fetch::kLevel: return sampler_.sample_level(point(lane), lanes_of<float>(step_, kDetailSlot)[lane], address);
       case Fetch::kGradient: return sampler_.sample_level(point(lane), level_from_gradients(lane), address);
-      default: return sampler_.sample_level(point(lane), 0, address);
+      default: return sampler_.sample_level(point(lane), std::nullopt, address);
     }
   }
 
   SamplePoint point(int lane) const {
-    const std::array<float, 3> given{source<float>(kXSource, lane), source<float>(kYSource, lane),
-                                     source<float>(kZSource, lane)};
+    const auto x = source<float>(kXSource, lane);
+    const auto y = source<float>(kYSource, lane);
+    const auto z = source<float>(kZSource, lane);
     const auto layer = source<uint32_t>(kLayerSource, lane);
-    if (!is_cube(form_.geometry)) return {given, layer};
-    SamplePoint on_face = point_on_cube(given);
+    if (!is_cube(form_.geometry)) return {{x, y, z}, layer};
+    SamplePoint on_face = point_on_cube({x, y, z});
     on_face.slice += 6 * std::min(layer, (texture_.levels[0].slices - 1) / 6);
     return on_face;
   }
@@ -106,7 +108,7 @@ class Fetcher {
   FetchForm form_;
   const Texture& texture_;
   int dimensions_;
-  Sampler sampler_;
+  Sampler sampler_;  ///< The card samples a 1D texture as a 2D one at y = 0, so a border above it is blended in.
 };
 
 struct FetchBody {

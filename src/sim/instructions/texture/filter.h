@@ -27,6 +27,7 @@ inline double weighted_sum(const Weights& weights, const std::array<uint32_t, 4>
     return sum;
   }
   uint32_t largest = format.channel_bytes == 2 ? arithmetic::bits_of(0x1p-14F) : 0;
+#pragma GCC unroll 4
   for (const uint32_t value : values) largest = std::max(largest, value & kExponentMask);
   const auto is_positive = [&](size_t at) { return weights[at] != 0 && values[at] >> 31 == 0; };
   if (largest == 0) return is_positive(0) || is_positive(1) || is_positive(2) || is_positive(3) ? 0.0 : -0.0;
@@ -36,6 +37,7 @@ inline double weighted_sum(const Weights& weights, const std::array<uint32_t, 4>
   }
   const double step = arithmetic::as_float(largest) * (format.channel_bytes == 2 ? 0x1p-14 : 0x1p-27);
   const double steps_in_one = 1 / step;
+#pragma GCC unroll 4
   for (size_t at = 0; at < values.size(); ++at) {
     sum += static_cast<double>(weights[at]) * static_cast<int32_t>(arithmetic::as_float(values[at]) * steps_in_one);
   }

@@ -31,14 +31,23 @@ int32_t apply_address_mode(int64_t index, int64_t size, AddressMode mode) {
 Neighbours find_neighbours(double position, uint32_t size, AddressMode mode, bool is_linear) {
   if (!is_linear) return {{apply_address_mode(floor_of(position), size, mode), 0}};
   const int64_t fixed = floor_of(position * kWholeWeight + 0.5) - kWholeWeight / 2;
-  return {{apply_address_mode(fixed >> 8, size, mode), apply_address_mode((fixed >> 8) + 1, size, mode)},
-          static_cast<int32_t>(fixed & (kWholeWeight - 1))};
+  const int32_t low = apply_address_mode(fixed >> 8, size, mode);
+  const int32_t high = apply_address_mode((fixed >> 8) + 1, size, mode);
+  const bool is_clamped = mode == AddressMode::kClamp && low == high;
+  return {{low, high}, is_clamped ? 0 : static_cast<int32_t>(fixed & (kWholeWeight - 1))};
 }
 
 /// A normalised coordinate keeps only so many bits.
 double in_texels(double coordinate, uint32_t size) {
   const double steps = size <= 1 << 13 ? 0x1p21 : size <= 1 << 16 ? 0x1p22 : 0x1p23;
   return static_cast<double>(floor_of(coordinate * steps)) / steps * size;
+}
+
+/// Built in one piece: reading a Texel that was just written channel by channel stalls the host.
+template <class Channel>
+Texel texel_of(TexelFormat format, Channel channel) {
+  if (format.channels == 1) return {channel(0), 0, 0, 0};
+  return {channel(0), channel(1), format.channels == 4 ? channel(2) : 0, format.channels == 4 ? channel(3) : 0};
 }
 
 int32_t scaled_weight(int32_t whole, int32_t part) { return (whole * part + kWholeWeight / 2) / kWholeWeight; }
@@ -52,11 +61,12 @@ Weights split_weight(int32_t whole, const Footprint& footprint) {
 }
 
 /// In 256ths of a level.
-int64_t fixed_level(const Texture& texture, float level) {
+int64_t fixed_level(const Texture& texture, std::optional<float> level) {
   const Sampling& sampling = texture.sampling;
-  level = std::min(std::max(level + sampling.level_bias, sampling.lowest_level), sampling.highest_level);
-  const int64_t fixed =
-      std::clamp<int64_t>(floor_of(double{level} * kWholeWeight), 0, int64_t{texture.level_count - 1} * kWholeWeight);
+  const auto truncated = [](double value) { return floor_of(std::trunc(value * kWholeWeight)); };
+  int64_t fixed = level ? truncated(*level) + truncated(sampling.level_bias) : 0;
+  fixed = std::min(std::max(fixed, truncated(sampling.lowest_level)), truncated(sampling.highest_level));
+  fixed = std::clamp<int64_t>(fixed, 0, int64_t{texture.level_count - 1} * kWholeWeight);
   return sampling.blends_levels ? fixed : (fixed + kWholeWeight / 2) / kWholeWeight * kWholeWeight;
 }
 
@@ -77,7 +87,9 @@ Footprint Sampler::locate(const Image& image, const SamplePoint& point, bool is_
   const std::array<uint32_t, 3> sizes{image.width, image.height, image.slices};
   Footprint footprint;
   footprint[2].index[0] = static_cast<int32_t>(std::min(point.slice, image.slices - 1));
-  for (int axis = 0; axis < dimensions_; ++axis) {
+#pragma GCC unroll 3
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis == dimensions_) break;
     const float given = arithmetic::flushed(point.coordinates[axis]);
     const double position = sampling.normalized_coordinates ? in_texels(given, sizes[axis]) : given;
     footprint[axis] = find_neighbours(position, sizes[axis], sampling.address_modes[axis], is_linear);
@@ -94,8 +106,10 @@ Footprint Sampler::locate_exactly(const Image& image, std::array<int32_t, 3> pos
   return footprint;
 }
 
-uint32_t Sampler::decode_channel(const std::byte* at) const {
+uint32_t Sampler::stored_channel(const std::byte* texel, int channel) const {
+  if (texel == nullptr) return texture_.sampling.border[channel];
   const TexelFormat& format = texture_.format;
+  const std::byte* at = texel + static_cast<ptrdiff_t>(channel) * format.channel_bytes;
   uint32_t bits = 0;
   if (format.channel_bytes == 4) {
     std::memcpy(&bits, at, 4);
@@ -107,48 +121,44 @@ uint32_t Sampler::decode_channel(const std::byte* at) const {
   return format.kind == ChannelKind::kSigned ? static_cast<int32_t>(bits << unused) >> unused : bits;
 }
 
-Texel Sampler::read_stored(const Image& image, const Footprint& footprint, int corner) const {
+const std::byte* Sampler::find_texel(const Image& image, const Footprint& footprint, int corner) const {
   const int32_t x = footprint[0].index[corner & 1];
   const int32_t y = footprint[1].index[(corner >> 1) & 1];
   const int32_t slice = footprint[2].index[corner >> 2];
-  if ((x | y | slice) < 0) return texture_.sampling.border;
-  const TexelFormat& format = texture_.format;
-  const uint64_t address = image.address + image.offset_of(uint64_t{format.bytes()} * x, y, slice);
-  if (!memory_.holds(address, format.bytes())) {
-    stray_ = address;
-    return {};
-  }
-  const std::byte* at = memory_.at(address);
-  Texel texel{};
-  for (int channel = 0; channel < format.channels; ++channel, at += format.channel_bytes) {
-    texel[channel] = decode_channel(at);
-  }
-  return texel;
+  if ((x | y | slice) < 0) return nullptr;
+  const uint32_t bytes = texture_.format.bytes();
+  const uint64_t address = image.address + image.offset_of(uint64_t{bytes} * x, y, slice);
+  if (memory_.holds(address, bytes)) return memory_.at(address);
+  stray_ = address;
+  return nullptr;
 }
 
-Texel Sampler::read(const Image& image, const Footprint& footprint, int corner) const {
-  Texel texel = read_stored(image, footprint, corner);
-  if (!texture_.sampling.read_normalized) return texel;
-  for (uint32_t& channel : texel) channel = normalized(static_cast<int32_t>(channel), texture_.format);
-  return texel;
+[[gnu::flatten]] Texel Sampler::read(const Image& image, const Footprint& footprint, int corner) const {
+  const std::byte* texel = find_texel(image, footprint, corner);
+  return texel_of(texture_.format, [&](int channel) {
+    const uint32_t stored = stored_channel(texel, channel);
+    return texture_.sampling.read_normalized ? normalized(static_cast<int32_t>(stored), texture_.format) : stored;
+  });
 }
 
 void Sampler::add_weighted(const Image& image, const Footprint& footprint, int32_t weight, Sums& sums) const {
   for (int slice = 0; slice < (dimensions_ == 3 ? 2 : 1); ++slice) {
     const int32_t far_weight = scaled_weight(weight, footprint[2].weight);
     const Weights weights = split_weight(slice == 1 ? far_weight : weight - far_weight, footprint);
-    std::array<Texel, 4> texels{};
+    std::array<const std::byte*, 4> texels{};
+#pragma GCC unroll 4
     for (int corner = 0; corner < 4; ++corner) {
-      if (weights[corner] != 0) texels[corner] = read_stored(image, footprint, 4 * slice + corner);
+      if (weights[corner] != 0) texels[corner] = find_texel(image, footprint, 4 * slice + corner);
     }
     for (int channel = 0; channel < texture_.format.channels; ++channel) {
-      const Texel values{texels[0][channel], texels[1][channel], texels[2][channel], texels[3][channel]};
-      sums[channel] += weighted_sum(weights, values, texture_.format);
+      const auto value = [&](int corner) { return weights[corner] != 0 ? stored_channel(texels[corner], channel) : 0; };
+      sums[channel] += weighted_sum(weights, {value(0), value(1), value(2), value(3)}, texture_.format);
     }
   }
 }
 
-Texel Sampler::sample_level(const SamplePoint& point, float level, uint64_t& address) const {
+[[gnu::flatten]] Texel Sampler::sample_level(const SamplePoint& point, std::optional<float> level,
+                                             uint64_t& address) const {
   const Sampling& sampling = texture_.sampling;
   const int64_t fixed = texture_.level_count == 1 ? 0 : fixed_level(texture_, level);
   const Image& image = texture_.levels[fixed / kWholeWeight];
@@ -163,11 +173,7 @@ Texel Sampler::sample_level(const SamplePoint& point, float level, uint64_t& add
     const Image& coarse = texture_.levels[fixed / kWholeWeight + 1];
     add_weighted(coarse, locate(coarse, point, sampling.is_linear), coarse_weight, sums);
   }
-  Texel result{};
-  for (int channel = 0; channel < texture_.format.channels; ++channel) {
-    result[channel] = filtered_value(sums[channel], texture_.format);
-  }
-  return result;
+  return texel_of(texture_.format, [&](int channel) { return filtered_value(sums[channel], texture_.format); });
 }
 
 uint64_t Sampler::address_on_card(const Image& image, const Footprint& footprint) const {

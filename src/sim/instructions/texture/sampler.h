@@ -49,17 +49,18 @@ class Sampler {
 
   /// Bit `n` of `corner` chooses between the neighbours along axis `n`.
   Texel read(const Image& image, const Footprint& footprint, int corner = 0) const;
-  /// At a level of detail, which may lie between two of the mipmap's.
-  Texel sample_level(const SamplePoint& point, float level, uint64_t& address_on_card) const;
+  /// At a level of detail, which may lie between two of the mipmap's. Without one, no bias is added.
+  Texel sample_level(const SamplePoint& point, std::optional<float> level, uint64_t& address_on_card) const;
 
   uint64_t address_on_card(const Image& image, const Footprint& footprint) const;
 
  private:
   using Sums = std::array<double, 4>;
 
-  uint32_t decode_channel(const std::byte* at) const;
+  /// Null beyond the border.
+  const std::byte* find_texel(const Image& image, const Footprint& footprint, int corner) const;
   /// Halves are widened, and integers are not yet normalised.
-  Texel read_stored(const Image& image, const Footprint& footprint, int corner) const;
+  uint32_t stored_channel(const std::byte* texel, int channel) const;
   void add_weighted(const Image& image, const Footprint& footprint, int32_t weight, Sums& sums) const;
 
   const Texture& texture_;

@@ -40,6 +40,7 @@ void locate_on_surface(const Step& step, int place, const Texture& surface, Mask
     const std::array<int32_t, 3> wanted{given[0][lane], given[1][lane], given[2][lane]};
     std::array<int32_t, 3> at{};
     for (size_t axis = 0; axis < at.size(); ++axis) at[axis] = std::clamp(wanted[axis], 0, last[axis]);
+    if (has_layers(form.geometry) && wanted[2] < 0) at[2] = last[2];  // A layer has no sign.
     const bool is_misaligned = (wanted[0] & (bytes - 1)) != 0;
     if (is_misaligned || (at != wanted && form.boundary == Boundary::kTrap)) {
       // A place outside the surface has no address, so the nearest outside the array stands for it.
