@@ -11,11 +11,30 @@ Moment moment_of(const AccessRecord& record) { return {record.block, record.who.
 
 }  // namespace
 
+/// Several lanes store to the same bytes.
+void AccessCheck::compare_own_lanes(const Piece& piece) {
+  if (origin_.is_strong && !(origin_.is_volatile && access_.space == sim::Space::kShared)) return;
+  const auto [first, last] = piece.who.lanes_at(0, 0);
+  const uint64_t address = piece.sector + std::countr_zero(piece.bytes);
+  int other = last;
+  bool are_equal = access_.store != nullptr;
+  for (int lane = first + 1; lane <= last && are_equal; ++lane) {
+    if ((access_.lanes.mask & sim::kLaneBit[lane]) == 0 || store_alike(first, lane)) continue;
+    are_equal = false;
+    other = lane;
+  }
+  const profile::RaceKind unequal = origin_.is_strong ? profile::RaceKind::kLockstep : profile::RaceKind::kConflict;
+  const auto side = [&](int lane) {
+    return RaceSide{origin_, access_.order.block(), access_.warp * sim::kLanes + lane};
+  };
+  log_.add(are_equal ? profile::RaceKind::kSameValue : unequal, side(first), side(other), access_.space, address);
+}
+
 bool AccessCheck::meet_earlier(ShadowSector& sector, const Piece& piece) {
   const std::span<AccessRecord> records = pool_.records_of(sector);
   const BlockOrder& order = access_.order;
   AccessRecord* twin = nullptr;
-  uint32_t kept_once = 0, kept_twice = 0;
+  uint32_t kept_once = 0, kept_twice = 0, kept_for_good = 0;
   bool any_is_empty = false;
   for (AccessRecord& earlier : records) {
     const bool is_alike = earlier.origin == access_.origin;
@@ -25,6 +44,7 @@ bool AccessCheck::meet_earlier(ShadowSector& sector, const Piece& piece) {
       const uint32_t kept = is_alike ? earlier.bytes & piece.bytes : 0;
       kept_twice |= kept_once & kept;
       kept_once |= kept;
+      if (access_.are_other_blocks_final && earlier.block != order.block()) kept_for_good |= kept;
     }
     if (is_alike && earlier.who == piece.who && earlier.time == order.now() && earlier.block == order.block()) {
       twin = &earlier;
@@ -36,7 +56,7 @@ bool AccessCheck::meet_earlier(ShadowSector& sector, const Piece& piece) {
     const auto is_empty = [](const AccessRecord& record) { return record.bytes == 0; };
     sector.size = static_cast<uint16_t>(std::remove_if(records.begin(), records.end(), is_empty) - records.begin());
   }
-  return twin != nullptr;
+  return twin != nullptr || kept_for_good == piece.bytes;
 }
 
 uint32_t AccessCheck::compare(const AccessRecord& earlier, const Piece& piece) {
@@ -117,6 +137,18 @@ void AccessCheck::keep_furthest(std::span<AccessRecord> records, uint32_t bytes)
     record.bytes &= ~(bytes & others);
     others |= record.bytes;
   }
+}
+
+bool AccessCheck::store_alike(int lane, int other_lane) const {
+  const sim::Step& store = *access_.store;
+  const uint32_t element_bytes = (1U << origin_.size_bits) >> std::countr_zero(store.op->flags);
+  for (int element = 0; element < static_cast<int>(store.op->flags); ++element) {
+    const uint64_t difference = element_bytes == 8
+                                    ? store.in<uint64_t>(element)[lane] ^ store.in<uint64_t>(element)[other_lane]
+                                    : store.in<uint32_t>(element)[lane] ^ store.in<uint32_t>(element)[other_lane];
+    if (difference << (64 - 8 * element_bytes) != 0) return false;
+  }
+  return true;
 }
 
 uint8_t AccessCheck::stored_byte(int lane, uint64_t address) const {

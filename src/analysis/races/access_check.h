@@ -23,6 +23,8 @@ struct WarpAccess {
   uint64_t base;
   const LaneOffsets& lanes;
   bool sees_value = false;  ///< A strong access whose thread uses what it read.
+  /// Every other block that has run has ended, and released nothing: no later access can come after theirs.
+  bool are_other_blocks_final = false;
   /// For a store, where known: its operands, and the memory as it is before it.
   const sim::Step* store = nullptr;
   sim::Region memory;
@@ -33,17 +35,17 @@ class AccessCheck {
   AccessCheck(const WarpAccess& access, const Origins& origins, RecordPool& pool, RaceLog& log)
       : access_(access), origins_(origins), origin_(origins[access.origin]), pool_(pool), log_(log) {}
 
-  Footprint footprint() const {
-    return {access_.warp, access_.base, access_.lanes, origin_.size_bits, origin_.kind != sim::AccessKind::kStore};
-  }
+  Footprint footprint() const { return {access_.warp, access_.base, access_.lanes, origin_.size_bits}; }
 
   void visit(ShadowSector& sector, const Piece& piece) {
+    if (origin_.kind == sim::AccessKind::kStore && piece.who.are_several()) compare_own_lanes(piece);
     const AccessRecord record{piece.bytes, access_.order.block(), access_.order.now(), access_.origin, piece.who};
     if (sector.size == 0 || !meet_earlier(sector, piece)) pool_.append(sector, record);
   }
 
  private:
-  /// Returns true if the piece has been merged into a record that was there.
+  void compare_own_lanes(const Piece& piece);
+  /// Returns true if the piece needs no record of its own.
   bool meet_earlier(ShadowSector& sector, const Piece& piece);
   /// Returns the bytes for which the earlier record is no longer needed.
   uint32_t compare(const AccessRecord& earlier, const Piece& piece);
@@ -51,6 +53,7 @@ class AccessCheck {
   void keep_furthest(std::span<AccessRecord> records, uint32_t bytes) const;
   int distance_to(const AccessRecord& earlier) const;
 
+  bool store_alike(int lane, int other_lane) const;
   uint8_t stored_byte(int lane, uint64_t address) const;
   bool stores_same_value(const AccessRecord& earlier, int earlier_lane, int lane, uint64_t address, int bytes) const;
 

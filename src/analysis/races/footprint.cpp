@@ -9,13 +9,12 @@ constexpr int kLanesInAGroup = 8;
 
 }  // namespace
 
-Footprint::Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int size_bits, bool merges)
+Footprint::Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int size_bits)
     : warp_(warp), size_bits_(size_bits) {
-  if (lanes.layout == sim::Pattern::Layout::kContiguous ||
-      (lanes.layout == sim::Pattern::Layout::kBroadcast && merges)) {
+  if (lanes.layout != sim::Pattern::Layout::kScattered) {
     add_groups(base, lanes);
   } else {
-    add_lanes(base, lanes, merges);
+    add_lanes(base, lanes);
   }
 }
 
@@ -46,7 +45,7 @@ void Footprint::add_groups(uint64_t base, const LaneOffsets& lanes) {
   }
 }
 
-void Footprint::add_lanes(uint64_t base, const LaneOffsets& lanes, bool merges) {
+void Footprint::add_lanes(uint64_t base, const LaneOffsets& lanes) {
   const uint32_t element = byte_mask(0, 1 << size_bits_);
   for (sim::Mask rest = lanes.mask; rest != 0;) {
     const int lane = std::countr_zero(rest);
@@ -57,7 +56,7 @@ void Footprint::add_lanes(uint64_t base, const LaneOffsets& lanes, bool merges) 
     for (rest &= rest - 1; rest != 0; rest &= rest - 1) {
       const int next = std::countr_zero(rest);
       const int32_t distance = lanes.offsets[next] - lanes.offsets[lane];
-      if (distance == 0 && merges && bytes == element) {
+      if (distance == 0 && bytes == element) {
         other_lane = next;
       } else if (distance == (next - lane) << size_bits_ && distance < room && other_lane == lane) {
         bytes |= element << distance;

@@ -27,15 +27,14 @@ struct Piece {
 
 class Footprint {
  public:
-  /// With `merges`, lanes at the same address may share a piece.
-  Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int size_bits, bool merges);
+  Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int size_bits);
 
   const Piece* begin() const { return pieces_.data(); }
   const Piece* end() const { return pieces_.data() + count_; }
 
  private:
   void add_groups(uint64_t base, const LaneOffsets& lanes);
-  void add_lanes(uint64_t base, const LaneOffsets& lanes, bool merges);
+  void add_lanes(uint64_t base, const LaneOffsets& lanes);
   void add(uint64_t address, uint32_t bytes, int lane, int other_lane, bool steps);
 
   uint32_t warp_;

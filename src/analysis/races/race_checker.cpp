@@ -1,5 +1,6 @@
 #include "analysis/races/race_checker.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "analysis/races/global_shadow.h"
@@ -30,6 +31,32 @@ struct CheckedBlock {
   }
 };
 
+enum class SiteRole : uint8_t {
+  kPlain,
+  kStrong,
+  kWarpWide,   ///< A matrix instruction: it waits for all lanes, and which of them moves which element is not defined.
+  kUnchecked,  ///< An mbarrier's own bytes, and bulk copies, which no lane makes.
+};
+
+std::vector<SiteRole> find_site_roles(const sim::Program& program) {
+  std::vector<SiteRole> roles;
+  roles.reserve(program.sites.size());
+  for (const sim::AccessSite& site : program.sites) {
+    const ptx::Instruction& syntax = *program.instructions[site.instruction].syntax;
+    const auto has = [&](std::string_view name) {
+      return std::count(syntax.modifiers.begin(), syntax.modifiers.end(), name) > 0;
+    };
+    if (syntax.opcode == "mbarrier" || has("mbarrier") || has("bulk")) {
+      roles.push_back(SiteRole::kUnchecked);
+    } else if (has("sync")) {
+      roles.push_back(SiteRole::kWarpWide);
+    } else {
+      roles.push_back(site.ordering == sim::Ordering::kWeak ? SiteRole::kPlain : SiteRole::kStrong);
+    }
+  }
+  return roles;
+}
+
 class LaunchRaces final : public RaceChecker {
  public:
   LaunchRaces(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 grid, Dim3 block,
@@ -37,6 +64,7 @@ class LaunchRaces final : public RaceChecker {
       : program_(*kernel.program),
         block_count_(grid.count()),
         warps_per_block_(static_cast<uint32_t>((block.count() + sim::kLanes - 1) / sim::kLanes)),
+        roles_(find_site_roles(program_)),
         origins_(kernel),
         log_(kernel, memory, grid, block),
         global_(program_, parameters, memory) {}
@@ -57,16 +85,16 @@ class LaunchRaces final : public RaceChecker {
   void on_access(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
                  const sim::Pattern& pattern) override {
     if (space != sim::Space::kShared && space != sim::Space::kGlobal) return;
-    if (program_.sites[site].ordering == sim::Ordering::kWeak) return check(warp, site, space, base, pattern, false);
-
-    CheckedBlock& block = state_of(*warp.block);
-    StrongAccess access(program_, site, block.order, warp.index, block.signals,
-                        space == sim::Space::kGlobal ? &signals_ : nullptr);
-    if (!access.may_synchronise()) return check(warp, site, space, base, pattern, access.sees_value());
-    block.changing_order();
-    access.acquire(base, pattern);
-    check(warp, site, space, base, pattern, access.sees_value());
-    access.release(base, pattern);
+    switch (roles_[site]) {
+      case SiteRole::kPlain: check(warp, site, space, base, pattern, false); break;
+      case SiteRole::kStrong: check_strong(warp, site, space, base, pattern); break;
+      case SiteRole::kWarpWide:
+        on_warp_sync(warp, warp.live);
+        check(warp, site, space, base, pattern, false);
+        on_warp_sync(warp, warp.live);
+        break;
+      case SiteRole::kUnchecked: break;
+    }
   }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
@@ -148,9 +176,22 @@ class LaunchRaces final : public RaceChecker {
       access.store = &store;
       access.memory = area != nullptr ? area->region : warp.shared;
     }
+    access.are_other_blocks_final = blocks_.size() == 1 && signals_.empty() && block.order.is_plain();
     if (area != nullptr) return check_global(access, *area);
     if (!block.shared) block.shared.emplace(warp.core->grid.shared_end, origins_, pool_, log_);
     block.shared->check(access, site, base + pattern.lowest, pattern.span);
+  }
+
+  void check_strong(const sim::Warp& warp, uint32_t site, sim::Space space, uint64_t base,
+                    const sim::Pattern& pattern) {
+    CheckedBlock& block = state_of(*warp.block);
+    StrongAccess access(program_, site, block.order, warp.index, block.signals,
+                        space == sim::Space::kGlobal ? &signals_ : nullptr);
+    if (!access.may_synchronise()) return check(warp, site, space, base, pattern, access.sees_value());
+    block.changing_order();
+    access.acquire(base, pattern);
+    check(warp, site, space, base, pattern, access.sees_value());
+    access.release(base, pattern);
   }
 
   /// For lanes that are far apart, or in different allocations.
@@ -179,6 +220,7 @@ class LaunchRaces final : public RaceChecker {
   const sim::Program& program_;
   uint64_t block_count_;
   uint32_t warps_per_block_;
+  std::vector<SiteRole> roles_;
   Origins origins_;
   RaceLog log_;
   RecordPool pool_;

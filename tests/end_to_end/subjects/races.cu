@@ -1,0 +1,251 @@
+// A kernel for each way of being ordered or not. The name says what the check must find: `racy_` an error, `noted_`
+// only a note, `clean_` nothing. Each runs with 4 blocks of 64 threads, on zeroed memory.
+#include <cooperative_groups.h>
+
+#define KERNEL(name) extern "C" __global__ void name(int* data, int* flags)
+
+__device__ int thread_number() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+KERNEL(racy_missing_barrier) {
+  __shared__ int staged[64];
+  staged[threadIdx.x] = data[thread_number()];       // The write.
+  data[thread_number()] = staged[63 - threadIdx.x];  // The read.
+}
+
+template <bool WaitsAfterReads>
+__device__ void refill(int* data, int trips) {
+  __shared__ int tile[64];
+  for (int trip = 0; trip < trips; ++trip) {
+    tile[threadIdx.x] = trip;
+    __syncthreads();
+    data[thread_number()] += tile[threadIdx.x ^ 32];
+    if (WaitsAfterReads) __syncthreads();
+  }
+}
+KERNEL(racy_refilled_tile) { refill<false>(data, flags[0] + 3); }
+KERNEL(clean_refilled_tile) { refill<true>(data, flags[0] + 3); }
+
+KERNEL(clean_neighbouring_bytes) { reinterpret_cast<char*>(data)[threadIdx.x * gridDim.x + blockIdx.x] += 1; }
+
+KERNEL(racy_byte_in_a_word) {
+  if (thread_number() == 0) data[0] = 1;
+  if (thread_number() == 100) flags[0] = reinterpret_cast<char*>(data)[3];
+}
+
+// The writer is the latest reader, and its block has passed a barrier; only the other blocks' reads show the race.
+KERNEL(racy_many_readers) {
+  flags[thread_number()] = data[0];
+  __syncthreads();
+  if (thread_number() == 255) data[0] = 1;
+}
+
+KERNEL(racy_lanes_of_one_store) {
+  if (thread_number() < 32) data[0] = threadIdx.x;
+}
+KERNEL(noted_same_value) { data[0] = 7; }
+KERNEL(racy_increment) { data[blockIdx.x] += 1; }
+KERNEL(clean_atomic_increment) { atomicAdd(data, 1); }
+
+KERNEL(racy_reset_before_atomics) {
+  if (thread_number() == 0) data[0] = 0;
+  __syncthreads();
+  atomicAdd(data, 1);
+}
+
+KERNEL(racy_pointer_from_memory) {
+  __shared__ int* target;
+  if (threadIdx.x == 0) target = data;
+  __syncthreads();
+  flags[thread_number()] = data[255];
+  if (thread_number() == 255) target[255] = 1;
+}
+
+template <class Between>
+__device__ void swap_with_lane(int* data, int distance, Between between) {
+  __shared__ int slots[64];
+  slots[threadIdx.x] = threadIdx.x;
+  const int extra = between();
+  data[thread_number()] = slots[threadIdx.x ^ distance] + extra;
+}
+__device__ int sync_halves() { return __syncwarp(threadIdx.x & 16 ? 0xffff0000 : 0xffff), 0; }
+KERNEL(clean_syncwarp) {
+  swap_with_lane(data, 16, [] { return __syncwarp(), 0; });
+}
+KERNEL(racy_syncwarp_across_warps) {
+  swap_with_lane(data, 32, [] { return __syncwarp(), 0; });
+}
+KERNEL(clean_half_syncwarp) { swap_with_lane(data, 1, sync_halves); }
+KERNEL(racy_half_syncwarp) { swap_with_lane(data, 16, sync_halves); }
+KERNEL(racy_shuffle_is_no_barrier) {
+  swap_with_lane(data, 1, [] { return __shfl_xor_sync(~0U, int(threadIdx.x), 1); });
+}
+
+KERNEL(noted_lockstep) {
+  __shared__ volatile int sums[64];
+  sums[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  for (int distance = 32; distance > 0; distance /= 2)
+    sums[threadIdx.x] = sums[threadIdx.x] + sums[threadIdx.x + distance];
+  if (threadIdx.x == 0) data[blockIdx.x] = sums[0];
+}
+
+KERNEL(clean_named_barrier) {
+  __shared__ int made[32];
+  if (threadIdx.x < 32) {
+    made[threadIdx.x] = 1;
+    asm volatile("bar.arrive 1, 64;" ::: "memory");
+  } else {
+    asm volatile("bar.sync 1, 64;" ::: "memory");
+    data[thread_number()] = made[63 - threadIdx.x];
+  }
+}
+
+template <class Fence>
+__device__ void last_block_sums(int* data, int* flags, Fence fence) {
+  __shared__ bool is_last;
+  data[thread_number()] = 1;
+  fence();
+  __syncthreads();
+  if (threadIdx.x == 0) is_last = atomicAdd(flags, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!is_last) return;
+  for (int block = 0; block < gridDim.x; ++block) flags[1 + threadIdx.x] += data[block * blockDim.x + threadIdx.x];
+  if (threadIdx.x == 0) flags[0] = 0;
+}
+KERNEL(clean_last_block) {
+  last_block_sums(data, flags, [] { __threadfence(); });
+}
+KERNEL(racy_last_block_without_fence) {
+  last_block_sums(data, flags, [] {});
+}
+KERNEL(racy_last_block_with_block_fence) {
+  last_block_sums(data, flags, [] { __threadfence_block(); });
+}
+
+template <bool Fences>
+__device__ void add_under_lock(int* data, int* lock) {
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
+  if (Fences) __threadfence();
+  data[0] += 1;
+  if (Fences) __threadfence();
+  atomicExch(lock, 0);
+}
+KERNEL(clean_lock) { add_under_lock<true>(data, flags); }
+KERNEL(racy_lock_without_fences) { add_under_lock<false>(data, flags); }
+
+// Each block waits for the next, which has yet to start, and so hears of the last block only through the others.
+template <bool Acquires, bool WritesLate>
+__device__ void pass_along(int* data, int* flags) {
+  if (threadIdx.x != 0) return;
+  for (int seen = blockIdx.x == 3; seen == 0;) {
+    if (Acquires) asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(flags + blockIdx.x + 1) : "memory");
+    if (!Acquires) asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(flags + blockIdx.x + 1) : "memory");
+  }
+  if (blockIdx.x == 0) data[1] = data[0];
+  if (blockIdx.x == 3 && !WritesLate) data[0] = 5;
+  asm volatile("st.release.gpu.u32 [%0], 1;" ::"l"(flags + blockIdx.x) : "memory");
+  if (blockIdx.x == 3 && WritesLate) data[0] = 5;
+}
+KERNEL(clean_chain) { pass_along<true, false>(data, flags); }
+KERNEL(racy_chain_without_acquire) { pass_along<false, false>(data, flags); }
+KERNEL(racy_write_after_release) { pass_along<true, true>(data, flags); }
+
+template <bool WaitsAfterReads>
+__device__ void rotate_grid(int* data) {
+  const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+  data[thread_number()] = 1;
+  grid.sync();
+  const int next = data[(thread_number() + 64) % 256];
+  if (WaitsAfterReads) grid.sync();
+  data[thread_number()] = next + 1;
+}
+KERNEL(clean_grid_sync) { rotate_grid<true>(data); }
+KERNEL(racy_one_grid_sync) { rotate_grid<false>(data); }
+
+template <bool Waits>
+__device__ void meet_at_mbarrier(int* data) {
+  __shared__ unsigned long long barrier;
+  __shared__ int slots[64];
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&barrier));
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 64;" ::"r"(address) : "memory");
+  __syncthreads();
+  slots[threadIdx.x] = 1;
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
+  for (int passed = !Waits; passed == 0;) {
+    asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
+                 : "=r"(passed)
+                 : "r"(address)
+                 : "memory");
+  }
+  data[thread_number()] = slots[63 - threadIdx.x];
+}
+KERNEL(clean_mbarrier) { meet_at_mbarrier<true>(data); }
+KERNEL(racy_mbarrier_without_wait) { meet_at_mbarrier<false>(data); }
+
+KERNEL(clean_early_return) {
+  __shared__ int slots[64];
+  if (threadIdx.x >= 40) return;
+  for (int trip = 0; trip < flags[0] + 2; ++trip) {
+    slots[threadIdx.x] = trip;
+    __syncthreads();
+  }
+  data[thread_number()] = slots[39 - threadIdx.x];
+}
+
+KERNEL(clean_two_barriers) {
+  if (threadIdx.x < 32) {
+    data[thread_number()] = 1;
+    __syncthreads();  // The first warp's.
+    atomicAdd(flags, 1);
+  } else {
+    __syncthreads();  // The second warp's.
+    data[thread_number()] = 2;
+  }
+}
+
+int main() {
+  int *data, *flags;
+  cudaMalloc(&data, 1024);
+  cudaMalloc(&flags, 1024);
+  void* arguments[] = {&data, &flags};
+  for (const auto kernel : {racy_missing_barrier,
+                            racy_refilled_tile,
+                            clean_refilled_tile,
+                            clean_neighbouring_bytes,
+                            racy_byte_in_a_word,
+                            racy_many_readers,
+                            racy_lanes_of_one_store,
+                            noted_same_value,
+                            racy_increment,
+                            clean_atomic_increment,
+                            racy_reset_before_atomics,
+                            racy_pointer_from_memory,
+                            clean_syncwarp,
+                            racy_syncwarp_across_warps,
+                            clean_half_syncwarp,
+                            racy_half_syncwarp,
+                            racy_shuffle_is_no_barrier,
+                            noted_lockstep,
+                            clean_named_barrier,
+                            clean_last_block,
+                            racy_last_block_without_fence,
+                            racy_last_block_with_block_fence,
+                            clean_lock,
+                            racy_lock_without_fences,
+                            clean_chain,
+                            racy_chain_without_acquire,
+                            racy_write_after_release,
+                            clean_grid_sync,
+                            racy_one_grid_sync,
+                            clean_mbarrier,
+                            racy_mbarrier_without_wait,
+                            clean_early_return,
+                            clean_two_barriers}) {
+    cudaMemset(data, 0, 1024);
+    cudaMemset(flags, 0, 1024);
+    cudaLaunchCooperativeKernel(reinterpret_cast<void*>(kernel), 4, 64, arguments);
+  }
+  return cudaDeviceSynchronize() != cudaSuccess;
+}
