@@ -1,4 +1,4 @@
-warpwhy_layer(cli USES binary rules report)
+warpwhy_layer(cli USES binary ptx rules report)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPWHY_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O0) # CLI11 takes three times as long to compile when optimised.
@@ -9,7 +9,8 @@ target_link_libraries(warpwhy PRIVATE warpwhy_cli)
 set_target_properties(warpwhy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The build folder is laid out as an installed tree, so the data is copied and not linked.
-file(GLOB gpu_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gpus/*.json)
-foreach(file ${gpu_files})
+file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/gpus/*.json ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
+foreach(file ${data_files})
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR}/share/warpwhy/${file} COPYONLY)
 endforeach()

@@ -12,6 +12,8 @@
 
 #include "cli/commands/bench.h"
 #include "cli/commands/device.h"
+#include "cli/commands/explain.h"
+#include "cli/commands/launch.h"
 #include "cli/commands/report.h"
 #include "cli/commands/run.h"
 #include "support/error.h"
@@ -52,6 +54,12 @@ Number positive_number(const char* option, const std::string& text) {
     fail("{} needs a {}number above 0, not '{}'", option, std::is_integral_v<Number> ? "whole " : "", text);
   }
   return *value;
+}
+
+int whole_number(const char* option, const std::string& text) {
+  const int number = parse_number<int>(text).value_or(-1);
+  if (number < 0) fail("{} needs a whole number, not '{}'", option, text);
+  return number;
 }
 
 std::string not_empty(const char* option, const std::string& text) {
@@ -105,10 +113,7 @@ void add_simulation_options(CLI::App& command, SimulationOptions& options) {
       [&options](const std::string& text) { options.stop_after = positive_number<uint64_t>("--stop-after", text); });
 }
 
-void add_request_options(CLI::App& command, RunRequest& request) {
-  command.add_option("PROGRAM", request.files, "Source files, or one executable; its arguments follow --")
-      ->type_name("")
-      ->required();
+void add_execution_options(CLI::App& command, RunRequest& request) {
   add_choice(command, "--on", "Where kernels run (default: auto, which is the simulator)", request.backend,
              {{"auto", Backend::kAuto}, {"sim", Backend::kSimulator}, {"gpu", Backend::kGpu}});
   add_value(command, "--gpu", "NAME|FILE", "The GPU to simulate (default: h100)",
@@ -165,17 +170,49 @@ class GpuCommands {
   }
 
  private:
-  static int whole_number(const char* option, const std::string& text) {
-    const int number = parse_number<int>(text).value_or(-1);
-    if (number < 0) fail("{} needs a whole number, not '{}'", option, text);
-    return number;
-  }
-
   DeviceOptions device_options_;
   OccupancyOptions occupancy_options_;
   BenchOptions bench_options_;
   CLI::App &device_, &occupancy_, &bench_;
 };
+
+void add_request_options(CLI::App& command, RunRequest& request) {
+  command.add_option("PROGRAM", request.files, "Source files, or one executable; its arguments follow --")
+      ->type_name("")
+      ->required();
+  add_execution_options(command, request);
+}
+
+CLI::App& add_launch_command(CLI::App& app, LaunchOptions& options) {
+  CLI::App& command = *app.add_subcommand("launch", "Run one kernel that has no main, and report as `run` does");
+  command.add_option("FILE", options.request.files.emplace_back(), "A .cu or .ptx file")->type_name("")->required();
+  command.add_option("KERNEL", options.kernel, "Its name; a template's with its arguments")->type_name("")->required();
+  command.add_option("ARGUMENTS", options.request.arguments, "One for each of the kernel's parameters")->type_name("");
+  command.add_option("--grid", options.grid, "Blocks: 64, or 8x8")->type_name("SHAPE")->required();
+  command.add_option("--block", options.block, "Threads in a block: 256, or 16x16")->type_name("SHAPE")->required();
+  add_value(command, "--shared", "BYTES", "Dynamic shared memory for each block",
+            [&options](const std::string& text) { options.shared_bytes = whole_number("--shared", text); });
+  command.add_flag("--cooperative", options.cooperative, "Launch it so that it can synchronise the grid");
+  add_value(command, "--seed", "N", "Decides the random buffers (default: 1)",
+            [&options](const std::string& text) { options.seed = whole_number("--seed", text); });
+  add_value(command, "--save", "N=FILE",
+            "Afterwards write the buffer that is argument N, from 1, to a .npy or raw file",
+            [&options](const std::string& text) { options.saves.push_back(text); });
+  add_execution_options(command, options.request);
+  add_output_options(command, options.output);
+  command.footer(
+      "An argument is a number, or a buffer: zero:COUNT, random:COUNT[:LOW:HIGH], FILE.npy or raw:FILE.\n"
+      "Where the kernel does not tell a type, name it: f32:0.5, zero:i32:64x64, raw:f16:FILE.\n"
+      "For example: warpwhy launch saxpy.cu saxpy --grid 4 --block 256 1024 2.5 x.npy zero:1024 --save 4=y.npy");
+  return command;
+}
+
+CLI::App& add_explain_command(CLI::App& app, ExplainOptions& options) {
+  CLI::App& command = *app.add_subcommand("explain", "Show a rule's page, or list the rules");
+  command.add_option("RULE", options.rule, "As a finding names it: bank-conflict")->type_name("");
+  add_file_option(command, "--json", "Also save the page, or all of them (- for standard output)", options.json_file);
+  return command;
+}
 
 /// Removes `--` and what follows it, and returns the latter.
 std::vector<std::string> take_program_arguments(std::vector<std::string>& words) {
@@ -229,6 +266,11 @@ int run_command_line(std::vector<std::string> words) {
       "The report goes to standard error. The exit status is the program's, or 123 if --fail-on was met,\n"
       "124 after a timeout, 125 if warpwhy could not do its job, and 128 + N after signal N.");
 
+  LaunchOptions launch_options;
+  const CLI::App& launch = add_launch_command(app, launch_options);
+  ExplainOptions explain_options;
+  const CLI::App& explain = add_explain_command(app, explain_options);
+
   ReportOptions report_options;
   CLI::App& report = *app.add_subcommand("report", "Show a saved run again");
   report.add_option("FILE", report_options.file, "A run saved with --json")->type_name("")->required();
@@ -254,7 +296,15 @@ int run_command_line(std::vector<std::string> words) {
     run_options.request.arguments = program_arguments;
     return run_command(run_options);
   }
-  if (!program_arguments.empty()) fail("`warpwhy report` runs no program, so it takes nothing after --");
+  if (launch.parsed()) {
+    std::vector<std::string>& arguments = launch_options.request.arguments;
+    arguments.insert(arguments.end(), program_arguments.begin(), program_arguments.end());
+    return launch_command(launch_options);
+  }
+  if (!program_arguments.empty()) {
+    fail("`warpwhy {}` runs no program, so it takes nothing after --", app.get_subcommands().front()->get_name());
+  }
+  if (explain.parsed()) return explain_command(explain_options);
   return report_command(report_options);
 }
 

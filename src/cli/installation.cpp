@@ -27,4 +27,10 @@ std::filesystem::path gpu_folder() { return installed("share/warpwhy/gpus"); }
 
 std::filesystem::path stand_in_runtime() { return installed(fmt::format("lib/warpwhy/libcudart.so.{}", kCudaMajor)); }
 
+std::filesystem::path io_hook_library() { return installed("lib/warpwhy/libwarpwhy-io.so"); }
+
+std::filesystem::path kernel_launcher() { return installed("lib/warpwhy/launcher"); }
+
+std::filesystem::path rule_page_folder() { return installed("share/warpwhy/docs/rules"); }
+
 }  // namespace warpwhy::cli

@@ -15,5 +15,8 @@ std::filesystem::path installation_root();
 std::filesystem::path gpu_folder();
 std::filesystem::path bench_executable();
 std::filesystem::path stand_in_runtime();
+std::filesystem::path io_hook_library();
+std::filesystem::path kernel_launcher();
+std::filesystem::path rule_page_folder();
 
 }  // namespace warpwhy::cli

@@ -19,14 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Whether writing one would replace the other. Streams can take both.
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  std::error_code ignored;
-  if (first == second && first == "/dev/stdout") return false;
-  if (fs::exists(first, ignored)) return fs::is_regular_file(first, ignored) && fs::equivalent(first, second, ignored);
-  return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
-}
-
 std::string render(const profile::Profile& profile, Format format, report::TerminalOptions options) {
   if (format == Format::kJson) return profile::to_json(profile);
   if (format == Format::kCsv) return report::csv_report(profile);
@@ -49,6 +41,13 @@ void write_report(const profile::Profile& profile, const OutputOptions& options,
 }  // namespace
 
 fs::path output_path(const std::string& text) { return text == "-" ? "/dev/stdout" : text; }
+
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  std::error_code ignored;
+  if (first == second && first == "/dev/stdout") return false;
+  if (fs::exists(first, ignored)) return fs::is_regular_file(first, ignored) && fs::equivalent(first, second, ignored);
+  return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
+}
 
 void check_output(const char* option, const fs::path& file, const std::vector<std::string>& inputs) {
   if (file.empty()) return;

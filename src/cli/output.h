@@ -23,6 +23,9 @@ struct OutputOptions {
 /// The path that an option's value means: "-" is standard output.
 std::filesystem::path output_path(const std::string& text);
 
+/// Whether writing one would replace the other. Streams can take both.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Throws Error for a file that cannot be written or that would destroy one of `inputs`. Call it before long work.
 void check_output(const char* option, const std::filesystem::path& file, const std::vector<std::string>& inputs);
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);

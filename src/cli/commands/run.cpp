@@ -10,12 +10,6 @@
 namespace warpwhy::cli {
 namespace {
 
-profile::Profile profile_with_status_line(const RunRequest& request) {
-  StatusLine status;
-  return profile_program(request, {.status = [&status](const std::string& text) { status.show(text); },
-                                   .notice = [](const std::string& text) { print_notice(text); }});
-}
-
 /// A run that warpwhy or the user cut short says so in its status, whatever was found until then.
 bool ran_its_course(profile::Ending ending) {
   using profile::Ending;
@@ -24,19 +18,27 @@ bool ran_its_course(profile::Ending ending) {
 
 }  // namespace
 
+profile::Profile profile_with_status_line(const RunRequest& request) {
+  StatusLine status;
+  return profile_program(request, {.status = [&status](const std::string& text) { status.show(text); },
+                                   .notice = [](const std::string& text) { print_notice(text); }});
+}
+
+int report_run(const profile::Profile& profile, const OutputOptions& output) {
+  // Text and JSON name the failure too, but nobody may look at their file.
+  const Format format = output.format;
+  const bool shows_failure = output.report_file.empty() && (format == Format::kText || format == Format::kJson);
+  if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
+  write_outputs(profile, output, STDERR_FILENO);
+  return ran_its_course(profile.ending) && meets_fail_on(profile, output) ? kFindingsStatus : profile.exit_code;
+}
+
 int run_command(const RunOptions& options) {
   std::vector<std::string> inputs = options.request.files;
   inputs.push_back(options.request.gpu);
   check_outputs(options.output, inputs);
   catch_interrupts();
-  const profile::Profile profile = profile_with_status_line(options.request);
-
-  // Text and JSON name the failure too, but nobody may look at their file.
-  const Format format = options.output.format;
-  const bool shows_failure = options.output.report_file.empty() && (format == Format::kText || format == Format::kJson);
-  if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
-  write_outputs(profile, options.output, STDERR_FILENO);
-  return ran_its_course(profile.ending) && meets_fail_on(profile, options.output) ? kFindingsStatus : profile.exit_code;
+  return report_run(profile_with_status_line(options.request), options.output);
 }
 
 }  // namespace warpwhy::cli

@@ -10,6 +10,10 @@ struct RunOptions {
   OutputOptions output;
 };
 
+profile::Profile profile_with_status_line(const RunRequest& request);
+/// Writes the report and the saved run, and returns the exit status.
+int report_run(const profile::Profile& profile, const OutputOptions& output);
+
 /// `warpwhy run`. Returns the exit status.
 int run_command(const RunOptions& options);
 

@@ -151,6 +151,13 @@ Command NvccCommand::build() const {
   return command;
 }
 
+Command NvccCommand::build_fatbin() const {
+  Command command = common_;
+  append(command.arguments, sources_);
+  append(command.arguments, {"-fatbin", "-o", executable()});
+  return command;
+}
+
 Command NvccCommand::list_headers() const {
   Command command = common_;
   append(command.arguments, sources_);

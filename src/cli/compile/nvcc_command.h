@@ -21,6 +21,8 @@ class NvccCommand {
 
   /// Writes the executable and the two lists, which are make rules.
   Command build() const;
+  /// Writes only the device code, in the place of the executable.
+  Command build_fatbin() const;
   /// Prints the make rules of all the sources.
   Command list_headers() const;
 

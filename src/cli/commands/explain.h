@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace warpwhy::cli {
+
+struct ExplainOptions {
+  std::string rule;                 ///< Empty for a list of all.
+  std::filesystem::path json_file;  ///< Empty for none.
+};
+
+/// `warpwhy explain`. Returns the exit status.
+int explain_command(const ExplainOptions& options);
+
+}  // namespace warpwhy::cli

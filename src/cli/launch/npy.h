@@ -1,0 +1,27 @@
+// NumPy's .npy format, for arrays of plain numbers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/launch/element_type.h"
+
+namespace warpwhy::cli {
+
+struct NumberArray {
+  const ElementType* type = nullptr;
+  std::vector<uint64_t> shape;
+  std::string bytes;  ///< Little-endian, with the last index varying fastest.
+};
+
+/// The bytes that the type and shape call for. Throws Error if no GPU could hold them.
+uint64_t bytes_needed(const NumberArray& array);
+
+bool is_npy(std::string_view contents);
+/// Throws Error for a damaged file, or one whose elements are no plain numbers.
+NumberArray parse_npy(std::string_view contents);
+std::string to_npy(const NumberArray& array);
+
+}  // namespace warpwhy::cli

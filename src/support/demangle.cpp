@@ -1,0 +1,46 @@
+#include "support/demangle.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "support/text.h"
+
+namespace warpwhy {
+
+std::string demangle(std::string_view mangled) {
+  // With -rdc, nvcc puts a prefix that names the file before a static function's name.
+  if (mangled.starts_with("__nv_static_") && mangled.find("__Z") != std::string_view::npos) {
+    mangled.remove_prefix(mangled.find("__Z") + 1);
+  }
+  std::string name(mangled);
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                          &std::free);
+  if (plain) name = plain.get();
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;) name.erase(at, kAnonymous.size());
+  return name;
+}
+
+KernelSignature kernel_signature(std::string_view mangled) {
+  KernelSignature signature{demangle(mangled)};
+  std::string& text = signature.name;
+  if (text.ends_with(')')) {
+    std::vector<std::string>& parameters = signature.parameters.emplace();
+    text.pop_back();
+    int depth = 1;
+    for (size_t at = text.size(); depth > 0 && at-- > 0;) {
+      if (text[at] == ')' || text[at] == '>') ++depth;
+      if (text[at] == '(' || text[at] == '<') --depth;
+      if (depth > 1 || (depth == 1 && text[at] != ',')) continue;
+      if (at + 1 < text.size()) parameters.emplace(parameters.begin(), trim(std::string_view(text).substr(at + 1)));
+      text.resize(at);
+    }
+  }
+  if (text.starts_with("void ")) text.erase(0, 5);
+  return signature;
+}
+
+}  // namespace warpwhy
