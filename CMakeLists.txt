@@ -37,12 +37,13 @@ target_compile_options(warpwhy_sim PRIVATE -ffp-contract=off -fno-math-errno -fn
 
 add_subdirectory(src/bench)
 add_subdirectory(src/cudart)
+add_subdirectory(src/io_hook)
 add_subdirectory(src/launcher)
 add_subdirectory(src/cli)
 
 # All that users need, without the tests.
 add_custom_target(product)
-add_dependencies(product warpwhy warpwhy-bench launcher cudart)
+add_dependencies(product warpwhy warpwhy-bench io_hook launcher cudart)
 
 find_package(GTest QUIET)
 option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})

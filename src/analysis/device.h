@@ -15,6 +15,10 @@
 #include "profile/execution.h"
 #include "sim/device_memory.h"
 
+namespace warpwhy::sim {
+class WriteWatcher;
+}  // namespace warpwhy::sim
+
 namespace warpwhy::analysis {
 
 struct Parameter {
@@ -58,6 +62,7 @@ struct LaunchRequest {
   std::vector<std::byte> parameters;
   uint64_t start_ns = 0;     ///< On the simulated clock.
   uint64_t most_blocks = 0;  ///< If not 0, a larger grid runs only a sample of this many, and its counts are scaled up.
+  std::shared_ptr<sim::WriteWatcher> write_watcher;
 };
 
 /// What the next synchronising call must report.

@@ -178,7 +178,9 @@ class ObservedLaunch final : public RunningLaunch {
             .start_cycle = static_cast<uint64_t>(static_cast<double>(request_.start_ns) * gpu.clock_mhz / 1000),
             .clock_ghz = gpu.clock_mhz / 1000,
             .grid_workspace = grid_workspace_,
-            .checker = races_.get()};
+            .checker = races_.get(),
+            .write_watcher =
+                request_.write_watcher && request_.write_watcher->prepare() ? request_.write_watcher.get() : nullptr};
   }
 
   sim::Observer& add_observer() {

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "cudart/host_sites.h"
@@ -18,6 +19,7 @@ constexpr unsigned kHandlerSeconds = 5;
 struct CrashContext {
   const sim::DeviceMemory* memory = nullptr;
   ErrorLog* errors = nullptr;
+  HostWatch* watch = nullptr;
   pid_t process = 0;
   struct sigaction earlier_on_fault {
   }, earlier_on_abort{};
@@ -31,6 +33,28 @@ const void* interrupted_instruction(const void* context) {
 #else
   return pointer_to(machine.pc);
 #endif
+}
+
+/// Where the processor does not say, it counts as a read.
+bool is_write_fault([[maybe_unused]] const void* context) {
+#if defined(__x86_64__)
+  return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+#else
+  return false;
+#endif
+}
+
+/// Whether the fault was on a page that is only watched, and is open now.
+bool let_host_through(const siginfo_t& info, const void* context) noexcept {
+  const int programs_errno = errno;
+  try {
+    const bool is_open = crash_context.watch->on_touch(address_of(info.si_addr), is_write_fault(context),
+                                                       interrupted_instruction(context));
+    errno = programs_errno;
+    return is_open;
+  } catch (const std::exception& error) {
+    stop_failed(error.what());
+  }
 }
 
 void record_host_fault(uint64_t address, const void* context) {
@@ -59,6 +83,7 @@ void record_crash(int signal, const siginfo_t& info, const void* context) noexce
 }
 
 void on_crash(int signal, siginfo_t* info, void* context) {
+  if (signal == SIGSEGV && info->si_code > 0 && let_host_through(*info, context)) return;
   record_crash(signal, *info, context);
   const struct sigaction& earlier = signal == SIGSEGV ? crash_context.earlier_on_fault : crash_context.earlier_on_abort;
   const bool is_function = earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN;
@@ -75,13 +100,20 @@ void on_crash(int signal, siginfo_t* info, void* context) {
 
 }  // namespace
 
-void install_crash_handlers(const sim::DeviceMemory& memory, ErrorLog& errors) {
-  crash_context = {&memory, &errors, getpid()};
+void install_crash_handlers(const sim::DeviceMemory& memory, ErrorLog& errors, HostWatch& watch) {
+  crash_context = {&memory, &errors, &watch, getpid()};
   struct sigaction action {};
   action.sa_sigaction = on_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, &crash_context.earlier_on_fault);
   sigaction(SIGABRT, &action, &crash_context.earlier_on_abort);
+}
+
+bool faults_reach_us() {
+  struct sigaction current {};
+  sigset_t blocked;
+  return sigaction(SIGSEGV, nullptr, &current) == 0 && current.sa_sigaction == on_crash &&
+         pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, SIGSEGV) == 0;
 }
 
 }  // namespace warpwhy::cudart

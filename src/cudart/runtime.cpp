@@ -48,6 +48,7 @@ PerThreadDefaultStream::~PerThreadDefaultStream() { default_stream_is_per_thread
 Runtime::Runtime()
     : settings_(read_settings()),
       device_(gpu::load_gpu(settings_.gpu_file), settings_.device),
+      watch_(device_.memory()),
       modules_(device_, settings_),
       timekeeper_(device_.gpu()),
       executor_(device_, timekeeper_.clock()),
@@ -56,7 +57,7 @@ Runtime::Runtime()
       housekeeping_stream_(std::make_shared<Stream>(UINT64_MAX, StreamKind::kNonBlocking, 0)) {
   journal();
   the_runtime = this;
-  install_crash_handlers(device_.memory(), errors_);
+  install_crash_handlers(device_.memory(), errors_, watch_);
   pthread_atfork(nullptr, nullptr, [] { the_runtime.load()->forked_ = true; });
   std::atexit(finish_at_exit);
 }
@@ -90,7 +91,7 @@ std::shared_ptr<Stream> Runtime::stream(cudaStream_t handle) {
   return *found;
 }
 
-Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& operation, Milestones after) {
+Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& operation, const Milestones& after) {
   const auto* launch = std::get_if<KernelLaunch>(&operation);
   const uint64_t recorded = launch != nullptr && launch->recorded ? ++launches_recorded_ : 0;
   const uint64_t limit = settings_.stop_after;
@@ -99,8 +100,12 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
   }
 
   const std::shared_ptr<Slot> slot = timekeeper_.charge_submission(*stream, operation, after);
+  // A host function may use the results itself, or tell the host that they are there.
+  if (std::holds_alternative<HostCall>(operation)) watch_.on_wait(joined(watch_.work_before(stream.get()), after));
+  const std::shared_ptr<HostWatch::Pending> watched = watch_.watch(operation, slot->host_site);
   Milestone milestone =
-      queue_.submit(stream, executor_.make_task(std::move(operation), *stream, slot), std::move(after));
+      queue_.submit(stream, watch_.wrap(executor_.make_task(std::move(operation), *stream, slot), watched), after);
+  watch_.on_submitted(milestone, after, watched.get());
   milestone.slot = slot;
   timekeeper_.clock().note_submitted(milestone);
   if (limit != 0 && recorded == limit) {
@@ -113,12 +118,23 @@ Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& ope
 }
 
 Milestones Runtime::work_before(const std::shared_ptr<Stream>& stream) {
-  return joined(queue_.work_before(stream), timekeeper_.clock().work_before(*stream));
+  return joined(joined(queue_.work_before(stream), timekeeper_.clock().work_before(*stream)),
+                watch_.work_before(stream.get()));
 }
 
-Milestones Runtime::all_work() { return joined(queue_.all_work(), timekeeper_.clock().all_work()); }
+Milestones Runtime::all_work() {
+  return joined(joined(queue_.all_work(), timekeeper_.clock().all_work()), watch_.work_before(nullptr));
+}
+
+bool Runtime::has_passed(const Milestones& milestones) {
+  watch_.on_query();
+  if (!queue_.has_passed(milestones)) return false;
+  watch_.on_wait(milestones);
+  return true;
+}
 
 void Runtime::wait(const Milestones& milestones) {
+  watch_.on_wait(milestones);
   queue_.wait(milestones);
   timekeeper_.charge_wait(milestones);
 }

@@ -9,6 +9,7 @@
 #include "cudart/error_log.h"
 #include "cudart/executor.h"
 #include "cudart/handles.h"
+#include "cudart/host_watch.h"
 #include "cudart/memory_pool.h"
 #include "cudart/modules.h"
 #include "cudart/queue.h"
@@ -81,10 +82,10 @@ class Runtime {
   const std::shared_ptr<Stream>& housekeeping_stream() const { return housekeeping_stream_; }
 
   /// All work for the device passes through here.
-  Milestone submit(const std::shared_ptr<Stream>& stream, Operation&& operation, Milestones after = {});
+  Milestone submit(const std::shared_ptr<Stream>& stream, Operation&& operation, const Milestones& after = {});
   Milestones work_before(const std::shared_ptr<Stream>& stream);
   Milestones all_work();
-  bool has_passed(const Milestones& milestones) { return queue_.has_passed(milestones); }
+  bool has_passed(const Milestones& milestones);
 
   /// Waits, and shows the program nothing of what the work has left.
   void wait(const Milestones& milestones);
@@ -110,6 +111,7 @@ class Runtime {
 
   Settings settings_;
   analysis::Device device_;
+  HostWatch watch_;
   Modules modules_;
   Context context_;
   ErrorLog errors_;

@@ -76,6 +76,6 @@ std::vector<std::vector<const T*>> by_line(const std::vector<T>& items, Predicat
 using Check = void(const Run& run, Findings& findings);
 Check check_bank_conflict, check_debug_build, check_divergence, check_low_occupancy, check_misaligned_access,
     check_out_of_bounds, check_uncoalesced_access, check_unchecked_error, check_use_after_free;
-Check check_barrier_divergence, check_data_race;
+Check check_barrier_divergence, check_data_race, check_read_before_sync;
 
 }  // namespace warpwhy::rules

@@ -21,6 +21,7 @@ constexpr std::array kRules = {
     Rule{"unchecked-error", check_unchecked_error},
     Rule{"barrier-divergence", check_barrier_divergence},
     Rule{"data-race", check_data_race},
+    Rule{"read-before-sync", check_read_before_sync},
     Rule{"debug-build", check_debug_build},
     Rule{"uncoalesced-access", check_uncoalesced_access},
     Rule{"bank-conflict", check_bank_conflict},

@@ -32,4 +32,14 @@ class Checker {
   virtual void on_mbarrier_passed(const Warp& warp, Mask lanes, uint32_t address) = 0;
 };
 
+/// Hears every store and atomic to global memory, from all of a launch's host threads.
+class WriteWatcher {
+ public:
+  virtual ~WriteWatcher() = default;
+
+  /// As the launch starts. False if it need not be watched after all.
+  virtual bool prepare() = 0;
+  virtual void on_write(const AccessSite& site, uint64_t base, const Pattern& pattern) = 0;
+};
+
 }  // namespace warpwhy::sim

@@ -79,6 +79,7 @@ DeviceMemory::DeviceMemory(uint64_t capacity) : capacity_(capacity) {
 DeviceMemory::~DeviceMemory() {
   for (auto& [address, entry] : entries_) release(entry);
   munmap(host_pointer(base_), range_);
+  if (second_view_ != nullptr) munmap(second_view_, host_visible_arena_.end - host_visible_arena_.start);
 }
 
 // Where the preferred place is taken the system picks another. ThreadSanitizer and `ulimit -v` allow only less.
@@ -133,6 +134,13 @@ void DeviceMemory::back_privately(Entry& entry) {
 void DeviceMemory::back_in_place(Entry& entry) {
   Region& region = entry.allocation.region;
   entry.backing_bytes = region.bytes < kSmallAllocation ? entry.slot_bytes : round_up_to(region.bytes, kHostPage);
+  if (entry.allocation.kind == MemoryKind::kManaged) managed_.insert(region.address);
+  if (second_view_ != nullptr) {
+    entry.backing = host_pointer(region.address);
+    if (mprotect(entry.backing, entry.backing_bytes, PROT_READ | PROT_WRITE) != 0) fail_for_host_memory(region.bytes);
+    region.data = second_view_ + (region.address - host_visible_arena_.start);
+    return;
+  }
   entry.backing = map_zero_pages(host_pointer(region.address), entry.backing_bytes, PROT_READ | PROT_WRITE, MAP_FIXED);
   if (entry.backing == nullptr) fail_for_host_memory(region.bytes);
   if (region.bytes < kSmallAllocation) madvise(entry.backing, entry.backing_bytes, MADV_NOHUGEPAGE);
@@ -141,7 +149,11 @@ void DeviceMemory::back_in_place(Entry& entry) {
 
 void DeviceMemory::release(Entry& entry) {
   if (entry.backing == nullptr) return;
-  if (!is_on_device(entry.allocation.kind)) {
+  managed_.erase(entry.allocation.region.address);
+  if (!is_on_device(entry.allocation.kind) && second_view_ != nullptr) {
+    mprotect(entry.backing, entry.backing_bytes, PROT_NONE);
+    madvise(entry.allocation.region.data, entry.backing_bytes, MADV_REMOVE);
+  } else if (!is_on_device(entry.allocation.kind)) {
     if (map_zero_pages(entry.backing, entry.backing_bytes, PROT_NONE, MAP_FIXED) == nullptr) {
       madvise(entry.backing, entry.backing_bytes, MADV_DONTNEED);  // Out of mappings: at least return the pages.
     }
@@ -262,6 +274,33 @@ std::optional<Allocation> DeviceMemory::nearest(uint64_t address) const {
   if (after != entries_.begin()) consider(std::prev(after)->second.allocation);
   if (after != entries_.end()) consider(after->second.allocation);
   return best != nullptr ? std::optional(*best) : std::nullopt;
+}
+
+bool DeviceMemory::is_in_pages_of(const Allocation& allocation, uint64_t address) {
+  return address - allocation.region.address < round_up_to(allocation.region.bytes, kHostPage);
+}
+
+std::vector<uint64_t> DeviceMemory::managed_addresses(size_t limit) const {
+  const std::shared_lock lock(mutex_);
+  if (managed_.size() > limit) return {};
+  return {managed_.begin(), managed_.end()};
+}
+
+bool DeviceMemory::add_second_view() {
+  const std::unique_lock lock(mutex_);
+  void* const start = host_pointer(host_visible_arena_.start);
+  const uint64_t bytes = host_visible_arena_.end - host_visible_arena_.start;
+  void* view = mmap(nullptr, bytes, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (view == MAP_FAILED) return false;
+  // A core dump would touch all of it. With no old size, mremap maps the same pages again.
+  if (madvise(view, bytes, MADV_DONTDUMP) != 0 ||
+      mremap(view, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) != start ||
+      mprotect(view, bytes, PROT_READ | PROT_WRITE) != 0) {
+    munmap(view, bytes);
+    return false;
+  }
+  second_view_ = static_cast<std::byte*>(view);
+  return true;
 }
 
 uint64_t DeviceMemory::bytes_in_use() const {

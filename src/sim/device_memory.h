@@ -6,8 +6,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <string>
+#include <vector>
 
 #include "sim/memory.h"
 
@@ -63,6 +65,19 @@ class DeviceMemory final : public Memory {
   void remove_heap();
   static constexpr uint64_t kDefaultHeapBytes = 8 << 20;
 
+  /// Whether `address` is in the part of the range that holds managed and pinned memory. Safe in a signal handler.
+  bool is_host_visible_address(uint64_t address) const {
+    return address >= host_visible_arena_.start && address < host_visible_arena_.end;
+  }
+  /// Whether `address` lies in one of the pages of this managed or pinned allocation.
+  static bool is_in_pages_of(const Allocation& allocation, uint64_t address);
+  /// Of the live managed allocations; none if there are more than `limit`.
+  std::vector<uint64_t> managed_addresses(size_t limit) const;
+
+  /// From now on the `data` of managed and pinned memory is a second view of it, so that the host's own can be
+  /// protected. Due before the first such allocation. False if the system does not allow it.
+  bool add_second_view();
+
   uint64_t capacity() const { return capacity_; }
   uint64_t bytes_in_use() const;
 
@@ -82,8 +97,8 @@ class DeviceMemory final : public Memory {
   void reserve_range();
   std::optional<uint64_t> place(Arena& arena, uint64_t slot_bytes, uint64_t alignment);
   void back_privately(Entry& entry);
-  static void back_in_place(Entry& entry);
-  static void release(Entry& entry);
+  void back_in_place(Entry& entry);
+  void release(Entry& entry);
 
   uint64_t capacity_;
   Memory* fallback_ = nullptr;
@@ -94,6 +109,8 @@ class DeviceMemory final : public Memory {
   uint64_t heap_bytes_ = kDefaultHeapBytes;
   std::unique_ptr<DeviceHeap> heap_;
   std::mutex heap_creation_;
+  std::set<uint64_t> managed_;
+  std::byte* second_view_ = nullptr;  ///< Of the whole host-visible arena.
   mutable std::shared_mutex mutex_;
 };
 

@@ -27,6 +27,7 @@ struct LaunchConfig {
   double clock_ghz = 1;
   uint64_t grid_workspace = 0;  ///< The address through which a cooperative launch synchronises its grid.
   Checker* checker = nullptr;
+  WriteWatcher* write_watcher = nullptr;
   /// If not 0, only this many blocks run, in short runs spread over the grid. Their `index` counts only those.
   uint64_t sampled_blocks = 0;
 

@@ -41,6 +41,7 @@ void load_stand_in(Command& command, const fs::path& workspace) {
     library = workspace / "lib" / library.filename();
   }
   prepend_to_list(command, "LD_PRELOAD", library);
+  prepend_to_list(command, "LD_PRELOAD", library.parent_path() / io_hook_library().filename());
   prepend_to_list(command, "LD_LIBRARY_PATH", library.parent_path());
 }
 

@@ -52,6 +52,14 @@ void report_bad_access(Warp& warp, uint32_t site, int lane, Target target, bool 
   warp.observer->on_bad_access(warp, site, access);
 }
 
+void tell_checks(const Warp& warp, uint32_t site, Space space, uint64_t base, const Pattern& pattern) {
+  const Grid& grid = warp.core->grid;
+  if (grid.config.checker != nullptr) grid.config.checker->on_access(warp, site, space, base, pattern);
+  if (grid.config.write_watcher == nullptr || space != Space::kGlobal) return;
+  const AccessSite& info = grid.program.sites[site];
+  if (info.kind != AccessKind::kLoad) grid.config.write_watcher->on_write(info, base, pattern);
+}
+
 void copy_at_once(std::byte* to, const std::byte* from, uint32_t bytes) {
   switch (bytes) {
     case 1: std::memcpy(to, from, 1); break;
@@ -76,7 +84,7 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
     cache.add_visit(warp, base);
   }
   const uint32_t phase = base % SiteCache::kPhases;
-  if (Checker* checker = checker_of(warp)) checker->on_access(warp, site, space, base, cache.pattern);
+  if (warp.repeatable_phases == 0) tell_checks(warp, site, space, base, cache.pattern);
   if (((cache.announced_phases >> phase) & 1) != 0 && !(warp.block->is_traced && warp.repeatable_phases == 0)) {
     ++cache.repeats[phase];
     return;
@@ -155,7 +163,7 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
     Pattern part;
     learn(Portable{}, part, addresses.data(), lanes, bytes);
     warp.observer->on_access(warp, site, static_cast<Space>(space), first, part);
-    if (Checker* checker = checker_of(warp)) checker->on_access(warp, site, static_cast<Space>(space), first, part);
+    tell_checks(warp, site, static_cast<Space>(space), first, part);
   }
   return pointers;
 }

@@ -39,6 +39,8 @@ void start_block(Core& core, Block& block, uint64_t index) {
   std::memset(block.shared.data(), 0, shared_bytes);
   const Region shared{shared_start, shared_bytes, reinterpret_cast<std::byte*>(block.shared.data())};
 
+  const bool hears_every_access =
+      block.is_traced || grid.config.checker != nullptr || grid.config.write_watcher != nullptr;
   auto threads_left = static_cast<uint32_t>(grid.config.block.count());
   for (uint32_t at = 0; at < grid.warps_per_block; ++at, threads_left -= kLanes) {
     Warp& warp = block.warps[at];
@@ -48,7 +50,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
     warp.shared = shared;
     warp.block = &block;
     warp.index = at;
-    warp.repeatable_phases = block.is_traced || grid.config.checker != nullptr ? 0 : ~0U;
+    warp.repeatable_phases = hears_every_access ? 0 : ~0U;
     warp.live = threads_left >= kLanes ? kAllLanes : (Mask{1} << threads_left) - 1;
     warp.has_started = warp.is_polling = warp.has_arrived = false;
     warp.is_ready = true;
