@@ -18,6 +18,8 @@ class Checker {
   virtual void on_store(const Op& op) = 0;
   /// As Observer::on_access, and before the access too.
   virtual void on_access(const Warp& warp, uint32_t site, Space space, uint64_t base, const Pattern& pattern) = 0;
+  /// A kernel gives back what a kernel's malloc gave.
+  virtual void on_free(uint64_t address) = 0;
 
   virtual void on_barrier_arrival(const Warp& warp, uint32_t barrier) = 0;
   /// Before the warps that wait there go on.

@@ -21,7 +21,7 @@ class GlobalShadow {
     std::optional<SectorTable> sectors;  ///< None while nothing is expected to write it.
   };
 
-  GlobalShadow(const sim::Program& program, std::span<const std::byte> parameters, const sim::DeviceMemory& memory);
+  GlobalShadow(const sim::Program& program, std::span<const std::byte> parameters, sim::DeviceMemory& memory);
 
   /// The allocation that holds an address which the site accesses.
   Area& area_of(uint32_t site, uint64_t address) {
@@ -29,11 +29,13 @@ class GlobalShadow {
     if (last == nullptr || !last->region.holds(address, 1)) last = &find_area(address);
     return *last;
   }
+  /// The allocation that starts at `address` has been freed, and its next owner has nothing to do with the last.
+  void forget(uint64_t address);
 
  private:
   Area& find_area(uint64_t address);
 
-  const sim::DeviceMemory& memory_;
+  sim::DeviceMemory& memory_;
   std::optional<std::set<uint64_t>> written_;  ///< The allocations' addresses; nothing if any may be.
   std::map<uint64_t, Area> areas_;             ///< By their end.
   std::vector<Area*> last_area_of_site_;

@@ -59,10 +59,10 @@ std::vector<SiteRole> find_site_roles(const sim::Program& program) {
 
 class LaunchRaces final : public RaceChecker {
  public:
-  LaunchRaces(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 grid, Dim3 block,
+  LaunchRaces(const PreparedKernel& kernel, sim::DeviceMemory& memory, Dim3 grid, Dim3 block,
               std::span<const std::byte> parameters)
       : program_(*kernel.program),
-        block_count_(grid.count()),
+        grid_(grid),
         warps_per_block_(static_cast<uint32_t>((block.count() + sim::kLanes - 1) / sim::kLanes)),
         roles_(find_site_roles(program_)),
         origins_(kernel),
@@ -73,7 +73,9 @@ class LaunchRaces final : public RaceChecker {
 
   void on_block_start(const sim::Block& block) override {
     CheckedBlock& checked = state_of(block);
-    checked.order.start(static_cast<uint32_t>(block.index), warps_per_block_, block_count_);
+    // Not its `index`, which in a sample of the grid counts only the blocks that run.
+    const uint32_t index = (block.position.z * grid_.y + block.position.y) * grid_.x + block.position.x;
+    checked.order.start(index, warps_per_block_, grid_.count());
     checked.at_barrier = {};
     checked.mbarriers.clear();
     if (!checked.signals.empty()) checked.signals = Signals();
@@ -96,6 +98,8 @@ class LaunchRaces final : public RaceChecker {
       case SiteRole::kUnchecked: break;
     }
   }
+
+  void on_free(uint64_t address) override { global_.forget(address); }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
     if (warp.block->barriers[barrier].expected_warps == 0) return;
@@ -218,7 +222,7 @@ class LaunchRaces final : public RaceChecker {
   }
 
   const sim::Program& program_;
-  uint64_t block_count_;
+  Dim3 grid_;
   uint32_t warps_per_block_;
   std::vector<SiteRole> roles_;
   Origins origins_;
@@ -234,7 +238,7 @@ class LaunchRaces final : public RaceChecker {
 
 }  // namespace
 
-std::unique_ptr<RaceChecker> make_race_checker(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 grid,
+std::unique_ptr<RaceChecker> make_race_checker(const PreparedKernel& kernel, sim::DeviceMemory& memory, Dim3 grid,
                                                Dim3 block, std::span<const std::byte> parameters) {
   return std::make_unique<LaunchRaces>(kernel, memory, grid, block, parameters);
 }

@@ -18,7 +18,7 @@ class RaceChecker : public sim::Checker {
   virtual std::vector<profile::Race> races() const = 0;
 };
 
-std::unique_ptr<RaceChecker> make_race_checker(const PreparedKernel& kernel, const sim::DeviceMemory& memory, Dim3 grid,
+std::unique_ptr<RaceChecker> make_race_checker(const PreparedKernel& kernel, sim::DeviceMemory& memory, Dim3 grid,
                                                Dim3 block, std::span<const std::byte> parameters);
 
 }  // namespace warpwhy::analysis

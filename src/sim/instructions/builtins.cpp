@@ -82,6 +82,7 @@ struct FreeBody {
     Core& core = *step.warp->core;
     for_each_lane(step.mask, [&](int lane) {
       const uint64_t address = LaneCall(step, lane).argument(0);
+      if (Checker* checker = checker_of(*step.warp)) checker->on_free(address);
       if (address == 0 || core.grid.memory.free_on_heap(address)) return;
       fail("the kernel frees {:#x}, which has been freed already or did not come from a kernel's malloc or new, at {}",
            address, core.grid.program.describe_position(step.op->instruction));

@@ -184,6 +184,15 @@ __device__ void meet_at_mbarrier(int* data) {
 KERNEL(clean_mbarrier) { meet_at_mbarrier<true>(data); }
 KERNEL(racy_mbarrier_without_wait) { meet_at_mbarrier<false>(data); }
 
+// Together the threads take more than the heap holds, so it hands out the same bytes again.
+KERNEL(clean_reused_heap) {
+  if (threadIdx.x % 32 != 0) return;
+  auto* own = static_cast<int*>(malloc(3 << 20));
+  own[flags[0]] = thread_number();
+  data[thread_number()] = own[flags[1]];
+  free(own);
+}
+
 KERNEL(clean_early_return) {
   __shared__ int slots[64];
   if (threadIdx.x >= 40) return;
@@ -241,6 +250,7 @@ int main() {
                             racy_one_grid_sync,
                             clean_mbarrier,
                             racy_mbarrier_without_wait,
+                            clean_reused_heap,
                             clean_early_return,
                             clean_two_barriers}) {
     cudaMemset(data, 0, 1024);
