@@ -29,7 +29,9 @@ def test_each_kernel_gets_the_verdict_in_its_name(warpwhy):
 def test_a_race_names_both_lines_both_threads_and_the_memory(warpwhy):
     (race,) = findings_of(warpwhy.run("--check", "races", RACES), "data-race", "racy_missing_barrier")
     assert (race["line"], race["related"][0]["line"]) == (line_of(RACES, "The read."), line_of(RACES, "The write."))
-    reader, byte, writer = re.search(r"Thread (\d+) .* byte (\d+) .*`staged`.* thread (\d+)", race["evidence"][0]).groups()
+    reader, byte, writer = re.search(
+        r"Thread (\d+) .* byte (\d+) .*`staged`.* thread (\d+)", race["evidence"][0]
+    ).groups()
     assert int(reader) == 63 - int(writer)
     assert int(byte) == 4 * int(writer)
 
