@@ -31,6 +31,7 @@ struct LaunchConfig {
   /// If not 0, only this many blocks run, in short runs spread over the grid. Their `index` counts only those.
   uint64_t sampled_blocks = 0;
 
+  bool is_checked() const { return checker != nullptr || write_watcher != nullptr; }
   uint64_t block_count() const { return sampled_blocks > 0 ? sampled_blocks : grid.count(); }
   Dim3 block_position(uint64_t index) const { return grid.position(sampled_blocks > 0 ? sampled_index(index) : index); }
   uint64_t sampled_index(uint64_t index) const;

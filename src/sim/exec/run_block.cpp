@@ -39,8 +39,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
   std::memset(block.shared.data(), 0, shared_bytes);
   const Region shared{shared_start, shared_bytes, reinterpret_cast<std::byte*>(block.shared.data())};
 
-  const bool hears_every_access =
-      block.is_traced || grid.config.checker != nullptr || grid.config.write_watcher != nullptr;
+  const bool hears_every_access = block.is_traced || grid.config.is_checked();
   auto threads_left = static_cast<uint32_t>(grid.config.block.count());
   for (uint32_t at = 0; at < grid.warps_per_block; ++at, threads_left -= kLanes) {
     Warp& warp = block.warps[at];

@@ -90,7 +90,7 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
 void trace_segment(Warp& warp, uint32_t segment, Mask lanes) {
   warp.observer->on_segment(warp, segment, lanes);
   const bool has_seen_enough = warp.repeatable_phases == 0 && warp.instructions > warp.observer->tracing_horizon();
-  if (has_seen_enough && checker_of(warp) == nullptr) warp.repeatable_phases = ~0U;
+  if (has_seen_enough && !warp.core->grid.config.is_checked()) warp.repeatable_phases = ~0U;
 }
 
 void run_path(Warp& warp, const Start& start) {
