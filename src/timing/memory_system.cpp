@@ -11,7 +11,8 @@ using profile::Space;
 
 /// Over how many cycles DRAM's load is judged.
 constexpr double kLoadWindow = 3000;
-constexpr double kHighestLoad = 0.9;
+/// Above this the SM's own share of the queue takes over.
+constexpr double kHighestLoad = 0.68;
 
 /// Takes a turn in a queue, and returns how long it waited and was served.
 double take_turn(double& free_at, double cycles, double now) {
