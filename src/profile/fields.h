@@ -33,7 +33,9 @@ constexpr auto enum_names(Type<Unit> /*type*/) {
                     "special",    "convert",      "tensor",           "shuffle", "register_read", "memory",
                     "async_copy", "async_commit", "async_wait",       "barrier", "fence",         "branch"};
 }
-constexpr auto enum_names(Type<Origin> /*type*/) { return std::array{"other", "integer_division", "precision_change"}; }
+constexpr auto enum_names(Type<Origin> /*type*/) {
+  return std::array{"other", "integer_division", "widening", "narrowing"};
+}
 constexpr auto enum_names(Type<Severity> /*type*/) { return std::array{"error", "warning", "note"}; }
 constexpr auto enum_names(Type<Ending> /*type*/) {
   return std::array{"exited", "signalled", "interrupted", "timed_out", "stopped", "failed"};

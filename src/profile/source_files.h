@@ -11,7 +11,8 @@ namespace warpwhy::profile {
 /// temporary files: code that the user did not write and cannot change.
 bool is_toolkit_file(std::string_view path);
 
-/// Fills `profile.source_text` from the files on disk, skipping those that cannot be read. Call it once the host's
+/// Fills `profile.source_text` with the lines that the profile names and the kernels' bodies, from the files on disk
+/// that can be read. Call it once the host's
 /// lines are known, and before the rules, which fit their advice to the text.
 void read_source_text(Profile& profile);
 

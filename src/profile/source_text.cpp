@@ -6,6 +6,7 @@
 
 #include "profile/fields.h"
 #include "profile/source_files.h"
+#include "support/code_tokens.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -43,6 +44,31 @@ std::string read_source_file(const std::string& file) {
   }
 }
 
+/// Adds the lines of each kernel's body, and those that may give a number to a constant that it names.
+void collect_kernel_bodies(const Profile& profile, const std::string& file, std::string_view text,
+                           std::set<int>& numbers) {
+  std::vector<CodeToken> tokens;
+  std::set<std::string_view> names;
+  for (const Kernel& kernel : profile.kernels) {
+    if (kernel.source.file != file) continue;
+    if (tokens.empty()) tokens = code_tokens(text);
+    const size_t first = std::partition_point(tokens.begin(), tokens.end(),
+                                              [&](const CodeToken& token) { return token.line < kernel.source.line; }) -
+                         tokens.begin();
+    const size_t last = function_end(tokens, first);
+    if (last == tokens.size()) continue;
+    for (int line = tokens[first].line; line <= tokens[last].line; ++line) numbers.insert(line);
+    for (size_t at = first; at < last; ++at) {
+      // Only the bounds of loops are looked up.
+      if (tokens[at].text.starts_with('<')) names.insert(tokens[at + 1].text);
+    }
+  }
+  for (size_t at = 1; at + 2 < tokens.size(); ++at) {
+    const bool is_set = tokens[at - 1].text == "define" || (tokens[at + 1].text == "=" && tokens[at + 2].is_number());
+    if (is_set && names.contains(tokens[at].text)) numbers.insert(tokens[at].line);
+  }
+}
+
 }  // namespace
 
 void read_source_text(Profile& profile) {
@@ -50,8 +76,9 @@ void read_source_text(Profile& profile) {
   LinesByFile wanted;
   collect_lines(profile, wanted);
   profile.source_text.clear();
-  for (const auto& [file, numbers] : wanted) {
+  for (auto& [file, numbers] : wanted) {
     const std::string text = read_source_file(file);
+    collect_kernel_bodies(profile, file, text, numbers);
     const std::vector<std::string_view> lines = split_lines(text);
     for (const int number : numbers) {
       if (number > std::ssize(lines)) break;

@@ -34,8 +34,9 @@ enum class Unit : uint8_t {
   kBranch,
 };
 
-/// The source construct that a machine instruction is part of, where a rule cares.
-enum class Origin : uint8_t { kOther, kIntegerDivision, kPrecisionChange };
+/// The source construct that a machine instruction is part of, where a rule cares. Widening is from float to
+/// double, and narrowing is back.
+enum class Origin : uint8_t { kOther, kIntegerDivision, kWidening, kNarrowing };
 
 struct MachineOp {
   Unit unit = Unit::kNone;

@@ -32,6 +32,10 @@ std::string finding_title(const Finding& finding) {
   return fmt::format("{}[{}]", names.at(static_cast<size_t>(finding.severity)), finding.rule);
 }
 
+std::string gain_text(double speedup) {
+  return fmt::format("{:.{}f} times as fast (predicted)", speedup, speedup < 1.15 ? 2 : 1);
+}
+
 /// "in copy, 2 of its 6 launches".
 std::string launches_context(const Profile& profile, const Finding& finding, int name_columns) {
   if (finding.launches.empty()) return {};
@@ -72,7 +76,7 @@ class DiagnosticWriter {
     if (!finding_.fix.empty()) begin_remark().add("fix:", Style::kFix).add(" ").add_wrapped(finding_.fix);
     if (finding_.speedup) {
       begin_remark().add("gain:", Style::kFix).add(" ");
-      page_.add_wrapped(fmt::format("{:.1f} times as fast (predicted)", *finding_.speedup));
+      page_.add_wrapped(gain_text(*finding_.speedup));
     }
   }
 
@@ -115,8 +119,9 @@ void write_briefly(Page& page, const std::vector<const Finding*>& findings) {
   for (size_t position = 0; position < std::min(findings.size(), kMostInBrief); ++position) {
     const Finding& finding = *findings[position];
     page.add(finding_title(finding), severity_style(finding.severity)).add(": ");
-    page.add_wrapped((finding.source.file.empty() ? "" : page.place(finding.source) + ": ") + finding.message,
-                     Style::kPlain, 4);
+    const std::string place = finding.source.file.empty() ? "" : page.place(finding.source) + ": ";
+    const std::string gain = finding.speedup ? "; gain: " + gain_text(*finding.speedup) : "";
+    page.add_wrapped(fmt::format("{}{}{}", place, finding.message, gain), Style::kPlain, 4);
   }
   if (findings.size() > kMostInBrief) {
     page.add_wrapped(
@@ -130,11 +135,15 @@ void write_briefly(Page& page, const std::vector<const Finding*>& findings) {
 void write_findings(Page& page, const Profile& profile) {
   std::array<size_t, 3> seen{};
   std::vector<const Finding*> rest;
+  std::set<std::pair<profile::SourceLine, std::string>> fixes_given;
   for (const Finding& finding : profile.findings) {
     const auto severity = static_cast<size_t>(finding.severity);
     // Beside kernels, a note about the host gets one line: nearly every run has one on start-up.
     const bool is_aside = finding.severity == Severity::kNote && finding.launches.empty() && !profile.launches.empty();
-    if (!is_aside && ++seen.at(severity) <= kMostInFull.at(severity)) {
+    // A line that costs other launches more or less needs its fix only once.
+    const bool is_repeat = finding.severity != Severity::kError && !finding.source.file.empty() &&
+                           !fixes_given.insert({{finding.source.file, finding.source.line}, finding.rule}).second;
+    if (!is_aside && !is_repeat && ++seen.at(severity) <= kMostInFull.at(severity)) {
       DiagnosticWriter(page, profile, finding).write();
     } else {
       rest.push_back(&finding);

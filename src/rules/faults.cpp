@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "profile/fields.h"
-#include "rules/access_pattern.h"
+#include "rules/kernel/access_pattern.h"
 #include "support/error.h"
 #include "support/wording.h"
 

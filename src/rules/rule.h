@@ -10,7 +10,6 @@
 
 #include "profile/profile.h"
 #include "profile/summary.h"
-#include "rules/severity.h"
 
 namespace warpwhy::rules {
 
@@ -31,13 +30,11 @@ struct Run {
   std::vector<Case> cases;
 };
 
-/// Merges the findings of one rule, line and severity. The words are those of the launch that loses the most.
+/// Ranks the findings, and merges the errors of one rule and line. The words are those of the first launch.
 class Findings {
  public:
   void begin_rule(std::string_view id) { rule_ = id; }
 
-  /// A pattern that costs time. Its severity follows from the waste.
-  void add_waste(const Case& where, Finding finding, const Waste& waste);
   /// A bug in a kernel.
   void add_error(const Case& where, Finding finding);
   /// A finding that is complete but for its rule's id. Of two that are equally severe, the weightier comes first.
@@ -48,16 +45,14 @@ class Findings {
  private:
   struct Entry {
     Finding finding;
-    double heaviest = 0, total_weight = 0;
+    double weight = 0;
     size_t worded_for = 0;  ///< How many of its launches have exactly the figures that it quotes.
   };
 
-  void merge(Finding finding, double weight, int kernel);
-
   std::string rule_;
   std::vector<Entry> entries_;
-  /// By rule, severity, file and line; by kernel where there is no line.
-  std::map<std::tuple<std::string, Severity, std::string, int>, size_t> positions_;
+  /// Of errors, by rule, file and line; by kernel where there is no line.
+  std::map<std::tuple<std::string, std::string, int>, size_t> positions_;
 };
 
 /// Groups the accesses, branches or faults that `wanted` accepts by their line.
@@ -74,8 +69,8 @@ std::vector<std::vector<const T*>> by_line(const std::vector<T>& items, Predicat
 }
 
 using Check = void(const Run& run, Findings& findings);
-Check check_bank_conflict, check_debug_build, check_divergence, check_low_occupancy, check_misaligned_access,
-    check_out_of_bounds, check_uncoalesced_access, check_unchecked_error, check_use_after_free;
+Check check_debug_build, check_optimised_away, check_misaligned_access, check_out_of_bounds, check_unchecked_error,
+    check_use_after_free;
 Check check_barrier_divergence, check_data_race;
 
 }  // namespace warpwhy::rules

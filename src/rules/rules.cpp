@@ -3,6 +3,7 @@
 #include <array>
 
 #include "rules/host/host_rule.h"
+#include "rules/kernel/verdicts.h"
 #include "rules/rule.h"
 
 namespace warpwhy::rules {
@@ -22,16 +23,31 @@ constexpr std::array kRules = {
     Rule{"barrier-divergence", check_barrier_divergence},
     Rule{"data-race", check_data_race},
     Rule{"debug-build", check_debug_build},
-    Rule{"uncoalesced-access", check_uncoalesced_access},
-    Rule{"bank-conflict", check_bank_conflict},
-    Rule{"divergence", check_divergence},
-    Rule{"low-occupancy", check_low_occupancy},
+    Rule{"optimised-away", check_optimised_away},
     // About the host.
     Rule{"allocation-in-loop", check_allocation_in_loop},
     Rule{"pageable-copy", check_pageable_copy},
     Rule{"tiny-launches", check_tiny_launches},
     Rule{"cold-timing", check_cold_timing},
     Rule{"first-call-cost", check_first_call_cost},
+};
+
+/// The rules whose findings the timing model weighs.
+constexpr std::array kSpeedRules = {
+    SpeedRule{"uncoalesced-access", spot_uncoalesced_access},
+    SpeedRule{"bank-conflict", spot_bank_conflict},
+    SpeedRule{"divergence", spot_divergence},
+    SpeedRule{"low-occupancy", spot_low_occupancy, true},
+    SpeedRule{"small-grid", spot_small_grid},
+    SpeedRule{"tiny-blocks", spot_tiny_blocks},
+    SpeedRule{"partial-warps", spot_partial_warps},
+    SpeedRule{"dependent-chain", spot_dependent_chain, true},
+    SpeedRule{"local-memory", spot_local_memory, true},
+    SpeedRule{"double-precision", spot_double_precision},
+    SpeedRule{"integer-division", spot_integer_division, true},
+    SpeedRule{"atomic-contention", spot_atomic_contention},
+    SpeedRule{"constant-divergence", spot_constant_divergence},
+    SpeedRule{"needless-shared-memory", spot_needless_shared_memory},
 };
 
 }  // namespace
@@ -50,13 +66,15 @@ std::vector<Finding> find_all(const profile::Profile& profile) {
     findings.begin_rule(rule.id);
     rule.check(run, findings);
   }
+  report_verdicts(run, reach_verdicts(run, kSpeedRules), findings);
   return findings.take_ranked();
 }
 
 std::vector<std::string_view> rule_ids() {
   std::vector<std::string_view> ids;
-  ids.reserve(kRules.size());
+  ids.reserve(kRules.size() + kSpeedRules.size());
   for (const Rule& rule : kRules) ids.push_back(rule.id);
+  for (const SpeedRule& rule : kSpeedRules) ids.push_back(rule.id);
   return ids;
 }
 

@@ -64,5 +64,20 @@ TEST(SourceText, KeepsOnlyTheLinesThatTheProfileNames) {
   EXPECT_EQ(text_of(profile, {file, 3}), "three");
 }
 
+TEST(SourceText, KeepsAKernelsBodyAndTheBoundsOfItsLoops) {
+  const TempFolder folder;
+  const std::string file = (folder.path() / "prog.cu").string();
+  write_file(file,
+             "#define N 9\r\n#define OTHER 1\r\nvoid kernel(Pair p = {}) {\r\n  printf(\"}\\\"}\");  // }\r\n"
+             "  for (; i < N;) /* } */ f('}', 1'000);\r\n}\r\nint secret;");
+  Profile profile = sample_profile();
+  profile.kernels = {{.source = {file, 3}}};
+  read_source_text(profile);
+
+  std::vector<int> lines;
+  for (const SourceText& text : profile.source_text) lines.push_back(text.line);
+  EXPECT_EQ(lines, (std::vector{1, 3, 4, 5, 6}));
+}
+
 }  // namespace
 }  // namespace warpwhy::profile

@@ -1,26 +1,32 @@
-#include "rules/checks.h"
+#include "rules/sketch.h"
 #include "support/files.h"
 
 namespace warpwhy::profile {
 namespace {
 
-Execution with_stride(uint64_t elements, uint64_t instructions = 8000) {
-  return sample_execution({strided_access(5, Space::kGlobal, 4 * elements, 4 * elements, 4)}, instructions);
+Sketch with_stride(uint64_t elements, uint32_t blocks = 1056) {
+  return Sketch{.blocks = blocks, .trips = 32}.access(strided_access(5, Space::kGlobal, 4 * elements, 4 * elements, 4));
 }
 
-TEST(Findings, AreMergedOverLaunchesAndWordedForTheWorst) {
+TEST(Findings, AreMergedOverLaunchesThatGainAlikeAndRankedByTheTimeSaved) {
   Profile profile = sample_profile();
-  for (const uint64_t stride : {2, 1, 8, 2}) add_sample_launch(profile, with_stride(stride));
-  const Finding finding = only_finding(profile, "uncoalesced-access", Severity::kWarning);
-  EXPECT_EQ(finding.launches, (std::vector{0, 2, 3}));
-  EXPECT_TRUE(mentions(finding.message, "32 sectors"));
-  EXPECT_TRUE(mentions(evidence_of(finding), "costliest of 3 launches"));
+  for (const Sketch& sketch : {with_stride(2), with_stride(1), with_stride(8), with_stride(2, 2112)})
+    sketch.add_to(profile);
+  const std::vector<Finding> findings = rules::find_all(profile);
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].launches, std::vector{2});
+  EXPECT_EQ(findings[1].launches, (std::vector{0, 3}));
+  EXPECT_NEAR(findings[1].speedup.value_or(0), 2, 0.3);
+  EXPECT_TRUE(mentions(evidence_of(findings[1]), "costliest of 2 launches"));
+
+  profile.launches.insert(profile.launches.end(), 20, Launch(profile.launches[0]));
+  EXPECT_EQ(rules::find_all(profile).at(1).launches, std::vector{2});
 }
 
 TEST(Findings, AWarningDoesNotSpreadToLaunchesThatDeserveANote) {
   Profile profile = sample_profile();
-  add_sample_launch(profile, with_stride(8, 10'000'000));
-  add_sample_launch(profile, with_stride(8));
+  with_stride(2).compute(6, 500).add_to(profile);
+  with_stride(8).add_to(profile);
   add_sample_launch(profile, {.faults = {sample_fault()}});
   const std::vector<Finding> findings = rules::find_all(profile);
   ASSERT_EQ(findings.size(), 3U);
@@ -30,14 +36,30 @@ TEST(Findings, AWarningDoesNotSpreadToLaunchesThatDeserveANote) {
   }
 }
 
+TEST(Findings, LinesThatMatterOnlyTogetherAreOneWarning) {
+  Sketch sketch{.blocks = 1056, .trips = 32};
+  for (int line = 1; line < 9; ++line) sketch.access(strided_access(line, Space::kShared, 8, 2, 1));
+  const Finding finding = only_finding(sketch.profile(), "bank-conflict", kWarning);
+  EXPECT_TRUE(mentions(evidence_of(finding), "all 8 lines"));
+  EXPECT_NEAR(finding.speedup.value_or(0), 1.8, 0.3);
+}
+
+TEST(Findings, ManyDifferentLaunchesAllGetAVerdict) {
+  Profile profile = sample_profile();
+  for (uint32_t blocks = 1056; blocks < 1096; ++blocks) with_stride(8, blocks).add_to(profile);
+  EXPECT_EQ(only_finding(profile, "uncoalesced-access", kWarning).launches.size(), 40U);
+}
+
 TEST(Findings, ALibrarysKernelIsReportedAtTheHostsCall) {
-  Execution execution = with_stride(8);
-  execution.accesses[0].source = {};
-  EXPECT_EQ(only_finding(launched_once(execution), "uncoalesced-access", Severity::kWarning).source, sample_line(40));
+  Sketch sketch = with_stride(8);
+  sketch.adjust = [](Execution& execution, Workload& workload) {
+    execution.accesses[0].source = workload.lines[5] = {};
+  };
+  EXPECT_EQ(only_finding(sketch.profile(), "uncoalesced-access", kWarning).source, sample_line(40));
 }
 
 TEST(Findings, ALaunchWithoutCountersHasNone) {
-  Profile profile = launched_once(with_stride(8));
+  Profile profile = with_stride(8).profile();
   profile.launches[0].execution = -1;
   EXPECT_TRUE(rules::find_all(profile).empty());
 }

@@ -219,8 +219,8 @@ profile::Origin origin_of(const sim::Instruction& instruction) {
   if (instruction.work == sim::Work::kIntegerDivide) return profile::Origin::kIntegerDivision;
   const std::vector<std::string_view>& modifiers = instruction.syntax->modifiers;
   const auto has = [&](std::string_view type) { return std::count(modifiers.begin(), modifiers.end(), type) > 0; };
-  return instruction.syntax->opcode == "cvt" && has("f32") && has("f64") ? profile::Origin::kPrecisionChange
-                                                                         : profile::Origin::kOther;
+  if (instruction.syntax->opcode != "cvt" || !has("f32") || !has("f64")) return profile::Origin::kOther;
+  return modifiers.back() == "f32" ? profile::Origin::kWidening : profile::Origin::kNarrowing;
 }
 
 std::optional<std::vector<ListedBlock>> list_machine_code(const sim::Program& program, const binary::Cubin& cubin) {

@@ -4,8 +4,9 @@
 #include <set>
 
 #include "profile/source_files.h"
-#include "rules/access_pattern.h"
-#include "rules/rule.h"
+#include "rules/kernel/access_pattern.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
 #include "support/error.h"
 #include "support/wording.h"
 
@@ -16,8 +17,8 @@ using profile::Access;
 
 constexpr uint64_t kBanks = 32, kBankBytes = 4;
 constexpr double kConflictRatio = 1.25;
-/// Of the launch's wavefronts; less is not worth a note.
-constexpr double kNotableWavefrontShare = 0.05;
+/// Of the launch's wavefronts; so much excess gets a note even where it costs no time.
+constexpr double kGlaringWavefrontShare = 0.4;
 
 bool has_conflicts(const Access& access) {
   // Atomics also take turns when lanes share an address, which no padding cures.
@@ -95,7 +96,7 @@ Finding bank_finding(const Case& where, const std::vector<const Access*>& access
     return a->cost - a->ideal < b->cost - b->ideal;
   });
   const AccessPattern pattern = infer_pattern(worst);
-  Finding finding{.source = worst.source};
+  Finding finding;
   finding.message =
       fmt::format("each shared {} takes {} passes through the banks where {} would do", kind_noun(worst.kind),
                   short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
@@ -112,17 +113,32 @@ Finding bank_finding(const Case& where, const std::vector<const Access*>& access
   return finding;
 }
 
-}  // namespace
-
-void check_bank_conflict(const Run& run, Findings& findings) {
-  for (const Case& where : run.cases) {
-    for (const auto& accesses : by_line(where.execution.accesses, has_conflicts)) {
-      Waste waste;
-      for (const Access* access : accesses) waste.wavefronts += access->cost - access->ideal;
-      if (ratio(waste.wavefronts, where.execution.totals.shared_wavefronts) < kNotableWavefrontShare) continue;
-      findings.add_waste(where, bank_finding(where, accesses), waste);
+void end_conflicts(profile::Workload& workload, const profile::SourceLine& source) {
+  for (profile::Stream& stream : workload.streams) {
+    if (stream.space == profile::Space::kShared && stream.kind != profile::AccessKind::kAtomic &&
+        is_line(workload, stream.line, source)) {
+      stream.passes = stream.ideal_passes;
     }
   }
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_bank_conflict(const Case& where) {
+  std::vector<Suspect> suspects;
+  for (const auto& accesses : by_line(where.execution.accesses, has_conflicts)) {
+    uint64_t excess = 0;
+    for (const Access* access : accesses) excess += access->cost - access->ideal;
+    const double extent = ratio(excess, where.execution.totals.shared_wavefronts);
+    if (extent < kLeastExtent) continue;
+    const profile::SourceLine& source = accesses.front()->source;
+    suspects.push_back({.source = source,
+                        .extent = extent,
+                        .remedy = [&source](profile::Workload& workload) { end_conflicts(workload, source); },
+                        .describe = [&where, accesses] { return bank_finding(where, accesses); },
+                        .is_glaring = extent >= kGlaringWavefrontShare});
+  }
+  return suspects;
 }
 
 }  // namespace warpwhy::rules

@@ -1,8 +1,9 @@
 // uncoalesced-access: a warp's request to global memory touches far more sectors than its data fills.
 #include <algorithm>
 
-#include "rules/access_pattern.h"
-#include "rules/rule.h"
+#include "rules/kernel/access_pattern.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
 #include "support/error.h"
 #include "support/wording.h"
 
@@ -10,12 +11,14 @@ namespace warpwhy::rules {
 namespace {
 
 using profile::Access;
+using profile::Stream;
+using profile::Workload;
 
 constexpr uint64_t kSectorBytes = 32;
 /// Above what a consecutive access loses by starting in the middle of a sector.
 constexpr double kUncoalescedRatio = 1.5;
-/// Of the launch's sectors; less is not worth a note.
-constexpr double kNotableSectorShare = 0.05;
+/// Of the launch's sectors; so much excess gets a note even where it costs no time.
+constexpr double kGlaringSectorShare = 0.4;
 
 /// Lanes that share addresses can beat a consecutive access, and failing to is no fault.
 uint64_t fair_sectors(const Access& access) {
@@ -71,7 +74,7 @@ Finding uncoalesced_finding(const Case& where, const std::vector<const Access*>&
     return excess_sectors(*a) < excess_sectors(*b);
   });
   const AccessPattern pattern = infer_pattern(worst);
-  Finding finding{.source = worst.source};
+  Finding finding;
   finding.message =
       fmt::format("each global {} touches {} sectors where {} would do", kind_noun(worst.kind),
                   short_decimal(ratio(worst.cost, worst.requests)), short_decimal(ratio(worst.ideal, worst.requests)));
@@ -85,19 +88,67 @@ Finding uncoalesced_finding(const Case& where, const std::vector<const Access*>&
   return finding;
 }
 
+bool wastes_sectors(const Stream& stream, profile::AccessKind kind) {
+  return stream.space == profile::Space::kGlobal && stream.kind == kind && stream.sectors > 0 &&
+         stream.sectors >= kUncoalescedRatio * stream.ideal_sectors;
+}
+
+/// The share of the line's `traffic`, in sectors, that is of use. An access that causes none lives on what another
+/// brought, as the later fields of a struct do, so what it uses must still move.
+template <class Traffic>
+double useful_share(const Workload& workload, const Access& access, Traffic traffic) {
+  constexpr double kNextToNone = 0.25;
+  double moved = 0;
+  double used = 0;
+  for (const Stream& stream : workload.streams) {
+    if (!wastes_sectors(stream, access.kind)) continue;
+    const bool is_mended = is_line(workload, stream.line, access.source);
+    if (is_mended) moved += traffic(stream);
+    if (is_mended || traffic(stream) < kNextToNone * stream.ideal_sectors) used += stream.ideal_sectors;
+  }
+  return used < moved ? used / moved : 1;
+}
+
+void coalesce(Workload& workload, const Access& access, const gpu::Timing& timing) {
+  constexpr double kSectorsInALine = 4;
+  const double l2_left = useful_share(workload, access, [](const Stream& stream) { return stream.l2_sectors; });
+  const double dram_left = useful_share(workload, access, [&](const Stream& stream) {
+    return stream.dram_accesses * timing.dram_access_bytes / kSectorBytes;
+  });
+  for (Stream& stream : workload.streams) {
+    if (!wastes_sectors(stream, access.kind) || !is_line(workload, stream.line, access.source)) continue;
+    stream.passes = stream.ideal_passes;
+    stream.l2_sectors *= l2_left;
+    if (access.kind == profile::AccessKind::kStore)
+      stream.l2_sectors = std::min(stream.l2_sectors, stream.ideal_sectors);
+    stream.l2_requests = std::min(stream.l2_requests, stream.l2_sectors / kSectorsInALine);
+    stream.dram_read_bytes *= dram_left;
+    stream.dram_write_bytes *= dram_left;
+    stream.dram_accesses *= dram_left;
+    stream.sectors = stream.ideal_sectors;
+    stream.partial_share = 0;
+    stream.is_scattered = false;
+  }
+}
+
 }  // namespace
 
-void check_uncoalesced_access(const Run& run, Findings& findings) {
-  for (const Case& where : run.cases) {
-    const profile::Counters& totals = where.execution.totals;
-    for (const auto& accesses : by_line(where.execution.accesses, is_uncoalesced)) {
-      Waste waste;
-      for (const Access* access : accesses) waste.sectors += excess_sectors(*access);
-      if (ratio(waste.sectors, totals.global_load_sectors + totals.global_store_sectors) < kNotableSectorShare)
-        continue;
-      findings.add_waste(where, uncoalesced_finding(where, accesses), waste);
-    }
+std::vector<Suspect> spot_uncoalesced_access(const Case& where) {
+  const profile::Counters& totals = where.execution.totals;
+  std::vector<Suspect> suspects;
+  for (const auto& accesses : by_line(where.execution.accesses, is_uncoalesced)) {
+    uint64_t excess = 0;
+    for (const Access* access : accesses) excess += excess_sectors(*access);
+    const double extent = ratio(excess, totals.global_load_sectors + totals.global_store_sectors);
+    if (extent < kLeastExtent) continue;
+    Suspect& suspect = suspects.emplace_back(
+        Suspect{.source = accesses.front()->source, .extent = extent, .is_glaring = extent >= kGlaringSectorShare});
+    suspect.remedy = [&where, accesses](Workload& workload) {
+      for (const Access* access : accesses) coalesce(workload, *access, where.profile.gpu.timing);
+    };
+    suspect.describe = [&where, accesses] { return uncoalesced_finding(where, accesses); };
   }
+  return suspects;
 }
 
 }  // namespace warpwhy::rules

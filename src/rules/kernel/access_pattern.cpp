@@ -1,4 +1,4 @@
-#include "rules/access_pattern.h"
+#include "rules/kernel/access_pattern.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,131 @@
+// atomic-contention: many threads update the same few addresses, and take turns.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rules/kernel/access_pattern.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Access;
+using profile::AccessKind;
+using profile::Space;
+using profile::Stream;
+using profile::Workload;
+
+/// Random addresses take three or four passes through the banks, which is not contention.
+constexpr double kContendedPasses = 5;
+/// Of the launch's time; turns that take less hide behind its other work.
+constexpr double kLeastSerialShare = 0.1;
+
+bool may_contend(const Access& access) {
+  return access.kind == AccessKind::kAtomic || (access.kind == AccessKind::kStore && access.space == Space::kGlobal);
+}
+
+bool is_stream_of(const Workload& workload, const Stream& stream, const Access& access) {
+  return stream.space == access.space && stream.kind == access.kind && is_line(workload, stream.line, access.source);
+}
+
+size_t distinct_addresses(const Access& access) {
+  const std::vector<uint64_t> addresses = active_addresses(access);
+  return std::set(addresses.begin(), addresses.end()).size();
+}
+
+void end_global_turns(Workload& workload, const Access& access) {
+  for (Stream& stream : workload.streams) {
+    if (!is_stream_of(workload, stream, access)) continue;
+    stream.serial_ns = 0;
+    // Lanes that update one address send a single update for the warp.
+    if (distinct_addresses(access) == 1) stream.l2_sectors = std::min(stream.l2_sectors, stream.requests);
+  }
+}
+
+/// Where the GPU has no such atomic, the code retries in a loop, and those tries go too.
+void end_shared_turns(Workload& workload, const Access& access) {
+  std::vector<double> factors(workload.nodes.size(), 1);
+  for (size_t position = 0; position < factors.size(); ++position) {
+    const profile::CodeNode& node = workload.nodes[position];
+    for (uint32_t index = node.first_op; index < node.first_op + node.op_count; ++index) {
+      if (workload.ops[index].stream < 0) continue;
+      const Stream& stream = workload.streams[workload.ops[index].stream];
+      if (is_stream_of(workload, stream, access))
+        factors[position] = std::min(1.0, stream.ideal_passes / stream.requests);
+    }
+  }
+  scale_nodes(workload, factors);
+  for (Stream& stream : workload.streams) {
+    if (is_stream_of(workload, stream, access)) stream.passes = stream.ideal_passes;
+  }
+}
+
+std::string contention_fix(const Access& access) {
+  if (access.kind == AccessKind::kStore) {
+    return "Store once for each block: combine the threads' flags with __syncthreads_or, or read the value first and "
+           "store only if it differs.";
+  }
+  if (distinct_addresses(access) == 1) {
+    return "Combine the values first, in each thread's loop and then over the warp (__shfl_down_sync) and the block, "
+           "and let one thread make the atomic.";
+  }
+  if (access.space == Space::kShared) {
+    return "Keep several copies of the counters, chosen by the lane's number, and add them up at the end. Or combine "
+           "the lanes that share an address first (__match_any_sync).";
+  }
+  return "Let each block count in its own copy in shared memory, over many elements, and add that to the global one at "
+         "its end. If the counters do not fit there, keep several global copies.";
+}
+
+Finding contention_finding(const Access& access, double serial_ns) {
+  const std::string_view noun = kind_noun(access.kind);
+  Finding finding{.fix = contention_fix(access)};
+  if (access.space == Space::kShared) {
+    finding.message = fmt::format("lanes update the same shared addresses, so each atomic takes {} turns",
+                                  short_decimal(ratio(access.cost, access.requests)));
+    finding.evidence = {fmt::format("In all, {} took {} through the banks instead of {}.",
+                                    count_of(access.requests, noun), count_of(access.cost, "pass"),
+                                    with_commas(access.ideal))};
+    return finding;
+  }
+  finding.message = fmt::format("{} take turns at {}", count_of(access.lanes, noun),
+                                distinct_addresses(access) == 1 ? "one address" : "a few addresses");
+  finding.evidence = {
+      fmt::format("Updates of one place in L2, even of neighbouring words, go one at a time. The busiest "
+                  "place's take {} (predicted).",
+                  duration_text(serial_ns))};
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_atomic_contention(const Case& where) {
+  if (!where.execution.workload || !where.execution.prediction) return {};
+  const Workload& workload = *where.execution.workload;
+  std::vector<Suspect> suspects;
+  for (const Access& access : where.execution.accesses) {
+    if (!may_contend(access)) continue;
+    Suspect suspect{.source = access.source};
+    double serial_ns = 0;
+    if (access.space == Space::kShared) {
+      suspect.extent = ratio(access.cost - access.ideal, where.execution.totals.shared_wavefronts);
+      if (ratio(access.cost, access.ideal) < kContendedPasses || suspect.extent < kLeastExtent) continue;
+      suspect.remedy = [&access](Workload& mended) { end_shared_turns(mended, access); };
+    } else {
+      for (const Stream& stream : workload.streams) {
+        if (is_stream_of(workload, stream, access)) serial_ns = std::max(serial_ns, stream.serial_ns);
+      }
+      suspect.extent = serial_ns / where.execution.prediction->time_ns;
+      if (suspect.extent < kLeastSerialShare) continue;
+      suspect.remedy = [&access](Workload& mended) { end_global_turns(mended, access); };
+    }
+    suspect.describe = [&access, serial_ns] { return contention_finding(access, serial_ns); };
+    suspects.push_back(std::move(suspect));
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

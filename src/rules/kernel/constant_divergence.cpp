@@ -1,0 +1,58 @@
+// constant-divergence: constant memory serves one address at a time, and a warp's lanes want different ones.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Access;
+
+bool takes_constant_turns(const Access& access) {
+  constexpr double kDivergentRatio = 1.5;
+  return access.space == profile::Space::kConstant && ratio(access.cost, access.ideal) >= kDivergentRatio;
+}
+
+Finding constant_finding(uint64_t requests, uint64_t turns) {
+  return {.message = fmt::format("each load from constant memory wants {} addresses, which are served one at a time",
+                                 short_decimal(ratio(turns, requests))),
+          .evidence = {fmt::format("In all, {} took {}. Constant memory, which also holds a kernel's parameters, is "
+                                   "fast only when all lanes read the same address.",
+                                   count_of(requests, "load"), count_of(turns, "turn"))},
+          .fix =
+              "Keep a table that lanes index differently in global memory (`__device__ const`, or a `const "
+              "__restrict__` pointer), or copy it to shared memory at the start of each block."};
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_constant_divergence(const Case& where) {
+  std::vector<Suspect> suspects;
+  for (const auto& accesses : by_line(where.execution.accesses, takes_constant_turns)) {
+    uint64_t requests = 0;
+    uint64_t turns = 0;
+    for (const Access* access : accesses) {
+      requests += access->requests;
+      turns += access->cost;
+    }
+    const double extent = ratio(turns - requests, turns + where.execution.totals.warp_instructions);
+    if (extent < kLeastExtent / 4) continue;
+    Suspect& suspect = suspects.emplace_back(Suspect{.source = accesses.front()->source, .extent = extent});
+    suspect.remedy = [source = suspect.source](profile::Workload& workload) {
+      for (profile::Stream& stream : workload.streams) {
+        if (stream.space != profile::Space::kConstant || !is_line(workload, stream.line, source)) continue;
+        // From the L1 cache, where a small table's lanes fall in a line or two.
+        stream.space = profile::Space::kGlobal;
+        stream.passes = std::min(stream.passes, 2 * stream.ideal_passes);
+      }
+    };
+    suspect.describe = [requests, turns] { return constant_finding(requests, turns); };
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

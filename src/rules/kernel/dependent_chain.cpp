@@ -1,0 +1,101 @@
+// dependent-chain: each operation waits for the one before, and the SM has nothing else to issue meanwhile.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::MachineOp;
+using profile::Workload;
+
+/// Of the launch's warp cycles, the share that must be lost to waiting for arithmetic.
+constexpr double kDominantStall = 0.3;
+/// A warp's operations on a line; fewer are no chain worth breaking.
+constexpr double kShortestChain = 32;
+
+double dependency_share(const std::vector<profile::StallShare>& stalls) {
+  for (const profile::StallShare& stall : stalls) {
+    if (stall.stall == profile::Stall::kDependency) return stall.share;
+  }
+  return 0;
+}
+
+double warps_on_busiest_sm(const Workload& workload, const gpu::Gpu& gpu) {
+  const double blocks = std::ceil(static_cast<double>(workload.blocks) / gpu.sm_count);
+  return std::min<double>(blocks, workload.blocks_per_sm) * workload.warps_per_block;
+}
+
+void break_chain(Workload& workload, uint32_t line, bool dual_issue) {
+  bool is_first_of_pair = false;
+  for (MachineOp& op : workload.ops) {
+    if (op.line != line || !is_arithmetic(op)) continue;
+    is_first_of_pair = dual_issue && !is_first_of_pair;
+    op.stall = is_first_of_pair ? 0 : 1;
+    op.signals = 0;
+  }
+}
+
+Finding chain_finding(const gpu::Gpu& gpu, double warps, double waiting_share) {
+  const double for_each_scheduler = warps / gpu.schedulers_per_sm;
+  const double chains = std::clamp(std::ceil(gpu.timing.arithmetic_latency / for_each_scheduler), 2.0, 8.0);
+  Finding finding{.message = "each operation waits for the result of the one before"};
+  if (waiting_share >= kDominantStall || !gpu.timing.dual_issue) {
+    finding.evidence.push_back(fmt::format(
+        "Warps spend {} of their time waiting for this line's results (predicted). An SM has only {} for its {}, too "
+        "few to fill the gaps.",
+        percent_text(waiting_share), count_of(std::llround(warps), "warp"),
+        count_of(gpu.schedulers_per_sm, "scheduler")));
+  }
+  if (gpu.timing.dual_issue) {
+    finding.evidence.emplace_back(
+        "This GPU fills its cores only when a warp has two independent instructions to issue.");
+  }
+  finding.fix = fmt::format(
+      "Give each thread {} or more independent chains: several accumulators that are added up at the end, or several "
+      "elements at once.{}",
+      chains, waiting_share >= kDominantStall ? " More threads on each SM would also do." : "");
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_dependent_chain(const Case& where) {
+  if (!where.execution.workload || !where.execution.prediction) return {};
+  const Workload& workload = *where.execution.workload;
+  const profile::Prediction& prediction = *where.execution.prediction;
+  const gpu::Gpu& gpu = where.profile.gpu;
+  const double warps = warps_on_busiest_sm(workload, gpu);
+  const bool is_starved =
+      dependency_share(prediction.stalls) >= kDominantStall &&
+      warps / gpu.schedulers_per_sm < std::max(gpu.timing.arithmetic_latency, gpu.timing.fp64_latency);
+  // On a GPU that issues pairs, no number of warps makes up for a chain.
+  const auto is_lone_float = [](const MachineOp& op) { return op.unit == profile::Unit::kFp32 && op.stall > 1; };
+  const bool lacks_pairs = gpu.timing.dual_issue && 2 * executed(workload, is_lone_float) > executed(workload);
+  // With most SMs idle, the grid is what to change.
+  if ((!is_starved && !lacks_pairs) || 2 * workload.blocks <= static_cast<uint64_t>(gpu.sm_count)) return {};
+
+  const std::vector<double> operations = executed_by_line(workload, is_arithmetic);
+  std::vector<Suspect> suspects;
+  for (const profile::LineTime& time : prediction.lines) {
+    const auto line = static_cast<uint32_t>(std::find(workload.lines.begin(), workload.lines.end(), time.source) -
+                                            workload.lines.begin());
+    const double waiting = dependency_share(time.stalls);
+    const double extent = lacks_pairs ? time.share : waiting;
+    if (line == operations.size() || operations[line] < kShortestChain * warps_in(workload) || extent < kLeastExtent) {
+      continue;
+    }
+    Suspect& suspect = suspects.emplace_back(Suspect{.source = time.source, .extent = extent});
+    suspect.remedy = [&gpu, line](Workload& mended) { break_chain(mended, line, gpu.timing.dual_issue); };
+    suspect.describe = [&gpu, warps, waiting] { return chain_finding(gpu, warps, waiting); };
+    suspect.yields_to = {"low-occupancy", "integer-division", "double-precision"};
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,73 @@
+// divergence: a branch splits warps, and lanes idle while the others run.
+#include <algorithm>
+
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/error.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Branch;
+
+/// For each node, the share of its executions that would be left if the branch did not split warps.
+std::vector<double> shares_if_converged(const profile::Workload& workload, const Branch& branch) {
+  std::vector<double> shares;
+  shares.reserve(workload.nodes.size());
+  for (const profile::CodeNode& node : workload.nodes) {
+    double& share = shares.emplace_back(1);
+    for (size_t at = 0; at < node.divergent_lines.size(); ++at) {
+      if (is_line(workload, node.divergent_lines[at], branch.source)) share = node.share_if_converged[at];
+    }
+  }
+  return shares;
+}
+
+Finding divergence_finding(const Case& where, const Branch& branch) {
+  const std::string lanes = short_decimal(ratio(branch.region_thread_instructions, branch.region_warp_instructions));
+  const double share = ratio(branch.region_warp_instructions, where.execution.totals.warp_instructions);
+  Finding finding;
+  finding.message =
+      fmt::format("{}, leaving {} of 32 lanes at work",
+                  branch.is_loop ? "threads leave this loop at different times" : "this branch splits warps", lanes);
+  finding.evidence = {
+      fmt::format("A warp's lanes went different ways in {} of {}. {}", with_commas(branch.divergent),
+                  count_of(branch.executions, "execution"),
+                  branch.is_loop ? "A warp stays in a loop until its last lane has finished."
+                                 : "A warp runs each side in turn, with the other side's lanes idle."),
+      fmt::format("The code up to where the lanes meet again takes {}, {} of the launch's.",
+                  count_of(branch.region_warp_instructions, "warp instruction"), percent_text(std::min(share, 1.0)))};
+  finding.fix = branch.is_loop
+                    ? "Give the threads of a warp similar numbers of trips: sort or bin the work by its length, or "
+                      "let a whole warp share each long item."
+                    : "Make the condition the same for each 32 consecutive threads: renumber the threads so that those "
+                      "with work are neighbours, or sort the data by the path that it takes.";
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_divergence(const Case& where) {
+  if (!where.execution.workload) return {};
+  const profile::Workload& workload = *where.execution.workload;
+  std::vector<Suspect> suspects;
+  for (const Branch& branch : where.execution.branches) {
+    if (branch.predicated) continue;
+    const std::vector<double> shares = shares_if_converged(workload, branch);
+    double idle = 0;
+    for (size_t node = 0; node < shares.size(); ++node) {
+      idle += (1 - shares[node]) * workload.nodes[node].executions * workload.nodes[node].op_count;
+    }
+    const double extent = idle > 0 ? idle / executed(workload) : 0;
+    if (extent < kLeastExtent) continue;
+    suspects.push_back(
+        {.source = branch.source,
+         .extent = extent,
+         .remedy = [&branch](profile::Workload& mended) { scale_nodes(mended, shares_if_converged(mended, branch)); },
+         .describe = [&where, &branch] { return divergence_finding(where, branch); }});
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,104 @@
+// double-precision: floats are widened to double and narrowed again, which a literal without its f is enough to cause.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "profile/source_files.h"
+#include "rules/kernel/kernel_source.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::MachineOp;
+using profile::Origin;
+using profile::Unit;
+using profile::Workload;
+
+/// A line that widens this many times as often as it narrows is summing in double on purpose.
+constexpr double kMostWideningsForANarrowing = 16;
+
+bool is_double_literal(const CodeToken& token) {
+  const std::string_view text = token.text;
+  if (!token.is_number() || text.starts_with("0x") || text.starts_with("0X")) return false;
+  return text.find_first_of(".eE") != std::string_view::npos && text.find_first_of("fFlL_") == std::string_view::npos;
+}
+
+std::string precision_fix(std::string_view text) {
+  std::vector<std::string> changes;
+  for (const CodeToken& token : code_tokens(text)) {
+    std::string change;
+    if (is_double_literal(token)) change = fmt::format("{}f for {}", token.text, token.text);
+    if (token.text.starts_with("M_")) change = fmt::format("float({}) for {}", token.text, token.text);
+    if (token.text == "pow") change = "powf for pow";
+    if (!change.empty() && std::count(changes.begin(), changes.end(), change) == 0) changes.push_back(change);
+  }
+  if (!changes.empty()) return fmt::format("Write {}. The last digits of the result may change.", join(changes, ", "));
+  return "Find the double on this line (a variable, a macro or a function's result) and make it a float, unless the "
+         "result needs the extra digits. A literal needs the suffix f.";
+}
+
+Finding precision_finding(const Case& where, const profile::SourceLine& source, double conversions, double doubles) {
+  const gpu::Timing& timing = where.profile.gpu.timing;
+  Finding finding{.message = "floats are widened to double, worked on, and narrowed again"};
+  finding.evidence = {fmt::format("Each thread makes {} and {} on this line.",
+                                  count_of(std::llround(conversions), "conversion"),
+                                  count_of(std::llround(doubles), "double operation"))};
+  if (timing.fp64_rate > 0 && timing.convert_rate > 0) {
+    finding.evidence.push_back(fmt::format(
+        "On this GPU a conversion costs as much as {} float operations, and a double operation as {}.",
+        short_decimal(timing.fp32_rate / timing.convert_rate), short_decimal(timing.fp32_rate / timing.fp64_rate)));
+  }
+  finding.fix = precision_fix(profile::text_of(where.profile, source));
+  return finding;
+}
+
+bool changes_precision(const MachineOp& op) {
+  return op.origin == Origin::kWidening || op.origin == Origin::kNarrowing;
+}
+
+void stay_in_float(Workload& workload, uint32_t line) {
+  drop_ops(workload, [line](const MachineOp& op) { return op.line == line && changes_precision(op); });
+  for (MachineOp& op : workload.ops) {
+    if (op.line != line || op.unit != Unit::kFp64) continue;
+    op.unit = Unit::kFp32;
+    op.stall = std::min<uint8_t>(op.stall, 1);
+  }
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_double_precision(const Case& where) {
+  if (!where.execution.workload || where.execution.totals.fp64_operations == 0) return {};
+  const Workload& workload = *where.execution.workload;
+  const auto widenings = executed_by_line(workload, [](const MachineOp& op) { return op.origin == Origin::kWidening; });
+  const auto narrowings =
+      executed_by_line(workload, [](const MachineOp& op) { return op.origin == Origin::kNarrowing; });
+  const auto doubles = executed_by_line(workload, [](const MachineOp& op) { return op.unit == Unit::kFp64; });
+  const double all = executed(workload);
+  const double warps = warps_in(workload);
+  std::vector<Suspect> suspects;
+  for (uint32_t line = 0; line < doubles.size(); ++line) {
+    if (widenings[line] == 0 || doubles[line] == 0 ||
+        widenings[line] > kMostWideningsForANarrowing * narrowings[line]) {
+      continue;
+    }
+    const double conversions = widenings[line] + narrowings[line];
+    // On most GPUs each of these costs many ordinary instructions, so a far smaller share can matter.
+    const double share = (conversions + doubles[line]) / all;
+    if (share < kLeastExtent / 16) continue;
+    Suspect& suspect = suspects.emplace_back(Suspect{.source = workload.lines[line], .extent = share});
+    suspect.remedy = [line](Workload& mended) { stay_in_float(mended, line); };
+    suspect.describe = [&where, source = suspect.source, each = conversions / warps,
+                        operations = doubles[line] / warps] {
+      return precision_finding(where, source, each, operations);
+    };
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

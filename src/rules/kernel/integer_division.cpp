@@ -1,0 +1,84 @@
+// integer-division: the GPU has no instruction that divides integers, so each / or % by a variable takes dozens.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "profile/source_files.h"
+#include "rules/kernel/kernel_source.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::MachineOp;
+using profile::Workload;
+
+bool divides(const MachineOp& op) { return op.origin == profile::Origin::kIntegerDivision; }
+
+/// A division by a variable starts from a reciprocal, and one by a constant has none.
+bool takes_reciprocal(const MachineOp& op) { return divides(op) && op.unit == profile::Unit::kSpecial; }
+
+void leave_one_op_for_each_division(Workload& workload, uint32_t line) {
+  // Where the reciprocal has left the loop, about this many ops remain for each division.
+  constexpr int kOpsWithoutReciprocal = 10;
+  for (const profile::CodeNode& node : workload.nodes) {
+    const auto first = workload.ops.begin() + node.first_op;
+    const auto end = first + node.op_count;
+    const bool has_reciprocal = std::any_of(first, end, takes_reciprocal);
+    int seen = 0;
+    for (auto op = first; op != end; ++op) {
+      if (op->line != line || !divides(*op)) continue;
+      if (has_reciprocal ? takes_reciprocal(*op) : seen++ % kOpsWithoutReciprocal == 0) {
+        *op = {.unit = profile::Unit::kInteger, .stall = 2, .waits = op->waits, .line = line};
+      }
+    }
+  }
+  drop_ops(workload, [line](const MachineOp& op) { return op.line == line && divides(op); });
+}
+
+std::string division_fix(std::string_view text) {
+  const std::vector<CodeToken> tokens = code_tokens(text);
+  std::string shortcut = "a shift or a mask does the same";
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at].text != "%") continue;
+    const std::string_view divisor = operand_at(tokens, at + 1);
+    shortcut = fmt::format("write `& ({} - 1)` for `% {}`, on values that are not negative", divisor, divisor);
+    break;
+  }
+  return fmt::format(
+      "If the divisor is a power of two, {}. If it is known when compiling, make it a constant or a template "
+      "parameter. "
+      "If it is the same for many values, multiply by a reciprocal that the host works out.",
+      shortcut);
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_integer_division(const Case& where) {
+  if (!where.execution.workload) return {};
+  const Workload& workload = *where.execution.workload;
+  if (std::none_of(workload.ops.begin(), workload.ops.end(), takes_reciprocal)) return {};
+  const std::vector<double> dividing = executed_by_line(workload, divides);
+  const double all = executed(workload);
+  std::vector<Suspect> suspects;
+  for (uint32_t line = 0; line < dividing.size(); ++line) {
+    const double share = dividing[line] / all;
+    if (share < kLeastExtent) continue;
+    Suspect& suspect = suspects.emplace_back(Suspect{.source = workload.lines[line], .extent = share});
+    suspect.remedy = [line](Workload& mended) { leave_one_op_for_each_division(mended, line); };
+    suspect.describe = [&where, source = suspect.source, share, count = dividing[line]] {
+      return Finding{
+          .message = fmt::format("integer division takes {} of the kernel's instructions", percent_text(share)),
+          .evidence = {fmt::format("The GPU has no instruction for / or % by a variable, so this line's become {} "
+                                   "machine instructions in all (predicted).",
+                                   with_commas(std::llround(count)))},
+          .fix = division_fix(profile::text_of(where.profile, source))};
+    };
+  }
+  return suspects;
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,121 @@
+// needless-shared-memory: a tile is a plain copy of global memory, and is read so seldom that the caches would do.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/kernel/access_pattern.h"
+#include "rules/kernel/suspect.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::Access;
+using profile::AccessKind;
+using profile::Space;
+using profile::Workload;
+
+/// Reads of each staged value; with more, the tile is an ordinary design even where the caches would keep up.
+constexpr double kMostReuse = 7.5;
+/// Accesses with less of the traffic than this, such as a halo's, may have any pattern.
+constexpr double kMinorShare = 0.15;
+
+double bytes_moved(const Access& access) { return static_cast<double>(access.lanes) * access.bytes_per_lane; }
+
+double bytes_moved(const std::vector<Access>& accesses, Space space, AccessKind kind,
+                   const profile::SourceLine* on = nullptr) {
+  double bytes = 0;
+  for (const Access& access : accesses) {
+    const bool is_there = on == nullptr || (access.source.line == on->line && access.source.file == on->file);
+    if (access.space == space && access.kind == kind && is_there) bytes += bytes_moved(access);
+  }
+  return bytes;
+}
+
+/// Whether global memory would serve the same lanes well. A transpose's tile fails this, as does a serial sum's.
+bool runs_along_rows(const Access& access) {
+  constexpr uint64_t kShortestRun = 8;
+  const AccessPattern pattern = infer_pattern(access);
+  return access.lanes >= kShortestRun * access.requests &&
+         (pattern.kind == AccessPattern::Kind::kConsecutive || pattern.kind == AccessPattern::Kind::kSparseLanes ||
+          (pattern.kind == AccessPattern::Kind::kRuns && pattern.run_lanes >= kShortestRun));
+}
+
+/// The store that fills most of the tile, or null if shared memory does more than hold a copy.
+const Access* staging_store(const std::vector<Access>& accesses, double written, double read) {
+  const Access* largest = nullptr;
+  for (const Access& access : accesses) {
+    if (access.space != Space::kShared) continue;
+    const bool is_store = access.kind == AccessKind::kStore;
+    const bool is_minor = bytes_moved(access) < kMinorShare * (is_store ? written : read);
+    if (access.kind == AccessKind::kAtomic || (!is_minor && !runs_along_rows(access))) return nullptr;
+    if (!is_store) continue;
+    // A reduction or a scan stores what it has worked out from the tile.
+    if (bytes_moved(accesses, Space::kShared, AccessKind::kLoad, &access.source) > 0) return nullptr;
+    if (!is_minor && bytes_moved(accesses, Space::kGlobal, AccessKind::kLoad, &access.source) == 0) return nullptr;
+    if (largest == nullptr || bytes_moved(access) > bytes_moved(*largest)) largest = &access;
+  }
+  return largest;
+}
+
+void read_through_the_caches(Workload& workload, const gpu::Timing& timing) {
+  // A warp's row of a tile seldom starts on a cache line.
+  constexpr double kPassesForEach = 1.5, kSectorsInAPass = 4;
+  drop_ops(workload, [&](const profile::MachineOp& op) {
+    if (op.stream < 0) return op.unit == profile::Unit::kBarrier;
+    return workload.streams[op.stream].space == Space::kShared &&
+           workload.streams[op.stream].kind == AccessKind::kStore;
+  });
+  for (profile::Stream& stream : workload.streams) {
+    if (stream.space != Space::kShared) continue;
+    if (stream.kind == AccessKind::kStore) {
+      stream = {};
+      continue;
+    }
+    stream.space = Space::kGlobal;
+    stream.passes = kPassesForEach * stream.ideal_passes;
+    stream.sectors = kSectorsInAPass * stream.ideal_passes;
+    if (timing.l1_caches_global_loads) continue;
+    stream.l2_sectors = stream.sectors;
+    stream.l2_requests = stream.passes;
+    stream.waits_for_l2 = 1;
+  }
+}
+
+Finding staging_finding(const Case& where, const Access& store, double reuse) {
+  const std::string name = store.variable.empty() ? "shared memory" : fmt::format("`{}`", store.variable);
+  const std::string times = short_decimal(reuse);
+  return {
+      .message =
+          fmt::format("each value copied into {} is read only {}", name, times == "1" ? "once" : times + " times"),
+      .evidence = {fmt::format("The {} cache would serve those reads, and the copy adds stores{}.",
+                               where.profile.gpu.timing.l1_caches_global_loads ? "L1" : "L2",
+                               where.execution.totals.barriers > 0 ? " and a barrier" : "")},
+      .fix = fmt::format("Read global memory directly and remove {}. If the kernel overwrites its input, write to a "
+                         "second array.",
+                         store.variable.empty() ? "the copy" : name)};
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_needless_shared_memory(const Case& where) {
+  const std::vector<Access>& accesses = where.execution.accesses;
+  const double written = bytes_moved(accesses, Space::kShared, AccessKind::kStore);
+  const double read = bytes_moved(accesses, Space::kShared, AccessKind::kLoad);
+  if (written == 0 || read == 0 || read > kMostReuse * written || where.kernel.source.file.empty()) return {};
+  // A tile that yields few results is being summed, and one that holds little of the input is a table.
+  if (bytes_moved(accesses, Space::kGlobal, AccessKind::kStore) < kMinorShare * written ||
+      written < kMinorShare * bytes_moved(accesses, Space::kGlobal, AccessKind::kLoad)) {
+    return {};
+  }
+  const Access* store = staging_store(accesses, written, read);
+  if (store == nullptr) return {};
+
+  Suspect suspect{.source = store->source, .extent = 1, .is_glaring = true, .yields_to = {"low-occupancy"}};
+  suspect.remedy = [&where](Workload& workload) { read_through_the_caches(workload, where.profile.gpu.timing); };
+  suspect.describe = [&where, store, reuse = read / written] { return staging_finding(where, *store, reuse); };
+  return {suspect};
+}
+
+}  // namespace warpwhy::rules

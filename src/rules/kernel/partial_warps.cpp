@@ -1,0 +1,68 @@
+// partial-warps: a block's size is no multiple of 32, so its last warp runs with lanes that have no thread.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "rules/kernel/launch_shape.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+constexpr double kFullEnough = 0.9, kPlainlyEmpty = 0.75;
+
+void fill_warps(const Case& where, double filled, int threads, profile::Workload& workload) {
+  // A sector holds the words of this many lanes, so smaller blocks each fetch the same one.
+  constexpr double kLanesInASector = 8;
+  const double sectors_left = std::min(1.0, static_cast<double>(where.launch.block.count()) / kLanesInASector);
+  for (profile::CodeNode& node : workload.nodes) node.executions *= filled;
+  for (profile::Stream& stream : workload.streams) {
+    if (!stream.is_scattered && sectors_left < 1) {
+      stream.sectors *= sectors_left;
+      stream.l2_sectors *= sectors_left;
+      stream.partial_share = 0;
+      stream.serial_ns *= stream.kind == profile::AccessKind::kStore ? filled : 1;
+    }
+    scale_requests(stream, filled);
+  }
+  regroup(workload, warps_in(workload) * filled, threads / gpu::kWarpSize, blocks_per_sm_with(where, threads));
+}
+
+Finding partial_warps_finding(const Case& where, uint64_t lanes, int better) {
+  const Dim3& block = where.launch.block;
+  Finding finding = finding_with_launch(where);
+  finding.message = fmt::format("a block of {} fills only {} of its {} lanes", count_of(block.count(), "thread"),
+                                block.count(), lanes);
+  finding.evidence = {
+      fmt::format("Threads run in warps of 32, and no warp spans two blocks, so {} of the lanes never work.",
+                  percent_text(1 - ratio(block.count(), lanes)))};
+  const Dim3 shape = block.y > 1 ? Dim3{gpu::kWarpSize, static_cast<uint32_t>(better / gpu::kWarpSize)}
+                                 : Dim3{static_cast<uint32_t>(better)};
+  finding.fix = fmt::format(
+      "Make the block's size a multiple of 32, such as {}, with fewer blocks and a bounds check for the last.{}",
+      shape_text(shape), block_size_caveat(where));
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_partial_warps(const Case& where) {
+  const uint64_t threads = where.launch.block.count();
+  const uint64_t lanes = (threads + gpu::kWarpSize - 1) / gpu::kWarpSize * gpu::kWarpSize;
+  const double filled = ratio(threads, lanes);
+  // With an SM for each block, fuller warps would only leave more of the SMs idle.
+  const bool blocks_share_sms = where.launch.grid.count() > static_cast<uint64_t>(where.profile.gpu.sm_count);
+  if (filled >= kFullEnough || !blocks_share_sms || is_shaped_by_a_library(where)) return {};
+
+  const int better = comfortable_block(where);
+  Suspect suspect{.source = where.kernel.source, .extent = 1 - filled, .is_glaring = filled <= kPlainlyEmpty};
+  suspect.remedy = [&where, filled, better](profile::Workload& workload) {
+    fill_warps(where, filled, better, workload);
+  };
+  suspect.describe = [&where, lanes, better] { return partial_warps_finding(where, lanes, better); };
+  suspect.unweighed = suspect.is_glaring && was_measured_to_be_long(where) ? Severity::kWarning : Severity::kNote;
+  return {suspect};
+}
+
+}  // namespace warpwhy::rules

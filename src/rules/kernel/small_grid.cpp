@@ -1,0 +1,142 @@
+// small-grid: the launch has too few blocks to keep every SM busy.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "rules/kernel/kernel_source.h"
+#include "rules/kernel/launch_shape.h"
+#include "rules/kernel/what_if.h"
+#include "support/wording.h"
+
+namespace warpwhy::rules {
+namespace {
+
+using profile::CodeNode;
+using profile::Workload;
+
+/// A grid is small if it gives an SM no more than this share of its warps, or keeps less of the SMs busy to the end.
+constexpr double kFewWarpsShare = 0.25, kEvenSpread = 0.75;
+
+/// Into how many parts a warp's work can be cut: the trips of its costliest outer loop.
+double divisible_parts(const Workload& workload) {
+  double most_instructions = 0;
+  double trips = 1;
+  for (uint32_t index = 0; index < workload.nodes.size(); index = workload.nodes[index].end) {
+    const CodeNode& loop = workload.nodes[index];
+    double instructions = 0;
+    for (uint32_t inside = index + 1; inside < loop.end; ++inside) {
+      instructions += workload.nodes[inside].executions * workload.nodes[inside].op_count;
+    }
+    if (instructions <= most_instructions) continue;
+    most_instructions = instructions;
+    trips = loop.executions / warps_in(workload);
+  }
+  return std::max(trips, 1.0);
+}
+
+/// The loops' trips are shared out over more blocks, each of which runs the code around them again.
+void divide_work(Workload& workload, uint64_t blocks) {
+  const double parts = static_cast<double>(blocks) / static_cast<double>(workload.blocks);
+  for (uint32_t index = 0; index < workload.nodes.size(); index = workload.nodes[index].end) {
+    CodeNode& node = workload.nodes[index];
+    if (!node.is_loop()) {
+      node.executions *= parts;
+      continue;
+    }
+    for (uint32_t inside = index; inside < node.end; ++inside) {
+      workload.longest_warp[inside] /= parts;
+      for (std::vector<double>& counts : workload.warp_kinds) counts[inside] /= parts;
+    }
+  }
+  workload.blocks = blocks;
+}
+
+struct GridPlan {
+  enum class Way : uint8_t { kMoreBlocks, kSmallerBlocks, kDividedWork };
+
+  Way way = Way::kDividedWork;
+  uint64_t blocks = 0;
+  int threads = 0;
+};
+
+GridPlan plan_grid(const Case& where, uint64_t room) {
+  const uint64_t blocks = where.launch.grid.count();
+  const auto threads = static_cast<int>(where.launch.block.count());
+  const auto sms = static_cast<uint64_t>(where.profile.gpu.sm_count);
+  uint64_t most = room;
+  if (const std::optional<Workload>& workload = where.execution.workload) {
+    most = std::min(room, static_cast<uint64_t>(static_cast<double>(blocks) * divisible_parts(*workload)));
+    if (most / sms * sms > blocks) most = most / sms * sms;
+  }
+  if (most > blocks && kernel_mentions(where, "gridDim")) return {GridPlan::Way::kMoreBlocks, most, threads};
+  const int smaller = comfortable_block(where);
+  const bool works_as_a_block = profile::block_needs(where.profile, where.launch).shared_bytes > 0;
+  if (blocks < sms && smaller < threads && (!works_as_a_block || most <= blocks)) {
+    return {GridPlan::Way::kSmallerBlocks, (blocks * threads + smaller - 1) / smaller, smaller};
+  }
+  return {GridPlan::Way::kDividedWork, most, threads};
+}
+
+std::string grid_fix(const Case& where, const GridPlan& plan) {
+  const std::string blocks = count_of(plan.blocks, "block");
+  if (plan.way == GridPlan::Way::kMoreBlocks) {
+    return fmt::format("Launch {}. The kernel reads gridDim, so its threads should share the work out as it is.",
+                       blocks);
+  }
+  if (plan.way == GridPlan::Way::kSmallerBlocks) {
+    return fmt::format("Launch the same threads as {} of {}, or give the launch more work.{}", blocks, plan.threads,
+                       block_size_caveat(where));
+  }
+  return fmt::format(
+      "Share the work out over about {}, with {} for each. The gain holds only if it divides evenly; if each step "
+      "needs the last, run several problems in one launch instead.",
+      blocks, where.execution.totals.barriers > 0 ? "a smaller tile or a part of the loop" : "a part of the loop");
+}
+
+Finding small_grid_finding(const Case& where, const GridPlan& plan, uint64_t room) {
+  const uint64_t blocks = where.launch.grid.count();
+  const auto sms = static_cast<uint64_t>(where.profile.gpu.sm_count);
+  const uint64_t threads = where.launch.block.count();
+  Finding finding = finding_with_launch(where);
+  if (blocks < sms) {
+    finding.message =
+        fmt::format("a grid of {} leaves {} of the {} SMs idle", count_of(blocks, "block"), sms - blocks, sms);
+  } else {
+    finding.message = fmt::format("a grid of {} gives each SM only {}, with room for {}", count_of(blocks, "block"),
+                                  short_decimal(ratio(blocks, sms)), room / sms);
+  }
+  finding.evidence = {
+      fmt::format("A block runs on one SM. The launch has {}, and the GPU could run {} of them at once.",
+                  count_of(blocks * threads, "thread"), with_commas(room * threads))};
+  finding.fix = grid_fix(where, plan);
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Suspect> spot_small_grid(const Case& where) {
+  const gpu::Gpu& gpu = where.profile.gpu;
+  const gpu::Occupancy fits = gpu::occupancy(gpu, profile::block_needs(where.profile, where.launch));
+  const uint64_t blocks = where.launch.grid.count();
+  const auto sms = static_cast<uint64_t>(gpu.sm_count);
+  const uint64_t room = sms * fits.blocks_per_sm;
+  if (blocks == 0 || blocks >= room || is_shaped_by_a_library(where)) return {};
+  const double spread = ratio(blocks, (blocks + sms - 1) / sms * sms);
+  if (ratio(blocks, room) * fits.fraction > kFewWarpsShare && spread >= kEvenSpread) return {};
+  const GridPlan plan = plan_grid(where, room);
+  if (plan.blocks <= blocks) return {};
+
+  Suspect suspect{.source = where.kernel.source, .extent = 1 - ratio(blocks, room)};
+  suspect.remedy = [&where, plan](Workload& workload) {
+    if (plan.way != GridPlan::Way::kSmallerBlocks) return divide_work(workload, plan.blocks);
+    regroup(workload, warps_in(workload), plan.threads / gpu::kWarpSize, blocks_per_sm_with(where, plan.threads));
+  };
+  suspect.describe = [&where, plan, room] { return small_grid_finding(where, plan, room); };
+  if (was_measured_to_be_long(where)) suspect.unweighed = spread < kEvenSpread ? Severity::kWarning : Severity::kNote;
+  // Where every SM has work that cannot simply be shared out, its warps need more to do at once.
+  if (spread >= kEvenSpread && plan.way != GridPlan::Way::kMoreBlocks) suspect.yields_to = {"dependent-chain"};
+  return {suspect};
+}
+
+}  // namespace warpwhy::rules

@@ -1,0 +1,172 @@
+#include "rules/kernel/verdicts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "timing/model.h"
+
+namespace warpwhy::rules {
+namespace {
+
+constexpr double kWarningShare = 0.1;
+/// The model cannot resolve less, however short the launch.
+constexpr double kLeastSavedNs = 500;
+constexpr size_t kMostLinesWeighed = 8;
+
+double run_time_ns(const Case& where) {
+  const double predicted = where.execution.prediction ? where.execution.prediction->time_ns : 0;
+  double total = 0;
+  for (const int position : where.positions) {
+    const uint64_t measured = where.profile.launches[position].measured_ns;
+    total += measured > 0 ? static_cast<double>(measured) : predicted;
+  }
+  return total;
+}
+
+/// Asks the model, unless it has answered for a launch like this one.
+class Scales {
+ public:
+  double saved_share(const Case& where, std::string_view rule, const Suspect& suspect, size_t lines) {
+    const double time_ns = where.execution.prediction.value().time_ns;
+    const Weighing wanted{time_ns, std::max(suspect.extent, 1e-6), static_cast<double>(where.launch.grid.count()),
+                          static_cast<double>(where.launch.block.count())};
+    std::vector<Weighing>& known = known_[{where.launch.kernel, rule, suspect.source.file, suspect.source.line, lines}];
+    const auto nearest = std::min_element(known.begin(), known.end(), [&](const Weighing& a, const Weighing& b) {
+      return a.distance_to(wanted) < b.distance_to(wanted);
+    });
+    // Each answer widens what counts as alike, so that thousands of different launches cost a dozen or so.
+    if (nearest != known.end() && nearest->distance_to(wanted) < 0.01 * std::pow(1.5, known.size())) {
+      return nearest->saved_share * std::min(1.0, wanted.extent / nearest->extent);
+    }
+    profile::Workload mended = where.execution.workload.value();
+    suspect.remedy(mended);
+    known.push_back(wanted);
+    return known.back().saved_share = 1 - timing::predict(mended, where.profile.gpu).time_ns / time_ns;
+  }
+
+ private:
+  struct Weighing {
+    double time_ns = 0, extent = 0, blocks = 0, threads = 0;
+    double saved_share = 0;
+
+    double distance_to(const Weighing& other) const {
+      const auto apart = [](double a, double b) { return std::abs(std::log(a / b)); };
+      return std::max({apart(time_ns, other.time_ns), apart(extent, other.extent), apart(blocks, other.blocks),
+                       apart(threads, other.threads)});
+    }
+  };
+
+  /// By kernel, rule, file, line and the number of lines that are mended together.
+  std::map<std::tuple<int, std::string_view, std::string, int, size_t>, std::vector<Weighing>> known_;
+};
+
+/// The same pattern on several lines, as one suspect at the first.
+Suspect all_together(const std::vector<Suspect>& suspects) {
+  constexpr size_t kMostShown = 3;
+  Suspect joint = suspects.front();
+  joint.remedy = [suspects](profile::Workload& workload) {
+    for (const Suspect& suspect : suspects) suspect.remedy(workload);
+  };
+  joint.describe = [suspects] {
+    Finding finding = suspects.front().describe();
+    for (size_t index = 1; index < std::min(suspects.size(), kMostShown + 1); ++index) {
+      finding.related.push_back({suspects[index].source, "and here"});
+    }
+    finding.evidence.push_back(
+        fmt::format("The gain is for mending all {} lines that have this pattern.", suspects.size()));
+    return finding;
+  };
+  return joint;
+}
+
+class Judge {
+ public:
+  Judge(const Case& where, Scales& scales) : where_(where), scales_(scales), time_ns_(run_time_ns(where)) {}
+
+  void hear(const SpeedRule& rule) {
+    if (rule.is_fooled_by_debug_build && where_.kernel.debug_build) return;
+    std::vector<Suspect> suspects = rule.spot(where_);
+    std::stable_sort(suspects.begin(), suspects.end(),
+                     [](const Suspect& a, const Suspect& b) { return a.extent > b.extent; });
+    if (where_.execution.workload && where_.execution.prediction) return weigh_lines(rule.id, suspects);
+    for (const Suspect& suspect : suspects) {
+      if (suspect.unweighed) verdicts_.push_back({&where_, rule.id, suspect, *suspect.unweighed, time_ns_});
+    }
+  }
+
+  void pass_verdicts(std::vector<Verdict>& all) const {
+    for (const Verdict& verdict : verdicts_) {
+      const std::vector<std::string_view>& rivals = verdict.suspect.yields_to;
+      const auto prevails = [&](const Verdict& other) {
+        return other.severity <= verdict.severity && std::count(rivals.begin(), rivals.end(), other.rule) > 0;
+      };
+      if (std::none_of(verdicts_.begin(), verdicts_.end(), prevails)) all.push_back(verdict);
+    }
+  }
+
+ private:
+  std::optional<Verdict> weigh(std::string_view rule, const Suspect& suspect, size_t lines) {
+    const double share = scales_.saved_share(where_, rule, suspect, lines);
+    const bool is_resolved = share * where_.execution.prediction.value().time_ns >= kLeastSavedNs;
+    if (is_resolved && share >= kNotableShare) {
+      return Verdict{&where_,  rule, suspect, share >= kWarningShare ? Severity::kWarning : Severity::kNote,
+                     time_ns_, share};
+    }
+    if (!suspect.is_glaring || share <= -kNotableShare) return std::nullopt;
+    return Verdict{&where_, rule, suspect, Severity::kNote, time_ns_, 0.0};
+  }
+
+  /// Each line that is worth a warning gets its own. Where none is, they may still be worth something together.
+  void weigh_lines(std::string_view rule, const std::vector<Suspect>& suspects) {
+    if (suspects.empty()) return;
+    const std::optional<Verdict> joint =
+        weigh(rule, suspects.size() == 1 ? suspects.front() : all_together(suspects), suspects.size());
+    if (!joint) return;
+    const size_t before = verdicts_.size();
+    if (suspects.size() > 1 && joint->severity == Severity::kWarning) {
+      for (size_t index = 0; index < std::min(suspects.size(), kMostLinesWeighed); ++index) {
+        const std::optional<Verdict> alone = weigh(rule, suspects[index], 1);
+        if (alone && alone->severity == Severity::kWarning) verdicts_.push_back(*alone);
+      }
+    }
+    if (verdicts_.size() == before) return verdicts_.push_back(*joint);
+    const double together = 1 / (1 - joint->saved_share.value_or(0));
+    if (together * (1 - verdicts_[before].saved_share.value_or(0)) < 1 + kWarningShare) return;
+    Suspect& first = verdicts_[before].suspect;
+    first.describe = [alone = first.describe, together, lines = suspects.size()] {
+      Finding finding = alone();
+      finding.evidence.push_back(
+          fmt::format("Mending all {} lines that have this pattern would make it {:.1f} times as fast (predicted).",
+                      lines, together));
+      return finding;
+    };
+  }
+
+  const Case& where_;
+  Scales& scales_;
+  double time_ns_;
+  std::vector<Verdict> verdicts_;
+};
+
+}  // namespace
+
+std::vector<Verdict> reach_verdicts(const Run& run, std::span<const SpeedRule> rules) {
+  std::vector<std::pair<double, const Case*>> costliest_first;
+  costliest_first.reserve(run.cases.size());
+  for (const Case& where : run.cases) costliest_first.emplace_back(-run_time_ns(where), &where);
+  std::sort(costliest_first.begin(), costliest_first.end());
+
+  Scales scales;
+  std::vector<Verdict> verdicts;
+  for (const auto& [time, where] : costliest_first) {
+    Judge judge(*where, scales);
+    for (const SpeedRule& rule : rules) judge.hear(rule);
+    judge.pass_verdicts(verdicts);
+  }
+  return verdicts;
+}
+
+}  // namespace warpwhy::rules
