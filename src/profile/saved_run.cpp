@@ -252,6 +252,8 @@ class SavedRunReader {
 
 std::string to_json(const Profile& profile) { return SavedRunWriter(profile).write(); }
 
+std::string to_json(const Finding& finding) { return json_text(json_of(finding, Zeros::kKeep)); }
+
 Profile from_json(std::string_view text, std::string_view file_name) {
   try {
     const Json root = parse_versioned_json(text, kSavedRunSchema);

@@ -12,6 +12,7 @@ inline constexpr int kSavedRunSchema = 1;
 
 /// Bytes that are not UTF-8 are written as U+FFFD.
 std::string to_json(const Profile& profile);
+std::string to_json(const Finding& finding);
 
 /// Throws Error, naming `file_name` and the cause, for text that is not a saved run or has a newer schema.
 Profile from_json(std::string_view text, std::string_view file_name);

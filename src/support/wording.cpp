@@ -54,6 +54,14 @@ std::string shape_text(const Dim3& shape) {
   return with_commas(shape.x);
 }
 
+std::string listed(const std::vector<std::string>& items) {
+  std::string text;
+  for (size_t at = 0; at < items.size(); ++at) {
+    text.append(at == 0 ? "" : at + 1 == items.size() ? " and " : ", ").append(items[at]);
+  }
+  return text;
+}
+
 double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/dim3.h"
 
@@ -29,6 +30,9 @@ std::string short_decimal(double number);
 
 /// "256", "32x8".
 std::string shape_text(const Dim3& shape);
+
+/// "a", "a and b", "a, b and c".
+std::string listed(const std::vector<std::string>& items);
 
 /// Zero where `whole` is.
 double ratio(uint64_t part, uint64_t whole);
