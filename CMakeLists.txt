@@ -27,7 +27,8 @@ warpwhy_layer(timing USES profile HOT)
 warpwhy_layer(sim USES ptx gpu HOT)
 warpwhy_layer(analysis USES sim binary timing HOT)
 warpwhy_layer(rules USES timing)
-warpwhy_layer(report USES profile)
+warpwhy_layer(comparison USES profile)
+warpwhy_layer(report USES profile comparison)
 
 # The driver is loaded at run time, but its header names what to ask it.
 target_include_directories(warpwhy_gpu SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})

@@ -11,11 +11,14 @@
 #include <iterator>
 
 #include "cli/commands/bench.h"
+#include "cli/commands/compare.h"
 #include "cli/commands/device.h"
 #include "cli/commands/explain.h"
 #include "cli/commands/launch.h"
 #include "cli/commands/report.h"
 #include "cli/commands/run.h"
+#include "cli/commands/sweep.h"
+#include "cli/sweep/point_job.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -65,6 +68,10 @@ int whole_number(const char* option, const std::string& text) {
 std::string not_empty(const char* option, const std::string& text) {
   if (text.empty()) fail("{} needs a value that is not empty", option);
   return text;
+}
+
+std::function<void(const std::string&)> collect(const char* option, std::vector<std::string>& values) {
+  return [option, &values](const std::string& text) { values.push_back(not_empty(option, text)); };
 }
 
 void add_output_options(CLI::App& command, OutputOptions& options) {
@@ -214,6 +221,107 @@ CLI::App& add_explain_command(CLI::App& app, ExplainOptions& options) {
   return command;
 }
 
+/// What lets `run` repeat one point of a sweep.
+void add_point_options(CLI::App& command, RunRequest& request) {
+  add_value(command, "--block", "SHAPE", "Run the same threads in blocks of this size, as in 128 or 32x8",
+            [&request](const std::string& text) { request.simulation.block = block_shape(text); });
+  add_value(command, "--override", "NAME=VALUE", "Define a macro even where the source has its own #define",
+            collect("--override", request.compile.overrides));
+}
+
+/// For the commands that run a program several times, and report on no single run.
+void add_study_options(CLI::App& command, std::string& input, OutputOptions& output,
+                       const std::vector<std::pair<std::string, Format>>& formats) {
+  add_value(command, "--input", "FILE", "The program's standard input, for every run (- for ours)",
+            [&input](const std::string& text) { input = not_empty("--input", text); });
+  add_output_options(command, output);
+  command.remove_option(command.get_option("--format"));
+  add_choice(command, "--format", "The report's format (default: text)", output.format, formats);
+  command.get_option("--json")->description("Also save the figures and verdicts, for scripts");
+}
+
+void add_side_options(CLI::App& command, const std::string& letter, CompareOptions::Own& own) {
+  const auto add = [&](const std::string& name, const char* value_name, const std::string& help,
+                       const std::function<void(const std::string&)>& read) {
+    add_value(command, fmt::format("--{}-{}", name, letter), value_name,
+              fmt::format("{} for side {} alone", help, letter), [&own, read](const std::string& text) {
+                own.text += (own.text.empty() ? "" : " ") + text;
+                read(text);
+              });
+  };
+  const auto words_into = [](std::vector<std::string>& list) {
+    return [&list](const std::string& text) {
+      for (const std::string& word : split_words(text)) list.push_back(word);
+    };
+  };
+  add("flags", "FLAGS", "Flags for nvcc", words_into(own.nvcc_flags));
+  add("define", "NAME=VALUE", "A macro, which wins over a #define,", collect("--define", own.overrides));
+  add("args", "ARGUMENTS", "More of the program's arguments", words_into(own.arguments));
+  add("gpu", "NAME|FILE", "The GPU", [&own](const std::string& text) { own.gpu = text; });
+}
+
+CLI::App& add_compare_command(CLI::App& app, CompareOptions& options) {
+  CLI::App& command = *app.add_subcommand("compare", "Two runs, programs or kernels: which is faster, and why");
+  add_request_options(command, options.request);
+  command.get_option("PROGRAM")->description("Two saved runs or programs, each FILE[:KERNEL]; or FILE KERNEL KERNEL");
+  command.remove_option(command.get_option("--kernel"));
+  add_value(command, "--kernel", "NAME", "Compare only this kernel; given twice, one for each side",
+            collect("--kernel", options.kernels));
+  command.get_option("--cache-control")
+      ->description("With all, each launch starts with an empty L2 (default for kernels)");
+  command.callback([&] { options.chose_cache_control = command.count("--cache-control") > 0; });
+  add_side_options(command, "a", options.own[0]);
+  add_side_options(command, "b", options.own[1]);
+  add_study_options(command, options.input, options.output, {{"text", Format::kText}, {"json", Format::kJson}});
+  command.remove_option(command.get_option("--fail-on"));
+  return command;
+}
+
+/// The options as they were given, for another command line.
+std::vector<std::string> repeat_options(const std::vector<CLI::Option*>& options) {
+  std::vector<std::string> words;
+  for (const CLI::Option* option : options) {
+    for (const std::string& value : option->results()) {
+      const std::string name = option->get_name();
+      words.push_back(name.starts_with("--") ? name + '=' : name);
+      words.back() += value;
+    }
+  }
+  return words;
+}
+
+CLI::App& add_sweep_command(CLI::App& app, SweepOptions& options) {
+  CLI::App& command = *app.add_subcommand("sweep", "Run a program over block sizes, macros, arguments or GPUs");
+  SweepPlan& plan = options.plan;
+  add_request_options(command, plan.request);
+  command.remove_option(command.get_option("--gpu"));
+  command.remove_option(command.get_option("--check"));
+  // Whatever else `run` takes is passed on to each point as it stands.
+  command.callback([&plan, passed_on = command.get_options([](const CLI::Option* option) {
+    return option->nonpositional() && !option->check_name("-D") && !option->check_name("--jobs");
+  })] { plan.common_words = repeat_options(passed_on); });
+  command.get_option("-D")->type_name("NAME=A,B,...")->description("Values of a macro, which win over a #define");
+  command.get_option("--jobs")->description("Cores to use (default: all); with --launcher, points at once");
+  add_value(command, "--block", "SHAPE,...", "Block sizes to run the same threads in",
+            collect("--block", options.axes.blocks));
+  add_value(command, "--args", "WORDS,...", "Arguments to add to the program's",
+            collect("--args", options.axes.arguments));
+  add_value(command, "--arg", "NAME=A,B,...", "Values for {NAME} in the program's arguments",
+            collect("--arg", options.axes.placeholders));
+  add_value(command, "--gpu", "NAME|FILE,...", "GPUs to simulate (default: h100)", collect("--gpu", options.axes.gpus));
+  add_choice(command, "--check", "Whether to look for data races (default: races)", plan.check_races,
+             {{"races", true}, {"none", false}});
+  add_value(command, "--launcher", "COMMAND", "Start each point with this, as in 'srun -n1'",
+            [&plan](const std::string& text) { plan.launcher = split_words(not_empty("--launcher", text)); });
+  add_value(command, "--keep", "DIR", "Keep each point's saved run here, and use those that are here",
+            [&plan](const std::string& text) { plan.keep = not_empty("--keep", text); });
+  command.add_flag("--fresh", plan.fresh, "Run again the points that were kept");
+  add_study_options(command, plan.input, options.output,
+                    {{"text", Format::kText}, {"json", Format::kJson}, {"csv", Format::kCsv}});
+  command.footer("An interrupted sweep resumes when the same command is given again.");
+  return command;
+}
+
 /// Removes `--` and what follows it, and returns the latter.
 std::vector<std::string> take_program_arguments(std::vector<std::string>& words) {
   const auto separator = std::find(words.begin(), words.end(), "--");
@@ -253,6 +361,11 @@ std::vector<std::string> for_parser(const std::vector<std::string>& words) {
 }  // namespace
 
 int run_command_line(std::vector<std::string> words) {
+  std::optional<PointJob> point;
+  if (words.size() == 2 && words[0] == kPointCommand) {
+    point = accept_point(words[1]);
+    words = point->words;
+  }
   const std::vector<std::string> program_arguments = take_program_arguments(words);
   CLI::App app("Tells you why your CUDA program is slow, by source line, without a GPU.", "warpwhy");
   app.set_version_flag("--version", "warpwhy " WARPWHY_VERSION);
@@ -261,6 +374,7 @@ int run_command_line(std::vector<std::string> words) {
   RunOptions run_options;
   CLI::App& run = *app.add_subcommand("run", "Run a CUDA program, and report what each line costs");
   add_request_options(run, run_options.request);
+  add_point_options(run, run_options.request);
   add_output_options(run, run_options.output);
   run.footer(
       "The report goes to standard error. The exit status is the program's, or 123 if --fail-on was met,\n"
@@ -277,6 +391,10 @@ int run_command_line(std::vector<std::string> words) {
   add_output_options(report, report_options.output);
 
   GpuCommands gpu_commands(app);
+  CompareOptions compare_options;
+  const CLI::App& compare = add_compare_command(app, compare_options);
+  SweepOptions sweep_options;
+  const CLI::App& sweep = add_sweep_command(app, sweep_options);
 
   try {
     std::vector<std::string> reversed = for_parser(words);
@@ -294,7 +412,15 @@ int run_command_line(std::vector<std::string> words) {
   if (gpu_commands.parsed()) return gpu_commands.run(program_arguments);
   if (run.parsed()) {
     run_options.request.arguments = program_arguments;
-    return run_command(run_options);
+    return point ? carry_out_point(*point, run_options.request) : run_command(run_options);
+  }
+  if (compare.parsed()) {
+    compare_options.request.arguments = program_arguments;
+    return compare_command(compare_options);
+  }
+  if (sweep.parsed()) {
+    sweep_options.plan.request.arguments = program_arguments;
+    return sweep_command(sweep_options);
   }
   if (launch.parsed()) {
     std::vector<std::string>& arguments = launch_options.request.arguments;

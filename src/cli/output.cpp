@@ -19,23 +19,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string render(const profile::Profile& profile, Format format, report::TerminalOptions options) {
+std::string render_run(const profile::Profile& profile, Format format, const report::TerminalOptions& options) {
   if (format == Format::kJson) return profile::to_json(profile);
   if (format == Format::kCsv) return report::csv_report(profile);
   if (format == Format::kGpgpuSim) return report::gpgpusim_report(profile);
-  std::error_code ignored;
-  options.directory = fs::current_path(ignored);
   return report::terminal_report(profile, options);
 }
 
-void write_report(const profile::Profile& profile, const OutputOptions& options, int usual_stream) {
+void write_report(const Render& render, const OutputOptions& options, int usual_stream) {
+  std::error_code ignored;
+  report::TerminalOptions terminal{.directory = fs::current_path(ignored)};
   if (!options.report_file.empty()) {
-    write_file(options.report_file, render(profile, options.format, {}));
+    write_file(options.report_file, render(options.format, terminal));
     return;
   }
-  report::TerminalOptions terminal{.colour = wants_colour(usual_stream)};
+  terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;
-  write_all(usual_stream, render(profile, options.format, terminal), "the report");
+  write_all(usual_stream, render(options.format, terminal), "the report");
 }
 
 }  // namespace
@@ -71,6 +71,11 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
 }
 
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream) {
+  write_outputs([&profile](Format format, const auto& terminal) { return render_run(profile, format, terminal); },
+                options, usual_stream);
+}
+
+void write_outputs(const Render& render, const OutputOptions& options, int usual_stream) {
   std::vector<std::string> failures;
   const auto attempt = [&failures](const auto& write) {
     try {
@@ -79,16 +84,16 @@ void write_outputs(const profile::Profile& profile, const OutputOptions& options
       failures.emplace_back(error.what());
     }
   };
-  if (!options.json_file.empty()) attempt([&] { write_file(options.json_file, profile::to_json(profile)); });
-  attempt([&] { write_report(profile, options, usual_stream); });
+  if (!options.json_file.empty()) attempt([&] { write_file(options.json_file, render(Format::kJson, {})); });
+  attempt([&] { write_report(render, options, usual_stream); });
   if (!failures.empty()) throw Error(join(failures, "\n"));
 }
 
-bool meets_fail_on(const profile::Profile& profile, const OutputOptions& options) {
+bool meets_fail_on(const std::vector<profile::Finding>& findings, const OutputOptions& options) {
   // Severities are listed gravest first.
-  return options.fail_on &&
-         std::any_of(profile.findings.begin(), profile.findings.end(),
-                     [&](const profile::Finding& finding) { return finding.severity <= *options.fail_on; });
+  return options.fail_on && std::any_of(findings.begin(), findings.end(), [&](const profile::Finding& finding) {
+           return finding.severity <= *options.fail_on;
+         });
 }
 
 }  // namespace warpwhy::cli

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "profile/profile.h"
+#include "report/terminal.h"
 
 namespace warpwhy::cli {
 
@@ -33,6 +35,10 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
 /// `usual_stream` is the descriptor that gets the report if no file does. One failed write does not prevent another.
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream);
 
-bool meets_fail_on(const profile::Profile& profile, const OutputOptions& options);
+/// The same for anything else that has a text and a JSON form.
+using Render = std::function<std::string(Format, const report::TerminalOptions&)>;
+void write_outputs(const Render& render, const OutputOptions& options, int usual_stream);
+
+bool meets_fail_on(const std::vector<profile::Finding>& findings, const OutputOptions& options);
 
 }  // namespace warpwhy::cli

@@ -13,7 +13,7 @@ int report_command(const ReportOptions& options) {
   const std::string text = options.file == "-" ? read_all(STDIN_FILENO, "standard input") : read_file(options.file);
   const profile::Profile profile = profile::from_json(text, options.file);
   write_outputs(profile, options.output, STDOUT_FILENO);
-  return meets_fail_on(profile, options.output) ? kFindingsStatus : 0;
+  return meets_fail_on(profile.findings, options.output) ? kFindingsStatus : 0;
 }
 
 }  // namespace warpwhy::cli

@@ -30,7 +30,8 @@ int report_run(const profile::Profile& profile, const OutputOptions& output) {
   const bool shows_failure = output.report_file.empty() && (format == Format::kText || format == Format::kJson);
   if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
   write_outputs(profile, output, STDERR_FILENO);
-  return ran_its_course(profile.ending) && meets_fail_on(profile, output) ? kFindingsStatus : profile.exit_code;
+  return ran_its_course(profile.ending) && meets_fail_on(profile.findings, output) ? kFindingsStatus
+                                                                                   : profile.exit_code;
 }
 
 int run_command(const RunOptions& options) {

@@ -6,6 +6,7 @@
 
 #include "cli/compile/cache.h"
 #include "cli/compile/nvcc_command.h"
+#include "cli/compile/overrides.h"
 #include "cli/workspace.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -35,6 +36,7 @@ CacheKey cache_key(const CompileJob& job) {
     if (fs::is_regular_file(value, ignored)) key.files.push_back(value);
     if (fs::is_directory(value, ignored)) key.header_folders.emplace_back(value);
   }
+  for (const std::string& setting : job.options.overrides) key.words.push_back("--override=" + setting);
   for (const std::string& folder : job.options.include_folders) {
     key.words.push_back(folder);
     key.header_folders.emplace_back(folder);
@@ -86,14 +88,18 @@ std::optional<std::vector<std::string>> files_read(const CompileJob& job, const 
 
 Compiled compile_and_store(const CompileJob& job, const CacheEntry& entry) {
   const TempFolder workspace = make_workspace();
-  const NvccCommand nvcc(job, workspace.path());
+  const OverriddenJob overridden = apply_overrides(job, workspace.path());
+  const NvccCommand nvcc(overridden.job, workspace.path());
   const CapturedRun run = run_captured(nvcc.build());
   if (run.status.code != 0) report_failure(job, run);
   if (!is_executable_file(nvcc.executable())) {
     fail("nvcc made no executable\nRemove the flag that stops it before linking (-c, -dc, -ptx) from --nvcc-flags.");
   }
   Compiled compiled{read_file(nvcc.executable()), run.output + run.errors};
-  if (const std::optional<std::vector<std::string>> files = files_read(job, nvcc)) entry.store(compiled, *files);
+  if (std::optional<std::vector<std::string>> files = files_read(job, nvcc)) {
+    files->insert(files->end(), overridden.originals.begin(), overridden.originals.end());
+    entry.store(compiled, *files);
+  }
   return compiled;
 }
 

@@ -14,8 +14,11 @@ struct CompileOptions {
   std::vector<std::string> nvcc_flags;   ///< In nvcc's own syntax.
   std::vector<std::string> definitions;  ///< NAME or NAME=VALUE, taken literally.
   std::vector<std::string> include_folders;
+  std::vector<std::string> overrides;  ///< NAME=VALUE, which also wins over the source's own #define.
 
-  bool empty() const { return nvcc_flags.empty() && definitions.empty() && include_folders.empty(); }
+  bool empty() const {
+    return nvcc_flags.empty() && definitions.empty() && overrides.empty() && include_folders.empty();
+  }
 };
 
 struct CompileJob {

@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include "report/comparing.h"
+#include "report/csv.h"
+#include "support/text.h"
+
+namespace warpwhy::report {
+namespace {
+
+std::string csv_figures(const comparison::Point& point) {
+  const comparison::Measures& measures = point.measures;
+  if (point.state != comparison::PointState::kFinished) return ",,,,,,";
+  const auto& time = measures.time;
+  const auto& model = measures.modelled;
+  return join({time ? fmt::format("{:.0f},{}", time->ns, time->source()) : ",",
+               model ? fmt::format("{:.4g},{:.4g}", model->ipc, model->achieved_occupancy) : ",",
+               measures.counted ? std::to_string(measures.totals.thread_instructions) : "",
+               std::to_string(measures.launch_count), std::string(agreement_name(point.result.agreement))},
+              ",");
+}
+
+}  // namespace
+
+std::string sweep_csv(const comparison::Sweep& sweep) {
+  std::string text;
+  for (const comparison::Axis& axis : sweep.grid.axes()) text += csv_text(axis.name) + ",";
+  text += "time_ns,time_source,ipc,achieved_occupancy,thread_instructions,launch_count,result,best,error\r\n";
+  for (size_t position = 0; position < sweep.points.size(); ++position) {
+    const comparison::Point& point = sweep.points[position];
+    for (size_t axis = 0; axis < sweep.grid.axes().size(); ++axis) {
+      const std::string& value = sweep.grid.value(position, axis);
+      text += (parse_number<double>(value) ? value : csv_text(value)) + ",";
+    }
+    text += fmt::format("{},{},{}\r\n", csv_figures(point), position == sweep.best,
+                        csv_text(point.state == comparison::PointState::kNotRun ? "not run" : point.error));
+  }
+  return text;
+}
+
+}  // namespace warpwhy::report
