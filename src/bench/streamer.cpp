@@ -1,16 +1,11 @@
 #include "bench/streamer.h"
 
-#include <algorithm>
-#include <numeric>
-
 namespace warpwhy::bench {
 namespace {
 
 constexpr uint32_t kFillSalt = 1, kWriteSalt = 77;
 
 StreamPass once_through(uint64_t bytes) { return {bytes, bytes, {.tiles_per_block = 1}}; }
-
-uint64_t sum_bytes(const StreamPass& pass) { return pass.blocks() * pass.shape.threads / 32 * sizeof(uint32_t); }
 
 }  // namespace
 
@@ -19,7 +14,10 @@ uint64_t StreamPass::blocks() const {
   return (volume + block_bytes - 1) / block_bytes;
 }
 
-Streamer::Streamer(const Harness& harness, uint64_t bytes) : harness_(harness), buffer_(bytes) { fill(); }
+Streamer::Streamer(const Harness& harness, uint64_t bytes)
+    : harness_(harness), buffer_(bytes), sums_(sizeof(uint32_t) * kSumCount * kSumSpacing) {
+  fill();
+}
 
 Arguments Streamer::arguments_of(const StreamPass& pass) const {
   return {
@@ -33,40 +31,34 @@ void Streamer::fill() {
   launch(write_kernel(), pass.blocks(), pass.shape.threads, arguments);
 }
 
-void Streamer::expect_sums(const StreamPass& pass, const Buffer& sums, uint32_t salt) const {
-  const std::vector<uint32_t> of_warps = sums.read<uint32_t>();
-  const uint64_t warps = pass.shape.threads / 32;
+double Streamer::seconds_to_sum(const StreamPass& pass, bool through_l1) const {
+  Arguments arguments = arguments_of(pass);
+  arguments.results = sums_.data();
+  sums_.clear();
+  return seconds_on_device([&] { launch(read_kernel(through_l1), pass.blocks(), pass.shape.threads, arguments); });
+}
+
+void Streamer::expect_sums(const StreamPass& pass, uint32_t salt) const {
   const uint64_t words = pass.shape.tile_bytes() / sizeof(uint32_t);
   const Arguments arguments = arguments_of(pass);
-  const uint64_t blocks = pass.blocks();
-  for (uint64_t block = 0; block < blocks; ++block) {
-    uint64_t expected = 0;
-    for (uint32_t round = 0; round < arguments.rounds; ++round) {
-      const uint64_t first_word = (block * arguments.rounds + round) % arguments.size * words;
-      expected += (words * first_word + words * (words - 1) / 2) * kWordFactor + words * salt;
-    }
-    const uint32_t* first = &of_warps[block * warps];
-    expect_result(std::accumulate(first, first + warps, 0U) == static_cast<uint32_t>(expected),
-                  "a pass through memory");
+  std::vector<uint32_t> expected(size_t{kSumCount} * kSumSpacing);
+  const uint64_t tiles = pass.blocks() * arguments.rounds;
+  for (uint64_t tile = 0; tile < tiles; ++tile) {
+    const uint64_t first_word = tile % arguments.size * words;
+    expected[tile / arguments.rounds % kSumCount * kSumSpacing] +=
+        (words * first_word + words * (words - 1) / 2) * kWordFactor + words * salt;
   }
+  expect_result(sums_.read<uint32_t>() == expected, "a pass through memory");
 }
 
 void Streamer::expect_contents(uint64_t bytes, uint32_t salt) const {
-  const StreamPass pass = once_through(bytes);
-  const Buffer sums(sum_bytes(pass));
-  Arguments arguments = arguments_of(pass);
-  arguments.results = sums.data();
-  launch(read_kernel(false), pass.blocks(), pass.shape.threads, arguments);
-  expect_sums(pass, sums, salt);
+  seconds_to_sum(once_through(bytes), false);
+  expect_sums(once_through(bytes), salt);
 }
 
 Statistic Streamer::read(const StreamPass& pass, bool through_l1) const {
-  const Buffer sums(sum_bytes(pass));
-  Arguments arguments = arguments_of(pass);
-  arguments.results = sums.data();
-  const Statistic seconds =
-      harness_.time([&] { launch(read_kernel(through_l1), pass.blocks(), pass.shape.threads, arguments); });
-  expect_sums(pass, sums, kFillSalt);
+  const Statistic seconds = harness_.measure([&] { return seconds_to_sum(pass, through_l1); });
+  expect_sums(pass, kFillSalt);
   return divided_into(pass.bytes_moved() / 1e9, seconds);
 }
 

@@ -31,17 +31,19 @@ class Streamer {
 
   Statistic read(const StreamPass& pass, bool through_l1) const;
   Statistic write(const StreamPass& pass);
-  /// From the buffer's second half to its first. Counts read plus written.
+  /// From the buffer's end to its beginning. Counts read plus written.
   Statistic copy(const StreamPass& pass);
 
  private:
   Arguments arguments_of(const StreamPass& pass) const;
   void fill();
-  void expect_sums(const StreamPass& pass, const Buffer& sums, uint32_t salt) const;
+  double seconds_to_sum(const StreamPass& pass, bool through_l1) const;
+  void expect_sums(const StreamPass& pass, uint32_t salt) const;
   void expect_contents(uint64_t bytes, uint32_t salt) const;
 
   const Harness& harness_;
   Buffer buffer_;
+  Buffer sums_;
 };
 
 }  // namespace warpwhy::bench

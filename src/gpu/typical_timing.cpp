@@ -36,7 +36,7 @@ void estimate_rates(const Gpu& gpu, const Architecture& architecture, Timing& t)
   t.special_rate          = of({   2,    4,    32,     32,    32,   16,    16,    16,  16,    16,    16});
   t.shuffle_rate          = of({   8,   16,    32,     32,    32,   32,    16,    32,  32,    32,    32});
   t.load_store_rate       = of({   8,   16,    32,     32,    32,   32,    16,    32,  32,    32,    32});
-  t.texture_rate          = of({   1,    2,    16,      8,     8,    4,     4,     4,   4,     4,     4});
+  t.texture_rate          = of({   1,    2,    16,      8,     8,    8,     8,     8,   8,     8,     8});
   // clang-format on
   if (capability == 21) {  // Half as many cores again as 2.0, and twice its other units.
     t.integer_rate = 48;
@@ -56,18 +56,18 @@ void estimate_latencies(const Gpu& gpu, const Architecture& architecture, Timing
   //                        Tesla Fermi Kepler Maxwell Pascal Volta Turing Ampere  Ada Hopper Blackwell
   t.arithmetic_latency = of({  24,   18,     9,      6,     6,    4,     4,     4,   4,     4,     4});
   t.fp64_latency       = of({  48,   22,    10,      8,     8,    8,     8,     8,   8,     8,     8});
-  t.convert_latency    = of({  24,   24,    18,     15,    14,   18,    18,    18,  18,    18,    18});
-  t.special_latency    = of({  40,   40,    18,     15,    14,   18,    18,    18,  18,    18,    18});
-  t.shuffle_latency    = of({  76,  100,    26,     28,    28,   24,    24,    24,  24,    24,    24});
+  t.convert_latency    = of({  24,   24,    18,     15,    14,   18,    18,    17,  17,    17,    17});
+  t.special_latency    = of({  40,   40,    18,     15,    14,   18,    18,    17,  17,    17,    17});
+  t.shuffle_latency    = of({  76,  100,    26,     28,    28,   24,    24,    26,  26,    26,    26});
   t.shared_latency     = of({  38,   50,    33,     24,    24,   20,    22,    23,  23,    23,    23});
   t.constant_latency   = of({  56,   46,    30,     26,    26,   28,    28,    28,  28,    28,    28});
-  t.l1_latency         = of({ 440,   50,    35,     82,    82,   28,    32,    33,  33,    33,    33});
-  t.texture_latency    = of({ 260,  230,   110,     92,    90,   80,    80,    90,  90,    90,    90});
-  t.l2_latency         = of({ 440,  320,   200,    210,   220,  200,   200,   220, 280,   270,   350});
-  t.dram_latency       = of({ 500,  600,   380,    400,   440,  420,   450,   500, 620,   650,   800});
-  t.barrier_latency    = of({  36,   50,    40,     30,    30,   24,    22,    22,  22,    22,    22});
-  t.branch_latency     = of({  40,   40,    24,     16,    16,   14,    14,    14,  14,    14,    14});
-  t.atomic_latency     = of({ 700,  600,   260,    270,   280,  260,   260,   280, 330,   320,   400});
+  t.l1_latency         = of({ 440,   50,    35,     82,    82,   28,    32,    33,  34,    34,    34});
+  t.texture_latency    = of({ 260,  230,   110,     92,    90,   80,    80,    94,  94,    94,    94});
+  t.l2_latency         = of({ 440,  320,   200,    210,   220,  200,   200,   220, 280,   280,   350});
+  t.dram_latency       = of({ 500,  600,   380,    400,   440,  420,   450,   500, 620,   680,   800});
+  t.barrier_latency    = of({  36,   50,    40,     30,    30,   24,    22,    17,  17,    17,    17});
+  t.branch_latency     = of({  40,   40,    24,     16,    16,   14,    14,    10,  10,    10,    10});
+  t.atomic_latency     = of({ 700,  600,   260,    270,   280,  260,   260,   310, 390,   390,   480});
   // clang-format on
   // Where all schedulers share a few FP64 units, a warp queues for them.
   if (architecture.generation >= Generation::kMaxwell && gpu.fp64_cores_per_sm <= 4) t.fp64_latency = 48;
@@ -85,14 +85,14 @@ void estimate_memory(const Gpu& gpu, const Architecture& architecture, Timing& t
   t.texture_cache_bytes    = of({ 8192, 12288, 49152,      0,     0,    0,     0,     0,    0,     0,     0});
   t.dram_access_bytes      = of({   32,    32,    32,     32,    32,   64,    64,    64,   64,    64,    64});
   t.shared_bytes_per_cycle = of({   32,    64,   128,    128,   128,  128,    64,   128,  128,   128,   128});
-  t.sm_l2_bytes_per_cycle  = of({   16,    16,    64,     32,    32,   64,    32,    64,   64,    64,    64});
-  const double l2_to_dram  = of({  0.8,   1.5,   1.6,    1.9,   2.1,  2.5,   3.6,   2.8,  5.0,   1.8,   3.5});
-  const double dram_share  = of({ 0.80,  0.84,  0.82,   0.85,  0.84, 0.93,  0.90,  0.93, 0.93,  0.94,  0.92});
+  t.sm_l2_bytes_per_cycle  = of({   16,    16,    64,     32,    32,   64,    32,    64,   64,   124,    64});
+  const double l2_to_dram  = of({  0.8,   1.5,   1.6,    1.9,   2.1,  2.5,   3.6,   2.8,  5.0,   2.5,   3.5});
+  const double dram_share  = of({ 0.80,  0.84,  0.82,   0.85,  0.84, 0.93,  0.90,  0.93, 0.93,  0.95,  0.92});
   // clang-format on
   t.constant_cache_bytes = 2048;
   // The largest chips have an L2 in two halves, each of which keeps its own copy of what its SMs read.
   const bool is_split = generation >= Generation::kAmpere && gpu.memory_bus_bits >= 2048;
-  t.l2_usable_bytes = static_cast<double>(gpu.l2_bytes) * (is_split ? 0.625 : 1);
+  t.l2_usable_bytes = static_cast<double>(gpu.l2_bytes) * (is_split ? 0.85 : 1);
 
   const double dram_peak = peaks_of(gpu).dram_gb_per_s;
   t.dram_read_gb_per_s = dram_share * dram_peak;
@@ -100,7 +100,7 @@ void estimate_memory(const Gpu& gpu, const Architecture& architecture, Timing& t
   t.dram_copy_gb_per_s = 0.95 * t.dram_read_gb_per_s;
   const double all_sms_gb_per_s = t.sm_l2_bytes_per_cycle * gpu.sm_count * gpu.clock_mhz / 1000;
   t.l2_read_gb_per_s = std::max(t.dram_read_gb_per_s, std::min(l2_to_dram * dram_peak, all_sms_gb_per_s));
-  t.l2_write_gb_per_s = std::max(t.dram_write_gb_per_s, 0.6 * t.l2_read_gb_per_s);
+  t.l2_write_gb_per_s = std::max(t.dram_write_gb_per_s, 0.5 * t.l2_read_gb_per_s);
 }
 
 void estimate_atomics_and_launches(const Gpu& gpu, const Architecture& architecture, Timing& t) {
@@ -109,11 +109,11 @@ void estimate_atomics_and_launches(const Gpu& gpu, const Architecture& architect
   // clang-format off
   //                                       Tesla Fermi Kepler Maxwell Pascal Volta Turing Ampere   Ada Hopper Blackwell
   t.atomic_same_address_ns = cycle_ns * of({ 400,   18,     1,      1,     1,  1.5,   1.5,   1.5,  1.5,   1.5,   1.5});
-  t.atomic_same_line_ns    = cycle_ns * of({ 100,    4,   0.5,    0.5,   0.5,  0.5,   0.5,   0.5,  0.5,   0.5,   0.5});
+  t.atomic_same_line_ns    = cycle_ns * of({ 100,    4,   0.5,    0.5,   0.5, 0.44,  0.44,  0.44, 0.44,  0.44,  0.44});
   t.block_start_ns         = cycle_ns * of({  16,    8,     3,      2,     2,  1.5,   1.2,   1.2,  1.2,   1.2,   1.2});
   t.kernel_overhead_ns     =            of({4000, 2500,  2500,   2000,  2000, 2000,  2000,  2000, 2000,  2000,  2000});
   t.launch_gap_ns          =            of({7000, 4000,  4000,   4000,  3000, 3000,  3000,  3000, 3000,  3000,  3000});
-  t.atomics_per_ns = t.l2_read_gb_per_s /  of({400, 200,    64,     64,    64,   64,    64,    64,   64,    64,    64});
+  t.atomics_per_ns = t.l2_read_gb_per_s /  of({400, 200,    64,     64,    64,   64,    64,    93,   93,    93,    93});
   // clang-format on
 }
 

@@ -87,6 +87,9 @@ void measure_allocation(Harness& harness) {
   const CostsBySize plain = measure_allocator(harness, kPlain, most_bytes);
   save_cost_line(harness, "malloc_ns", kPlain.name, plain, &AllocationCost::later);
   save_cost_line(harness, "free_ns", kPlain.release_name, plain, &AllocationCost::release);
+  if (const auto mapped = plain.find(4 * kMiB); mapped != plain.end()) {
+    harness.save("page_mapping_ns", mapped->second.later.median * 1e9, "cudaMalloc of 4 MiB");
+  }
   measure_allocator(harness, kPitched, most_bytes);
 
   int has_pools = 0;

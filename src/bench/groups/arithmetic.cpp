@@ -27,13 +27,15 @@ constexpr auto kArithmetic = std::to_array<Arithmetic>({
     {Operation::kFp32, "FP32 multiply-add", &Timing::fp32_rate, "fp32_rate", "arithmetic_latency", 1, 2},
     {Operation::kFp64, "FP64 multiply-add", &Timing::fp64_rate, "fp64_rate", "fp64_latency", 1, 2},
     {Operation::kFp16, "FP16 multiply-add (half2)", &Timing::fp16_rate, "fp16_rate", nullptr, 1, 4},
-    {Operation::kTensor, "FP16 tensor (mma.sync)", &Timing::tensor_flops, "tensor_flops", nullptr, 128, 1},
     {Operation::kInteger, "integer shift", &Timing::integer_rate, "integer_rate", nullptr},
     {Operation::kMultiply, "integer multiply-add", &Timing::integer_multiply_rate, "integer_multiply_rate", nullptr},
     {Operation::kConvert, "conversion (float, int)", &Timing::convert_rate, "convert_rate", "convert_latency", 2, 0, 2},
     {Operation::kSpecial, "special function (exp2)", &Timing::special_rate, "special_rate", "special_latency"},
     {Operation::kShuffle, "warp shuffle", &Timing::shuffle_rate, "shuffle_rate", "shuffle_latency"},
 });
+
+constexpr Arithmetic kTensorArithmetic = {
+    Operation::kTensor, "FP16 tensor (mma.sync)", &Timing::tensor_flops, "tensor_flops", nullptr, 128, 1};
 
 /// `steps` times x * 3 + 3, by squaring.
 uint32_t after_multiply_adds(uint32_t x, uint64_t steps) {
@@ -114,6 +116,7 @@ void measure_arithmetic_rate(Harness& harness, const Arithmetic& arithmetic) {
   const Statistic rate = results_per_second(harness, arithmetic, kMostChains, 32);
   const double hertz = harness.hertz(rate);
   const double giga = to_giga(harness, arithmetic);
+  harness.begin_table("Arithmetic throughput");
   harness.report(arithmetic.label, times(rate, giga), arithmetic.flops != 0 ? "GFLOP/s" : "G/s",
                  harness.specified().*arithmetic.rate * hertz * giga);
   harness.save(arithmetic.rate_parameter, rate.median / hertz,
@@ -129,6 +132,7 @@ void measure_arithmetic_latency(Harness& harness, const Arithmetic& arithmetic) 
   const Statistic cycles =
       times(harness.count_cycles(run.kernel(), 32, run.arguments()), 1.0 / (run.steps() * arithmetic.instructions));
   run.expect_right_sums();
+  harness.begin_table("Arithmetic latency");
   harness.report(arithmetic.label, cycles, "cycles");
   if (arithmetic.latency_parameter != nullptr) {
     harness.save(arithmetic.latency_parameter, cycles.median,
@@ -139,6 +143,7 @@ void measure_arithmetic_latency(Harness& harness, const Arithmetic& arithmetic) 
 void measure_fp32_parallelism(Harness& harness) {
   const Arithmetic& fp32 = kArithmetic.front();
   const double giga = to_giga(harness, fp32);
+  harness.begin_table("FP32 against warps on each SM, and independent chains in each thread");
   for (const int warps : {1, 4, 8, 16, 32}) {
     for (const int chains : {1, 2, 4, 8}) {
       const Statistic rate = results_per_second(harness, fp32, chains, warps);
@@ -151,12 +156,12 @@ void measure_fp32_parallelism(Harness& harness) {
 }  // namespace
 
 void measure_arithmetic(Harness& harness) {
-  harness.begin_table("Arithmetic throughput");
   for (const Arithmetic& arithmetic : kArithmetic) measure_arithmetic_rate(harness, arithmetic);
-  harness.begin_table("Arithmetic latency");
   for (const Arithmetic& arithmetic : kArithmetic) measure_arithmetic_latency(harness, arithmetic);
-  harness.begin_table("FP32 against warps on each SM, and independent chains in each thread");
   measure_fp32_parallelism(harness);
+  // Last, because for a while after so heavy a load the true clock is a few percent off the one that NVML reports.
+  measure_arithmetic_latency(harness, kTensorArithmetic);
+  measure_arithmetic_rate(harness, kTensorArithmetic);
 }
 
 }  // namespace warpwhy::bench

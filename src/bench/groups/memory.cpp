@@ -50,7 +50,7 @@ class MemoryBench {
     const Statistic alone = streamer_.read({in_l2, 1, one_block}, false);
     const Statistic per_cycle = times(alone, 1e9 / harness_.hertz(alone));
     harness_.begin_table("Bandwidth of one SM alone");
-    harness_.report("L2 read", per_cycle, "B/cycle", harness_.specified().sm_l2_bytes_per_cycle);
+    harness_.report("L2 read", per_cycle, "B/cycle");
     harness_.save("sm_l2_bytes_per_cycle", per_cycle.median, "one block of 1,024 threads");
   }
 

@@ -32,8 +32,10 @@ enum class Operation : uint8_t { kFp32, kFp64, kFp16, kTensor, kInteger, kMultip
 
 inline constexpr int kMostChains = 8;
 
-/// So many that the loop's own instructions cost under 1%. Only FP32 needs every issue slot.
-constexpr int steps_per_round(Operation operation) { return operation == Operation::kFp32 ? 512 : 128; }
+/// So many that the loop's own instructions cost under 1%. Only these two need every issue slot.
+constexpr int steps_per_round(Operation operation) {
+  return operation == Operation::kFp32 || operation == Operation::kFp16 ? 512 : 128;
+}
 
 /// Each thread advances `chains` independent values, which start at its lane plus their number, for `rounds`. It
 /// leaves their sum in `results`, as a double. `chains` is 1 or kMostChains; for FP32 also 2 or 4.
@@ -63,8 +65,12 @@ Kernel chase_kernel(Space space);
 /// What one thread moves of a tile.
 inline constexpr int kTileBytesPerThread = 64;
 
+// Sums go to a few words that stay in L2, because storing each warp's would take 2% of DRAM's time.
+inline constexpr int kSumCount = 1021;
+inline constexpr int kSumSpacing = 32;  ///< In words, so that each sum has a line of its own.
+
 // `data` is a ring of `size` tiles, and block `b` takes `rounds` of them, beginning with number `b * rounds`.
-Kernel read_kernel(bool through_l1);  ///< Each warp leaves the sum of its words in `results`.
+Kernel read_kernel(bool through_l1);  ///< Adds its words to sum `b % kSumCount` in `results`.
 Kernel write_kernel();                ///< Writes test data with `salt`.
 Kernel copy_kernel();                 ///< From `source`.
 

@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(1024) read_tiles(Arguments arguments) {
     for (const uint4& four : words) sum += four.x + four.y + four.z + four.w;
   });
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
-  if (lane_index() == 0) static_cast<uint32_t*>(arguments.results)[thread_index() / 32] = sum;
+  if (lane_index() == 0)
+    atomicAdd(static_cast<uint32_t*>(arguments.results) + blockIdx.x % kSumCount * kSumSpacing, sum);
 }
 
 __global__ void __launch_bounds__(1024) write_tiles(Arguments arguments) {
