@@ -10,7 +10,7 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cu)
 foreach(source ${kernel_sources})
   cmake_path(GET source STEM name)
   add_custom_command(OUTPUT ${name}_kernels.o
-    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${WARPWHY_NVCC} -std=c++20 ${architectures} -Xcompiler=-fPIC
+    COMMAND ${CMAKE_CUDA_COMPILER_LAUNCHER} ${WARPWHY_NVCC} -std=c++20 ${architectures} -Xcompiler=-fPIC
       $<$<BOOL:${WARPWHY_WERROR}>:--Werror=all-warnings> -I${PROJECT_BINARY_DIR}/layers/bench
       -c ${source} -o ${name}_kernels.o
     DEPENDS ${source} kernels/kernels.h kernels/common.cuh VERBATIM COMMAND_EXPAND_LISTS)

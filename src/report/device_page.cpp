@@ -16,7 +16,10 @@ namespace {
 
 std::string triple_text(const Dim3& shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
-std::string gibibytes_text(uint64_t bytes) { return short_decimal(static_cast<double>(bytes) / (1 << 30)) + " GiB"; }
+std::string memory_size_text(uint64_t bytes) {
+  if (bytes < 1U << 30) return fmt::format("{} MiB", bytes >> 20);
+  return short_decimal(static_cast<double>(bytes) / (1 << 30)) + " GiB";
+}
 
 std::string bytes_text(uint64_t bytes) {
   const std::string round = size_text(bytes);
@@ -141,7 +144,7 @@ class DeviceSheet {
     }
     link(fmt::format("{}, {} GB/s{}", latency("dram_latency", timing.dram_latency),
                      three_digits(timing.dram_read_gb_per_s), mark({"dram_read_gb_per_s"})));
-    box(fmt::format("DRAM: {}, which holds global, local and constant memory", gibibytes_text(gpu_.memory_bytes)), {},
+    box(fmt::format("DRAM: {}, which holds global, local and constant memory", memory_size_text(gpu_.memory_bytes)), {},
         "");
     page_.add("  ").add_wrapped(fmt::format(
         "A block is not an SM: it runs on one, beside other blocks. A thread is not a core: {} threads make a warp "
@@ -160,7 +163,7 @@ class DeviceSheet {
                     with_commas(uint64_t{1} * gpu_.cores_per_sm * gpu_.sm_count)),
         {"cores_per_sm"});
     row("GPU clock", short_decimal(gpu_.clock_mhz) + " MHz", {"clock_mhz"});
-    row("Global memory", fmt::format("{} ({} bytes)", gibibytes_text(gpu_.memory_bytes), gpu_.memory_bytes),
+    row("Global memory", fmt::format("{} ({} bytes)", memory_size_text(gpu_.memory_bytes), gpu_.memory_bytes),
         {"memory_bytes"});
     row("Memory clock", short_decimal(gpu_.memory_clock_mhz) + " MHz", {"memory_clock_mhz"});
     row("Memory bus", fmt::format("{} bits", gpu_.memory_bus_bits), {"memory_bus_bits"});

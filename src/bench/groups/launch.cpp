@@ -5,19 +5,21 @@
 namespace warpwhy::bench {
 namespace {
 
-/// Launches the empty kernel, and checks in the end that each launch ran.
+/// Launches the empty kernel. Only the last of a batch is counted, because counting takes time that depends on where
+/// the counter lies.
 class EmptyLaunches {
  public:
   void queue(uint64_t launches, uint64_t blocks = 1, int threads = 32) {
-    for (uint64_t i = 0; i < launches; ++i) launch(empty_kernel(), blocks, threads, {.results = counter_.data()});
-    queued_ += launches;
+    for (uint64_t i = 1; i < launches; ++i) launch(empty_kernel(), blocks, threads, {});
+    launch(empty_kernel(), blocks, threads, {.results = counter_.data()});
+    ++batches_;
   }
 
-  void expect_all_ran() const { expect_result(counter_.read<uint32_t>().front() == queued_, "empty launches"); }
+  void expect_all_ran() const { expect_result(counter_.read<uint32_t>().front() == batches_, "empty launches"); }
 
  private:
   Buffer counter_{sizeof(uint32_t)};
-  uint64_t queued_ = 0;
+  uint64_t batches_ = 0;
 };
 
 /// Behind a long kernel the host gets ahead, and the launches then follow one another as fast as the GPU can take them.

@@ -5,7 +5,8 @@ namespace warpwhy::bench {
 namespace {
 
 __global__ void count_launch(Arguments arguments) {
-  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) atomicAdd(static_cast<uint32_t*>(arguments.results), 1);
+  if (arguments.results != nullptr && blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+    atomicAdd(static_cast<uint32_t*>(arguments.results), 1);
 }
 
 template <bool kWithBarriers>

@@ -78,7 +78,7 @@ Kernel copy_kernel();                 ///< From `source`.
 
 inline constexpr int kControlStepsPerRound = 16;
 
-/// Does nothing but count the launch in `results`.
+/// Does nothing but count the launch in `results`, if that is given.
 Kernel empty_kernel();
 
 // These leave `rounds * kControlStepsPerRound` in `results`, as a float for each thread.
