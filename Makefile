@@ -22,7 +22,7 @@ test:
 	$(build)
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 
-test-gpu:
+test-gpu: all
 	@scripts/setup test
 	scripts/tool pytest tests/end_to_end/test_on_gpu.py
 

@@ -4,6 +4,7 @@ import ctypes
 import subprocess
 
 import pytest
+from driver_fields import assert_agrees_with_driver
 from harness import LIMIT_SECONDS, PROGRAMS, ROOT, flags_of, nvcc
 
 
@@ -24,3 +25,13 @@ def test_passes_on_a_gpu(program, tmp_path):
     nvcc(*([] if names_architecture else ["-arch=native"]), *flags, program, "-o", tmp_path / "program")
     done = subprocess.run([tmp_path / "program"], capture_output=True, text=True, timeout=LIMIT_SECONDS)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.skipif(count_gpus() == 0, reason="this machine has no NVIDIA GPU with a driver")
+def test_device_agrees_with_the_driver(warpwhy):
+    def attribute(number):
+        value = ctypes.c_int()
+        assert ctypes.CDLL("libcuda.so.1").cuDeviceGetAttribute(ctypes.byref(value), number, 0) == 0
+        return value.value
+
+    assert_agrees_with_driver(warpwhy("device", "--json", warpwhy.saved_file).saved["gpus"][0], attribute)

@@ -44,7 +44,8 @@ void measure_global_atomics(Harness& harness) {
   harness.save("atomic_same_address_ns", nanoseconds("one word", {AtomicKind::kInteger, 1, 16}),
                "all lanes add to one word");
   nanoseconds("one word, one lane of each warp", {AtomicKind::kInteger, 1, 512, 1});
-  nanoseconds("one word, float", {AtomicKind::kFloat, 1, 16});
+  harness.save("float_atomic_same_address_ns", nanoseconds("one word, float", {AtomicKind::kFloat, 1, 16}),
+               "all lanes add to one float");
   harness.save("atomic_same_line_ns", nanoseconds("random words of 128 bytes", {AtomicKind::kInteger, 32, 64}),
                "random words of one line");
   nanoseconds("random words of 1 KiB", {AtomicKind::kInteger, 256, 64});

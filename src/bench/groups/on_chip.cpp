@@ -109,8 +109,9 @@ void measure_conflicts(Harness& harness) {
   }
   harness.begin_table("A warp's constant load, against the different words that its lanes read");
   for (const uint32_t words : {1, 2, 8, 32}) {
-    harness.report(count_of(words, "word"), cycles_per_load(harness, {Space::kConstant, words - 1, 1, 2.0 * words}),
-                   "cycles");
+    const Statistic cycles = cycles_per_load(harness, {Space::kConstant, words - 1, 1, 2.0 * words});
+    harness.report(count_of(words, "word"), cycles, "cycles");
+    if (words == 32) harness.save("constant_address_cycles", cycles.median / words, "a different word for each lane");
   }
 }
 
