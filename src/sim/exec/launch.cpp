@@ -26,6 +26,7 @@ struct alignas(128) Worker {
   std::unique_ptr<Core> core;
   std::vector<std::unique_ptr<Block>> resident, spare;
   uint64_t next_block = 0, claim_end = 0;
+  int idle_passes = 0;  ///< It outlasts a turn, which may be too short for many passes over many blocks.
   std::atomic<uint64_t> blocks_finished = 0;
   std::atomic<bool> is_busy = false;
   std::map<uint64_t, LaunchOutput> output;
@@ -114,14 +115,13 @@ struct Launch::State {
 
   void work(Worker& worker) {
     worker.is_busy = true;
-    int idle_passes = 0;
     Clock::time_point last_activity = Clock::now();
     while (!has_failed.load(std::memory_order_relaxed)) {
       if (worker.resident.empty() && !bring_in_block(worker)) break;
       bool is_active = run_resident_blocks(worker);
-      if (!is_active && ++idle_passes >= kIdlePassesBeforeMoreBlocks) is_active = bring_in_more(worker);
+      if (!is_active && ++worker.idle_passes >= kIdlePassesBeforeMoreBlocks) is_active = bring_in_more(worker);
       worker.is_busy.store(is_active, std::memory_order_relaxed);
-      if (is_active) idle_passes = 0;
+      if (is_active) worker.idle_passes = 0;
       // The clock costs as much as a small block, so between whole claims is often enough.
       if (worker.resident.empty() && worker.next_block != worker.claim_end && claims_are_quick(worker)) continue;
       const Clock::time_point now = Clock::now();
