@@ -44,7 +44,7 @@ add_subdirectory(src/cli)
 
 # All that users need, without the tests.
 add_custom_target(product)
-add_dependencies(product warpwhy warpwhy-bench io_hook launcher cudart)
+add_dependencies(product warpwhy warpwhy-bench io_hook launcher cudart cudart12 no_driver)
 
 find_package(GTest QUIET)
 option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})

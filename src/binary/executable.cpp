@@ -14,16 +14,6 @@ namespace {
 
 constexpr std::string_view kSharedRuntime = "libcudart.so";
 
-/// Libraries that need a real driver or bring device code of their own.
-bool is_cuda_library(std::string_view name) {
-  constexpr std::array<std::string_view, 17> kPrefixes = {
-      "libcuda.so", "libcublas",   "libcudnn",    "libcudss",    "libcufft",  "libcufile",
-      "libcurand",  "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
-      "libnvblas",  "libnvinfer",  "libnvjpeg",   "libnvshmem",  "libnvcuvid"};
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
 void add_needed_library(std::string_view name, Executable& executable) {
   if (name.starts_with(kSharedRuntime)) {
     executable.runtime = RuntimeLinkage::kShared;
@@ -85,6 +75,14 @@ Executable inspect_elf(const ElfFile& elf) {
 }
 
 }  // namespace
+
+bool is_cuda_library(std::string_view name) {
+  constexpr std::array<std::string_view, 16> kPrefixes = {
+      "libcublas",   "libcudnn", "libcudss", "libcufft",  "libcufile",  "libcurand", "libcusolver", "libcusparse",
+      "libcutensor", "libnccl",  "libnpp",   "libnvblas", "libnvinfer", "libnvjpeg", "libnvshmem",  "libnvcuvid"};
+  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
 
 Executable inspect_executable(const std::filesystem::path& file) {
   const MappedFile mapped(file);

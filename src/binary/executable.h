@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpwhy::binary {
@@ -17,8 +18,11 @@ struct Executable {
   int runtime_major = 0;  ///< 13 for libcudart.so.13; 0 unless the runtime is shared.
   bool has_device_code = false;
   bool has_ptx = false;
-  std::vector<std::string> cuda_libraries;  ///< The others that it needs: "libcublas.so.13", "libcuda.so.1".
+  std::vector<std::string> cuda_libraries;  ///< The others that it needs: "libcublas.so.13".
 };
+
+/// By its file's name: one of NVIDIA's libraries that bring machine code of their own, and run it through the driver.
+bool is_cuda_library(std::string_view name);
 
 /// Throws Error for a file that cannot be read, and for a damaged ELF file.
 Executable inspect_executable(const std::filesystem::path& file);

@@ -14,3 +14,7 @@ file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 foreach(file ${data_files})
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR}/share/warpwhy/${file} COPYONLY)
 endforeach()
+file(GLOB_RECURSE legacy_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/legacy/*.h)
+foreach(file ${legacy_headers})
+  configure_file(${PROJECT_SOURCE_DIR}/src/${file} ${PROJECT_BINARY_DIR}/share/warpwhy/${file} COPYONLY)
+endforeach()

@@ -95,6 +95,7 @@ void add_compile_options(CLI::App& command, CompileOptions& options) {
             [&options](const std::string& text) { options.definitions.push_back(not_empty("-D", text)); });
   add_value(command, "-I", "DIR", "Also look for headers here",
             [&options](const std::string& text) { options.include_folders.push_back(not_empty("-I", text)); });
+  command.add_flag("--legacy", options.legacy, "Bring back what CUDA has removed, so that old programs compile");
 }
 
 void add_simulation_options(CLI::App& command, SimulationOptions& options) {

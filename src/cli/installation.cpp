@@ -25,7 +25,13 @@ std::filesystem::path bench_executable() { return installed("lib/warpwhy/warpwhy
 
 std::filesystem::path gpu_folder() { return installed("share/warpwhy/gpus"); }
 
-std::filesystem::path stand_in_runtime() { return installed(fmt::format("lib/warpwhy/libcudart.so.{}", kCudaMajor)); }
+std::filesystem::path legacy_headers() { return installed("share/warpwhy/legacy"); }
+
+std::filesystem::path stand_in_runtime(int major) {
+  return installed(fmt::format("lib/warpwhy/libcudart.so.{}", major));
+}
+
+std::filesystem::path stand_in_driver() { return installed("lib/warpwhy/no-driver/libcuda.so.1"); }
 
 std::filesystem::path io_hook_library() { return installed("lib/warpwhy/libwarpwhy-io.so"); }
 

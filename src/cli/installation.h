@@ -5,8 +5,8 @@
 
 namespace warpwhy::cli {
 
-/// The CUDA version whose runtime the stand-in replaces.
-inline constexpr int kCudaMajor = 13;
+/// The CUDA versions whose runtime the stand-in replaces.
+inline constexpr int kCudaMajor = 13, kOlderCudaMajor = 12;
 
 /// The folder that holds bin, lib and share.
 std::filesystem::path installation_root();
@@ -14,9 +14,12 @@ std::filesystem::path installation_root();
 /// These throw Error if the installation lacks them.
 std::filesystem::path gpu_folder();
 std::filesystem::path bench_executable();
-std::filesystem::path stand_in_runtime();
 std::filesystem::path io_hook_library();
 std::filesystem::path kernel_launcher();
 std::filesystem::path rule_page_folder();
+std::filesystem::path legacy_headers();
+std::filesystem::path stand_in_runtime(int major);
+/// A libcuda whose every call stops the run, in a folder of its own.
+std::filesystem::path stand_in_driver();
 
 }  // namespace warpwhy::cli

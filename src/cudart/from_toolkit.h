@@ -11,6 +11,6 @@ struct ErrorText {
 
 ErrorText error_text(int code);
 
-[[noreturn]] void stop_at_missing_call(const char* call);
+extern "C" [[noreturn]] void stop_at_missing_call(const char* call);
 
 }  // namespace warpwhy::cudart

@@ -53,6 +53,11 @@ int record_site(const ReturnAddresses& addresses, const void* interrupted) {
 
 }  // namespace
 
+std::string object_file_at(const void* instruction) {
+  const link_map* object = object_at(address_of(instruction));
+  return object != nullptr ? path_of(*object) : "";
+}
+
 int current_host_site() {
   static auto* const known = new std::map<ReturnAddresses, int>;
   static std::mutex mutex;

@@ -27,7 +27,7 @@ template <class... Args>
 
 /// Ends the run. `what` completes "the simulator does not support ...".
 [[noreturn]] inline void unsupported(std::string_view what) {
-  fail("the simulator does not support {}; run the program on a real GPU, or do without it", what);
+  fail("the simulator does not support {}; use --on gpu, or do without it", what);
 }
 
 /// What a pointer argument points to, which is mostly the place for the call's result.

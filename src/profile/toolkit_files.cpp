@@ -45,6 +45,8 @@ constexpr std::array kToolkitPatterns = {
     "*/libcudacxx/include/*",
     "*/thrust/thrust/*",
     "*/cub/cub/*",
+    // Our own headers for --legacy.
+    "*/warpwhy/legacy/*.h",
     // What nvcc generates.
     "*/tmpxft_*",
     "tmpxft_*",

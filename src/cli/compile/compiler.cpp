@@ -5,8 +5,11 @@
 #include <optional>
 
 #include "cli/compile/cache.h"
+#include "cli/compile/hints.h"
 #include "cli/compile/nvcc_command.h"
+#include "cli/compile/old_flags.h"
 #include "cli/compile/overrides.h"
+#include "cli/installation.h"
 #include "cli/workspace.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -41,6 +44,7 @@ CacheKey cache_key(const CompileJob& job) {
     key.words.push_back(folder);
     key.header_folders.emplace_back(folder);
   }
+  if (job.options.legacy) key.words.push_back(legacy_headers());
   for (const std::string& file : job.files) {
     key.files.push_back(file);
     key.header_folders.push_back(fs::path(file).parent_path());
@@ -83,7 +87,18 @@ std::optional<std::vector<std::string>> files_read(const CompileJob& job, const 
       fmt::format("nvcc could not compile {}:\n{}", join(job.files, " "), trim(run.output + run.errors));
   if (run.status.signal != 0) message += fmt::format("\nnvcc was ended by signal {}.", run.status.signal);
   if (!find_on_path("g++")) message += "\nnvcc needs a host compiler, and there is no g++ in $PATH. Install it.";
-  throw Error(message);
+  throw Error(message + compile_hints(run.output + run.errors, job.options.legacy));
+}
+
+void note_dropped_architectures(const CompileJob& job, const Listener& listener) {
+  std::vector<std::string> flags = job.options.nvcc_flags;
+  const int oldest = job.toolkit.capabilities.front();
+  const std::vector<std::string> removed = remove_dropped_architectures(flags, oldest);
+  if (removed.empty()) return;
+  const std::string first_flag = nvcc_flags(job).front();  // Our own -arch leads, where none of theirs is left.
+  listener.notice(fmt::format("warpwhy: this nvcc compiles for nothing before sm_{}, so `{}` is {}.", oldest,
+                              join(removed, " "),
+                              first_flag.starts_with("-arch=") ? "replaced by " + first_flag : "left out"));
 }
 
 Compiled compile_and_store(const CompileJob& job, const CacheEntry& entry) {
@@ -116,6 +131,7 @@ bool is_linker_input(const fs::path& file) {
 }
 
 void compile(const CompileJob& job, const fs::path& executable, const Listener& listener) {
+  note_dropped_architectures(job, listener);
   const CacheEntry entry(cache_folder(), cache_key(job));
   std::optional<Compiled> compiled = entry.load();
   if (!compiled) {

@@ -15,9 +15,10 @@ struct CompileOptions {
   std::vector<std::string> definitions;  ///< NAME or NAME=VALUE, taken literally.
   std::vector<std::string> include_folders;
   std::vector<std::string> overrides;  ///< NAME=VALUE, which also wins over the source's own #define.
+  bool legacy = false;                 ///< With our headers for what CUDA has removed.
 
   bool empty() const {
-    return nvcc_flags.empty() && definitions.empty() && overrides.empty() && include_folders.empty();
+    return nvcc_flags.empty() && definitions.empty() && overrides.empty() && include_folders.empty() && !legacy;
   }
 };
 

@@ -4,7 +4,9 @@
 #include <initializer_list>
 #include <utility>
 
+#include "cli/compile/old_flags.h"
 #include "cli/installation.h"
+#include "cli/workspace.h"
 #include "gpu/architecture.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -66,6 +68,8 @@ std::vector<std::string> nvcc_flags(const CompileJob& job) {
   }
   const std::string architecture = fmt::format("sm_{}", target_capability(job.toolkit, job.gpu_capability));
   replace_native(theirs, architecture);
+  remove_dropped_architectures(theirs, job.toolkit.capabilities.front());
+  if (job.options.legacy) remove_cutil_library(theirs);
 
   // nvcc warns of a flag that is given twice, so ours give way.
   std::vector<std::string> flags;
@@ -90,7 +94,10 @@ NvccCommand::NvccCommand(const CompileJob& job, fs::path workspace) : workspace_
   append(common_.arguments, nvcc_flags(job));
   std::vector<std::string> include_folders = job.options.include_folders;
   for (const std::string& file : job.files) add_file(file, include_folders);
+  // The old SDK's makefiles did this, and its programs include their own files in angle brackets.
+  if (job.options.legacy) include_folders.push_back(fs::absolute(job.files.front()).parent_path());
   add_include_folders(include_folders);
+  if (job.options.legacy) add_legacy_headers();
   add_wheel_libraries(job.toolkit);
 }
 
@@ -110,6 +117,16 @@ void NvccCommand::add_include_folders(const std::vector<std::string>& folders) {
   }
   if (const std::optional<std::string> inherited = environment_variable("CPATH")) search_path.push_back(*inherited);
   common_.environment["CPATH"] = join(search_path, ":");
+}
+
+/// They must come before the toolkit's, which rules out CPATH for an awkward path.
+void NvccCommand::add_legacy_headers() {
+  fs::path folder = legacy_headers();
+  if (!is_plain_path(folder)) {
+    fs::create_directory_symlink(folder.parent_path(), workspace_ / "warpwhy");
+    folder = workspace_ / "warpwhy" / folder.filename();
+  }
+  common_.arguments.push_back("-I" + folder.string());
 }
 
 void NvccCommand::add_file(const std::string& file, std::vector<std::string>& include_folders) {

@@ -33,6 +33,7 @@ class NvccCommand {
 
  private:
   void add_include_folders(const std::vector<std::string>& folders);
+  void add_legacy_headers();
   void add_file(const std::string& file, std::vector<std::string>& include_folders);
   void add_wheel_libraries(const Toolkit& toolkit);
 

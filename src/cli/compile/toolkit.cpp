@@ -65,7 +65,7 @@ std::vector<int> list_capabilities(const fs::path& nvcc) {
 }
 
 /// Adds a line to `rejected` for each nvcc that exists but cannot be used.
-std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, std::string& rejected) {
+std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, int major, std::string& rejected) {
   for (const fs::path& place : places) {
     if (!is_executable_file(place)) continue;
     // A link of another name is a wrapper, such as ccache, that acts on the name it was called by.
@@ -73,7 +73,7 @@ std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, std::st
     const fs::path nvcc = target.filename() == "nvcc" ? target : fs::absolute(place);
     const std::string version = run_captured({.arguments = {nvcc, "--version"}}).output;
     const std::string release = release_of(version);
-    if (release.starts_with(fmt::format("{}.", kCudaMajor))) return Toolkit{nvcc, version, list_capabilities(nvcc)};
+    if (release.starts_with(fmt::format("{}.", major))) return Toolkit{nvcc, version, list_capabilities(nvcc)};
     const std::string line = fmt::format("\n{} {}.", nvcc.string(),
                                          release.empty() ? "does not run as nvcc does" : "is from CUDA " + release);
     if (rejected.find(line) == std::string::npos) rejected += line;
@@ -85,18 +85,22 @@ std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, std::st
 
 Toolkit find_toolkit() {
   std::string rejected;
-  if (const std::optional<std::string> chosen = environment_variable("WARPWHY_NVCC")) {
-    if (std::optional<Toolkit> toolkit = first_usable({*chosen}, rejected)) return *toolkit;
-    fail("WARPWHY_NVCC is {}, which is not the nvcc of CUDA {}{}\nCorrect the variable, or unset it.", *chosen,
-         kCudaMajor, rejected);
+  const std::optional<std::string> chosen = environment_variable("WARPWHY_NVCC");
+  for (const int major : {kCudaMajor, kOlderCudaMajor}) {
+    std::optional<Toolkit> toolkit =
+        first_usable(chosen ? std::vector<fs::path>{*chosen} : usual_places(), major, rejected);
+    if (!toolkit && !chosen && major == kCudaMajor) toolkit = first_usable(python_places(), major, rejected);
+    if (toolkit) return *toolkit;
   }
-  if (std::optional<Toolkit> toolkit = first_usable(usual_places(), rejected)) return *toolkit;
-  if (std::optional<Toolkit> toolkit = first_usable(python_places(), rejected)) return *toolkit;
+  if (chosen) {
+    fail("WARPWHY_NVCC is {}, which is not the nvcc of CUDA {} or {}{}\nCorrect the variable, or unset it.", *chosen,
+         kCudaMajor, kOlderCudaMajor, rejected);
+  }
   fail(
-      "cannot find the nvcc of CUDA {0}, which compiles source files{1}\n"
+      "cannot find the nvcc of CUDA {0} or {2}, which compiles source files{1}\n"
       "Put it in $PATH, set CUDA_HOME, run `make` in warpwhy's checkout, or get it without a GPU or root:\n"
       "  pip install 'cuda-toolkit[nvcc,cccl]=={0}.0.*'",
-      kCudaMajor, rejected);
+      kCudaMajor, rejected, kOlderCudaMajor);
 }
 
 int target_capability(const Toolkit& toolkit, int gpu_capability) {

@@ -15,7 +15,7 @@ struct Toolkit {
   std::filesystem::path root() const { return nvcc.parent_path().parent_path(); }
 };
 
-/// The nvcc that $WARPWHY_NVCC names, or else the first of the supported CUDA version in $PATH, $CUDA_HOME,
+/// The nvcc that $WARPWHY_NVCC names, or else the first of CUDA 13, or failing that of CUDA 12, in $PATH, $CUDA_HOME,
 /// /usr/local/cuda, the checkout's .toolkit and Python's packages. Throws Error, with the way to get one.
 Toolkit find_toolkit();
 

@@ -28,8 +28,8 @@ void note_if_simulator_unused(const profile::Profile& profile, const Program& pr
   if (profile.ending != profile::Ending::kExited) return;
   listener.notice(
       fmt::format("warpwhy: {} gave the simulator no work. If it starts a CUDA program, that one must be "
-                  "built with CUDA {} and `-cudart shared`.",
-                  profile.command.front(), kCudaMajor));
+                  "built with CUDA {} or {} and `-cudart shared`.",
+                  profile.command.front(), kOlderCudaMajor, kCudaMajor));
 }
 
 }  // namespace

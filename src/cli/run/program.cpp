@@ -76,7 +76,8 @@ Program prepare_program(const std::vector<std::string>& files, const CompileOpti
   }
   if (!options.empty()) {
     fail(
-        "{} is already compiled, so -D, -I and --nvcc-flags would change nothing\nRemove them, or name its source "
+        "{} is already compiled, so -D, -I, --legacy and --nvcc-flags would change nothing\nRemove them, or name its "
+        "source "
         "files.",
         files[0]);
   }
@@ -92,11 +93,12 @@ void check_can_simulate(const Program& program, const std::string& name) {
                        : "Link it with `nvcc -cudart shared` (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared), or name "
                          "its source files.");
   }
-  if (facts.runtime == binary::RuntimeLinkage::kShared && facts.runtime_major != kCudaMajor) {
+  const bool has_stand_in = facts.runtime_major == kCudaMajor || facts.runtime_major == kOlderCudaMajor;
+  if (facts.runtime == binary::RuntimeLinkage::kShared && !has_stand_in) {
     fail(
-        "{0} was built with CUDA {1}, and the simulator stands in only for CUDA {2}\n"
-        "Build it with CUDA {2}, or name its source files.",
-        name, facts.runtime_major, kCudaMajor);
+        "{} was built with CUDA {}, and the simulator stands in only for CUDA {} and {}\n"
+        "Build it with one of those, name its source files, or use --on gpu.",
+        name, facts.runtime_major, kOlderCudaMajor, kCudaMajor);
   }
   if (facts.has_device_code && !facts.has_ptx) {
     fail(
@@ -106,8 +108,8 @@ void check_can_simulate(const Program& program, const std::string& name) {
   }
   if (!facts.cuda_libraries.empty()) {
     fail(
-        "{} needs {}, which only a real GPU can run\nThe simulator runs programs that use the CUDA runtime alone; "
-        "Thrust and CUB are fine.",
+        "{} needs {}, which only a real GPU can run: it brings machine code, and the simulator runs PTX\n"
+        "Use --on gpu. The simulator runs programs that use the CUDA runtime alone; Thrust and CUB are fine.",
         name, join(facts.cuda_libraries, " and "));
   }
 }

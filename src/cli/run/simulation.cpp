@@ -12,6 +12,7 @@
 #include "support/environment.h"
 #include "support/interrupt.h"
 #include "support/process.h"
+#include "support/text.h"
 #include "support/wording.h"
 
 namespace warpwhy::cli {
@@ -28,21 +29,23 @@ struct Outcome {
   int exit_code = 0;
 };
 
-void prepend_to_list(Command& command, const char* variable, const std::string& item) {
-  const std::optional<std::string> inherited = environment_variable(variable);
-  command.environment[variable] = inherited ? item + ":" + *inherited : item;
+void prepend_to_list(Command& command, const char* variable, std::vector<std::string> items) {
+  if (const std::optional<std::string> inherited = environment_variable(variable)) items.push_back(*inherited);
+  command.environment[variable] = join(items, ":");
 }
 
 /// Preloading beats a program's own RPATH; the search path serves one that opens the runtime with dlopen.
 void load_stand_in(Command& command, const fs::path& workspace) {
-  fs::path library = stand_in_runtime();
-  if (!is_plain_path(library)) {
-    fs::create_directory_symlink(library.parent_path(), workspace / "lib");
-    library = workspace / "lib" / library.filename();
+  fs::path folder = stand_in_runtime(kCudaMajor).parent_path();
+  if (!is_plain_path(folder)) {
+    fs::create_directory_symlink(folder, workspace / "lib");
+    folder = workspace / "lib";
   }
-  prepend_to_list(command, "LD_PRELOAD", library);
-  prepend_to_list(command, "LD_PRELOAD", library.parent_path() / io_hook_library().filename());
-  prepend_to_list(command, "LD_LIBRARY_PATH", library.parent_path());
+  // The newer comes first, as the older only passes calls on to it.
+  prepend_to_list(command, "LD_PRELOAD",
+                  {folder / io_hook_library().filename(), folder / stand_in_runtime(kCudaMajor).filename(),
+                   folder / stand_in_runtime(kOlderCudaMajor).filename()});
+  prepend_to_list(command, "LD_LIBRARY_PATH", {folder, folder / stand_in_driver().parent_path().filename()});
 }
 
 /// Every variable is set or removed, so that none leaks in from the user's shell.

@@ -56,7 +56,7 @@ PointStore::PointStore(const fs::path& chosen, const fs::path& fallback) : folde
 fs::path PointStore::file_for(const RunRequest& request, std::vector<std::string> words,
                               const std::string& digests) const {
   words.insert(words.end(), {digests, fs::current_path(), read_file(gpu::find_gpu_file(request.gpu, gpu_folder())),
-                             stamp_of("/proc/self/exe"), stamp_of(stand_in_runtime())});
+                             stamp_of("/proc/self/exe"), stamp_of(stand_in_runtime(kCudaMajor))});
   for (const std::string& argument : request.arguments) {
     words.push_back(stamp_of(argument) + stamp_of(argument.substr(argument.find('=') + 1)));
   }

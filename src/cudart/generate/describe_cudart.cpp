@@ -1,6 +1,7 @@
-// describe_cudart LIBCUDART OUTPUT.cpp
+// describe_cudart LIBCUDART CUDA.H FOLDER
 //
-// Run by the build. Writes the definitions that cudart/from_toolkit.h describes, from the toolkit's own library.
+// Run by the build. From the toolkit's own library and header, writes the definitions that cudart/from_toolkit.h and
+// jumps.h describe.
 #include <dlfcn.h>
 
 #include <cstdio>
@@ -9,17 +10,25 @@
 
 #include "binary/elf_file.h"
 #include "binary/mapped_file.h"
+#include "jumps.h"
 #include "support/files.h"
 
 namespace warpwhy::cudart {
 namespace {
 
-std::string define_every_symbol(const char* library) {
+std::set<std::string> exported_functions(const char* library) {
   const binary::MappedFile file(library);
-  std::string source;
+  std::set<std::string> names;
   for (const binary::ElfSymbol& symbol : binary::ElfFile(file.bytes()).symbols(".dynsym")) {
-    if (symbol.type != STT_FUNC || symbol.section == SHN_UNDEF) continue;
-    source += fmt::format("extern \"C\" [[gnu::weak]] void {0}() {{ stop_at_missing_call(\"{0}\"); }}\n", symbol.name);
+    if (symbol.type == STT_FUNC && symbol.section != SHN_UNDEF) names.emplace(symbol.name);
+  }
+  return names;
+}
+
+std::string define_every_symbol(const std::set<std::string>& names) {
+  std::string source;
+  for (const std::string& name : names) {
+    source += fmt::format("extern \"C\" [[gnu::weak]] void {0}() {{ stop_at_missing_call(\"{0}\"); }}\n", name);
   }
   return source;
 }
@@ -44,17 +53,21 @@ std::string define_error_texts(const char* library) {
   return source + "default: " + unknown + "}\n}\n";
 }
 
-std::string source_for(const char* library) {
-  return "#include \"cudart/from_toolkit.h\"\nnamespace warpwhy::cudart {\n" + define_every_symbol(library) +
-         define_error_texts(library) + "}\n";
+void write_sources(const char* library, const char* driver_header, const std::filesystem::path& folder) {
+  const std::set<std::string> names = exported_functions(library);
+  write_file(folder / "from_toolkit.cpp", "#include \"cudart/from_toolkit.h\"\nnamespace warpwhy::cudart {\n" +
+                                              define_every_symbol(names) + define_error_texts(library) + "}\n");
+  write_file(folder / "cuda12_defaults.s", cuda12_defaults(names));
+  write_file(folder / "cuda12_library.s", cuda12_library(names));
+  write_file(folder / "driver_library.s", driver_library(read_file(driver_header)));
 }
 
 }  // namespace
 }  // namespace warpwhy::cudart
 
 int main(int count, char** arguments) try {
-  if (count != 3) warpwhy::fail("usage: describe_cudart LIBCUDART OUTPUT.cpp");
-  warpwhy::write_file(arguments[2], warpwhy::cudart::source_for(arguments[1]));
+  if (count != 4) warpwhy::fail("usage: describe_cudart LIBCUDART CUDA.H FOLDER");
+  warpwhy::cudart::write_sources(arguments[1], arguments[2], arguments[3]);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -1,0 +1,19 @@
+// Assembly for libraries that only pass calls on. A jump leaves no frame, so the caller's site stays the innermost.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace warpwhy::cudart {
+
+/// The whole of libcudart.so.12: each name jumps to __cuda12_NAME. `names` are those of CUDA 13's library.
+std::string cuda12_library(const std::set<std::string>& names);
+/// Weak definitions of those __cuda12_NAME functions, for CUDA 13's library. Each jumps to the same call there, or
+/// stops the run.
+std::string cuda12_defaults(const std::set<std::string>& names);
+
+/// The whole of libcuda.so.1: each function that `header` (cuda.h) names stops the run.
+std::string driver_library(std::string_view header);
+
+}  // namespace warpwhy::cudart
