@@ -28,6 +28,15 @@ Refusal describe_device_error(DeviceError error, const std::string& kernel) {
   }
 }
 
+void fill_row(std::byte* row, const Fill& fill) {
+  if (fill.element_bytes == 1) {
+    std::memset(row, static_cast<int>(fill.value), fill.extent.width);
+    return;
+  }
+  for (uint64_t at = 0; at < fill.extent.width; at += fill.element_bytes)
+    std::memcpy(row + at, &fill.value, fill.element_bytes);
+}
+
 }  // namespace
 
 class Executor::LaunchTask final : public Task {
@@ -242,7 +251,7 @@ void Executor::perform(const Fill& fill) {
   if (target == nullptr) return;
   for (uint64_t slice = 0; slice < fill.extent.depth; ++slice) {
     for (uint64_t row = 0; row < fill.extent.height; ++row) {
-      std::memset(target + fill.target.offset_of(row, slice), fill.value, fill.extent.width);
+      fill_row(target + fill.target.offset_of(row, slice), fill);
     }
   }
   note_write(fill.target, fill.extent);

@@ -16,7 +16,8 @@ namespace warpwhy::cudart {
 struct KernelLaunch {
   analysis::LaunchRequest request;
   int host_site = -1;
-  bool recorded = true;                         ///< False where --kernel leaves it out of the profile.
+  bool recorded = true;  ///< False where --kernel leaves it out of the profile.
+  const void* host_function = nullptr;
   std::optional<Dim3> asked_grid, asked_block;  ///< Where --block has changed them.
 };
 
@@ -53,7 +54,8 @@ struct Copy {
 struct Fill {
   Rows target;
   Extent extent;
-  uint8_t value = 0;
+  uint32_t value = 0;
+  unsigned element_bytes = 1;  ///< Only a graph's node has more.
 };
 
 struct HostCall {
@@ -66,7 +68,9 @@ struct Release {
 };
 
 /// Does nothing but hold up its stream until what it depends on has finished. An event is one of these.
-struct Wait {};
+struct Wait {
+  std::vector<std::shared_ptr<const void>> keeps;  ///< What must live until then.
+};
 
 using Operation = std::variant<Wait, KernelLaunch, Copy, Fill, HostCall, Release>;
 

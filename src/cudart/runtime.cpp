@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "cudart/crash_handler.h"
+#include "cudart/graph/node_work.h"
 #include "cudart/host_sites.h"
 #include "cudart/recording.h"
 #include "support/text.h"
@@ -77,6 +78,12 @@ std::shared_ptr<Stream> Runtime::make_stream(StreamKind kind, int priority) {
   return std::make_shared<Stream>(streams_made_++, kind, priority);
 }
 
+Event Runtime::event(cudaEvent_t handle) {
+  std::optional<Event> event = context_.events.find(address_of(handle));
+  if (!event) refuse(cudaErrorInvalidResourceHandle, "the event was never created, or has been destroyed");
+  return std::move(*event);
+}
+
 std::shared_ptr<Stream> Runtime::stream(cudaStream_t handle) {
   if (handle == nullptr) handle = default_stream_is_per_thread ? cudaStreamPerThread : cudaStreamLegacy;
   if (handle == cudaStreamLegacy) return legacy_stream_;
@@ -92,6 +99,10 @@ std::shared_ptr<Stream> Runtime::stream(cudaStream_t handle) {
 }
 
 Milestone Runtime::submit(const std::shared_ptr<Stream>& stream, Operation&& operation, const Milestones& after) {
+  if (captures_.takes_work_of(stream)) {
+    captures_.add(stream, work_from(std::move(operation)));
+    return {stream};
+  }
   const auto* launch = std::get_if<KernelLaunch>(&operation);
   const uint64_t recorded = launch != nullptr && launch->recorded ? ++launches_recorded_ : 0;
   const uint64_t limit = settings_.stop_after;
@@ -168,6 +179,8 @@ void Runtime::reset() {
   context_.events.remove_all();
   context_.limits.remove_all();
   context_.pools.clear();
+  captures_.clear();
+  graphs_.clear();
   context_.device_flags = 0;
   context_.cache_config = cudaFuncCachePreferNone;
   modules_.reset();

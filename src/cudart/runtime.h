@@ -8,6 +8,7 @@
 #include "cudart/array.h"
 #include "cudart/error_log.h"
 #include "cudart/executor.h"
+#include "cudart/graph/captures.h"
 #include "cudart/handles.h"
 #include "cudart/host_watch.h"
 #include "cudart/memory_pool.h"
@@ -20,15 +21,17 @@ namespace warpwhy::cudart {
 
 struct Event {
   unsigned flags = 0;
-  Milestones recorded;  ///< Empty until it is recorded.
-  int host_site = -1;   ///< Where it was recorded, if it keeps time.
+  Milestones recorded;                           ///< Empty until it is recorded.
+  int host_site = -1;                            ///< Where it was recorded, if it keeps time.
+  std::shared_ptr<const CapturePoint> captured;  ///< If it was last recorded in a stream that was capturing.
 };
 
 /// Memory that the program has allocated or registered, and has to free.
 struct OwnedMemory {
   sim::MemoryKind kind = sim::MemoryKind::kDevice;
   unsigned flags = 0;
-  std::shared_ptr<PoolShare> pool_share;  ///< If it is from a pool.
+  std::shared_ptr<PoolShare> pool_share;      ///< If it is from a pool.
+  std::shared_ptr<GraphMemory> graph_memory;  ///< If a graph allocated it. This then frees it.
 };
 
 struct TextureObject {
@@ -46,6 +49,7 @@ struct Context {
   HandleTable<Array> arrays;
   HandleTable<std::vector<uint64_t>> mipmaps;  ///< The handles of each one's levels.
   HandleTable<size_t> limits;                  ///< By cudaLimit; only those that were set.
+  HandleTable<std::map<cudaStreamAttrID, cudaStreamAttrValue>> stream_attributes;  ///< By the stream's id.
   MemoryPools pools;
   std::atomic<unsigned> device_flags = 0;
   std::atomic<cudaFuncCache> cache_config = cudaFuncCachePreferNone;
@@ -72,16 +76,20 @@ class Runtime {
   sim::DeviceMemory& memory() { return device_.memory(); }
   Modules& modules() { return modules_; }
   Context& context() { return context_; }
+  Graphs& graphs() { return graphs_; }
+  Captures& captures() { return captures_; }
   ErrorLog& errors() { return errors_; }
   Timekeeper& timekeeper() { return timekeeper_; }
 
-  /// Refuses a handle that names no stream.
+  /// These two refuse a stale or wild handle.
+  Event event(cudaEvent_t handle);
   std::shared_ptr<Stream> stream(cudaStream_t handle);
   std::shared_ptr<Stream> make_stream(StreamKind kind, int priority);
   /// For the library's own operations, which hold up none of the program's.
   const std::shared_ptr<Stream>& housekeeping_stream() const { return housekeeping_stream_; }
 
-  /// All work for the device passes through here.
+  /// All work for the device passes through here. In a stream that is capturing it becomes a node, and has passed at
+  /// once.
   Milestone submit(const std::shared_ptr<Stream>& stream, Operation&& operation, const Milestones& after = {});
   Milestones work_before(const std::shared_ptr<Stream>& stream);
   Milestones all_work();
@@ -114,6 +122,8 @@ class Runtime {
   HostWatch watch_;
   Modules modules_;
   Context context_;
+  Graphs graphs_;
+  Captures captures_{graphs_};
   ErrorLog errors_;
   Timekeeper timekeeper_;
   Executor executor_;

@@ -82,6 +82,10 @@ void Timekeeper::charge_pool_allocation() {  // NOLINT(readability-make-member-f
   if (current_call != nullptr) current_call->spend(static_cast<uint64_t>(gpu_.timing.pool_malloc_ns));
 }
 
+void Timekeeper::fix_site_of_call() {
+  if (current_call != nullptr) current_call->host_site();
+}
+
 std::shared_ptr<Slot> Timekeeper::charge_submission(const Stream& stream, const Operation& operation,
                                                     const Milestones& after) {
   auto slot = std::make_shared<Slot>();

@@ -24,6 +24,8 @@ class Timekeeper {
 
   void charge_allocation(profile::CallKind kind, uint64_t bytes);
   void charge_pool_allocation();
+  /// The call stays at its own line, and does not take that of the graph's first kernel.
+  static void fix_site_of_call();
   /// The slot of an operation that is about to be submitted.
   std::shared_ptr<Slot> charge_submission(const Stream& stream, const Operation& operation, const Milestones& after);
   void charge_wait(const Milestones& finished);

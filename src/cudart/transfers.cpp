@@ -56,6 +56,12 @@ profile::TransferKind transfer_kind(Side target, Side source) {
   return source == Side::kDevice ? TransferKind::kToHost : TransferKind::kWithinHost;
 }
 
+void check_kind(cudaMemcpyKind kind) {
+  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
+    refuse(cudaErrorInvalidMemcpyDirection, "{} is not a cudaMemcpyKind", static_cast<int>(kind));
+  }
+}
+
 void check_pitch(cudaError_t error, Rows rows, Extent extent) {
   if (extent.height > 1 && rows.pitch < extent.width) {
     refuse(error, "rows of {} bytes are wider than their pitch of {}", extent.width, rows.pitch);
@@ -69,23 +75,47 @@ std::optional<sim::Allocation> allocation_at(Runtime& runtime, uint64_t address)
   return near && !near->freed && near->region.holds(address, 1) ? near : std::nullopt;
 }
 
-void submit_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cudaMemcpyKind kind, TransferOrder order) {
-  runtime.errors().on_work_submitted();
-  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
-    refuse(cudaErrorInvalidMemcpyDirection, "{} is not a cudaMemcpyKind", static_cast<int>(kind));
-  }
-  const std::shared_ptr<Stream> stream = runtime.stream(order.stream);
-  if (extent.empty()) return;
+Copy checked_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cudaMemcpyKind kind) {
+  check_kind(kind);
   check_pitch(cudaErrorInvalidPitchValue, target, extent);
   check_pitch(cudaErrorInvalidPitchValue, source, extent);
   const Side to = check_side(runtime, "destination", target, extent);
   const Side from = check_side(runtime, "source", source, extent);
   check_direction(kind, to, from);
+  return {target, source, extent, transfer_kind(to, from), to == Side::kPageable || from == Side::kPageable};
+}
 
-  const bool within_device = to == Side::kDevice && from == Side::kDevice;
-  Copy copy{target, source, extent, transfer_kind(to, from), to == Side::kPageable || from == Side::kPageable};
-  bool waits = !within_device && (!order.asynchronous || to == Side::kPageable);
-  if (from == Side::kPageable && !waits) {
+void check_fill(Runtime& runtime, Rows target, Extent extent) {
+  check_pitch(cudaErrorInvalidValue, target, extent);
+  if (check_side(runtime, "destination", target, extent) == Side::kPageable) {
+    refuse(cudaErrorInvalidValue, "the destination is host memory; use memset for that");
+  }
+}
+
+Rows part_of_symbol(Runtime& runtime, const void* symbol, size_t offset, size_t bytes, cudaMemcpyKind kind,
+                    cudaMemcpyKind host_kind) {
+  const sim::Region variable = runtime.modules().variable(symbol);
+  if (offset > variable.bytes || bytes > variable.bytes - offset) {
+    refuse(cudaErrorInvalidValue, "{} bytes from offset {} run past the end of the variable, which has {} bytes", bytes,
+           offset, variable.bytes);
+  }
+  if (kind != host_kind && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
+    refuse(cudaErrorInvalidMemcpyDirection,
+           "the copy's direction puts the symbol on the host, and it is on the device");
+  }
+  return {variable.address + offset};
+}
+
+void submit_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cudaMemcpyKind kind, TransferOrder order) {
+  runtime.errors().on_work_submitted();
+  check_kind(kind);
+  const std::shared_ptr<Stream> stream = runtime.stream(order.stream);
+  if (extent.empty()) return;
+  Copy copy = checked_copy(runtime, target, source, extent, kind);
+  if (!order.asynchronous) runtime.captures().check_stream_wait(stream);
+  const auto is_pageable = [&](Rows rows) { return copy.pageable && !allocation_at(runtime, rows.address); };
+  bool waits = copy.kind != profile::TransferKind::kWithinDevice && (!order.asynchronous || is_pageable(target));
+  if (is_pageable(source) && !waits) {
     const auto* first = static_cast<const std::byte*>(pointer_to(source.address));
     waits = span_of(source, extent) > kMaxStagedBytes;
     if (!waits) copy.staged.assign(first, first + span_of(source, extent));
@@ -97,11 +127,10 @@ void submit_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cuda
 void submit_fill(Runtime& runtime, Rows target, Extent extent, int value, TransferOrder order) {
   const std::shared_ptr<Stream> stream = runtime.stream(order.stream);
   if (extent.empty()) return;
-  check_pitch(cudaErrorInvalidValue, target, extent);
-  const Side side = check_side(runtime, "destination", target, extent);
-  if (side == Side::kPageable) refuse(cudaErrorInvalidValue, "the destination is host memory; use memset for that");
+  check_fill(runtime, target, extent);
   const Milestone done = runtime.submit(stream, Fill{target, extent, static_cast<uint8_t>(value)});
-  if (side == Side::kHostVisible && !order.asynchronous) runtime.synchronize({done});
+  if (!order.asynchronous && check_side(runtime, "destination", target, extent) == Side::kHostVisible)
+    runtime.synchronize({done});
 }
 
 }  // namespace warpwhy::cudart

@@ -1,5 +1,6 @@
 // Getting and giving back memory of every kind, and asking what a pointer is.
 #include "cudart/call.h"
+#include "cudart/graph/node_work.h"
 #include "cudart/host_sites.h"
 #include "cudart/transfers.h"
 
@@ -32,6 +33,7 @@ cudaError_t allocation_call(const char* call, void** result, size_t bytes, const
                             unsigned known_flags = 0) {
   return device_call(call, [&](Runtime& runtime) {
     check_flags(owned.flags, known_flags);
+    runtime.captures().check_unsafe_call();
     allocate_into(result, runtime, call, bytes, owned);
     runtime.timekeeper().charge_allocation(is_host_memory(owned.kind) ? CallKind::kPin : CallKind::kAllocate, bytes);
   });
@@ -61,6 +63,7 @@ std::string why_not_freeable(Runtime& runtime, uint64_t address) {
 }
 
 /// Takes the memory from the program, which may free it only once, and only with the call for its kind.
+/// A graph's memory needs no release, and gets one of nothing.
 Release disown(Runtime& runtime, const void* pointer, MemoryKind kind, cudaError_t error = cudaErrorInvalidValue) {
   const uint64_t address = address_of(pointer);
   const std::optional<OwnedMemory> owned = runtime.context().memory.find(address);
@@ -70,7 +73,7 @@ Release disown(Runtime& runtime, const void* pointer, MemoryKind kind, cudaError
     refuse(cudaErrorInvalidValue, "this memory has to be given back with {}", right_call);
   }
   if (!runtime.context().memory.remove(address)) refuse(error, "{}", why_not_freeable(runtime, address));
-  return {address, current_host_site()};
+  return {owned && owned->graph_memory ? 0 : address, current_host_site()};
 }
 
 /// Freeing waits for the device, as it does on a GPU.
@@ -78,6 +81,7 @@ cudaError_t free_call(const char* call, const void* pointer, MemoryKind kind,
                       cudaError_t error = cudaErrorInvalidValue) {
   return device_call(call, [&](Runtime& runtime) {
     if (pointer == nullptr && kind != MemoryKind::kRegistered) return;
+    runtime.captures().check_unsafe_call();
     runtime.synchronize(runtime.all_work());
     const Release release = disown(runtime, pointer, kind, error);
     runtime.timekeeper().charge_allocation(is_host_memory(kind) ? CallKind::kUnpin : CallKind::kFree,
@@ -98,6 +102,11 @@ void allocate_from_pool(void** result, Runtime& runtime, const char* call, size_
                         cudaStream_t stream) {
   const std::shared_ptr<Stream> owner = runtime.stream(stream);
   const std::shared_ptr<MemoryPool> pool = runtime.context().pools.find(handle);
+  if (bytes > 0 && runtime.captures().takes_work_of(owner)) {
+    if (pool->kind() != MemoryKind::kDevice) unsupported("capturing an allocation of host or managed memory");
+    required(result) = capture_node(runtime, owner, allocation_parameters(bytes)).alloc.dptr;
+    return;
+  }
   // A loop of allocations and frees runs ahead of the device, and has room only once the frees are done.
   sim::DeviceMemory& memory = runtime.memory();
   const auto fits = [&] { return bytes <= memory.capacity() - memory.bytes_in_use(); };
@@ -179,7 +188,14 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return device_call(__func__, [&](Runtime& runtime) {
     const std::shared_ptr<Stream> owner = runtime.stream(stream);
-    if (pointer != nullptr) runtime.submit(owner, disown(runtime, pointer, MemoryKind::kDevice));
+    if (pointer == nullptr) return;
+    if (runtime.captures().takes_work_of(owner)) {
+      capture_node(runtime, owner, free_parameters(pointer));
+      return;
+    }
+    const OwnedMemory owned = runtime.context().memory.find(address_of(pointer)).value_or(OwnedMemory{});
+    const Release release = disown(runtime, pointer, MemoryKind::kDevice);
+    runtime.submit(owner, owned.graph_memory ? Operation(Wait{{owned.graph_memory}}) : release);
   });
 }
 

@@ -138,7 +138,10 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return device_call(__func__, [](Runtime& runtime) { runtime.synchronize(runtime.all_work()); });
+  return device_call(__func__, [](Runtime& runtime) {
+    runtime.captures().check_device_wait();
+    runtime.synchronize(runtime.all_work());
+  });
 }
 
 cudaError_t cudaDeviceReset() {

@@ -1,19 +1,23 @@
 // Events: points in a stream to wait for, and readings of the simulated clock.
 #include "cudart/call.h"
+#include "cudart/graph/node_work.h"
 #include "cudart/host_sites.h"
 #include "cudart/recording.h"
 
 namespace warpwhy::cudart {
 namespace {
 
-Event event_of(Runtime& runtime, cudaEvent_t handle) {
-  std::optional<Event> event = runtime.context().events.find(address_of(handle));
-  if (!event) refuse(cudaErrorInvalidResourceHandle, "the event was never created, or has been destroyed");
-  return std::move(*event);
+/// What the host has to wait for.
+Milestones awaited_work(Runtime& runtime, cudaEvent_t handle) {
+  const Event event = runtime.event(handle);
+  runtime.captures().check_event_wait(event.captured.get());
+  runtime.captures().check_unsafe_call();
+  return event.recorded;
 }
 
 Event timed_event_of(Runtime& runtime, cudaEvent_t handle) {
-  Event event = event_of(runtime, handle);
+  Event event = runtime.event(handle);
+  runtime.captures().check_event_wait(event.captured.get());
   if (event.recorded.empty()) refuse(cudaErrorInvalidResourceHandle, "one of the events was never recorded");
   if ((event.flags & cudaEventDisableTiming) != 0) {
     refuse(cudaErrorInvalidResourceHandle, "one of the events was created with cudaEventDisableTiming");
@@ -32,9 +36,16 @@ cudaError_t create_event(const char* call, cudaEvent_t* result, unsigned flags) 
 cudaError_t record_event(const char* call, cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
   return device_call(call, [&](Runtime& runtime) {
     check_flags(flags, cudaEventRecordExternal);
-    Event event = event_of(runtime, handle);
-    if ((event.flags & cudaEventDisableTiming) == 0) event.host_site = current_host_site();
-    event.recorded = {runtime.submit(runtime.stream(stream), Wait{})};
+    Event event = runtime.event(handle);
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    if (!runtime.captures().takes_work_of(owner)) {
+      const bool keeps_time = (event.flags & cudaEventDisableTiming) == 0;
+      event = {event.flags, {runtime.submit(owner, Wait{})}, keeps_time ? current_host_site() : -1};
+    } else if (flags == cudaEventRecordExternal) {
+      capture_node(runtime, owner, event_parameters(cudaGraphNodeTypeEventRecord, handle));
+    } else {
+      event = {.flags = event.flags, .captured = runtime.captures().copy_point_of(owner)};
+    }
     runtime.context().events.set(address_of(handle), std::move(event));
   });
 }
@@ -51,7 +62,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* result, unsigned flags) {
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return device_call(__func__, [&](Runtime& runtime) {
-    event_of(runtime, event);
+    runtime.event(event);
     runtime.context().events.remove(address_of(event));
   });
 }
@@ -63,17 +74,29 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return device_call(__func__, [&](Runtime& runtime) { runtime.synchronize(event_of(runtime, event).recorded); });
+  return device_call(__func__, [&](Runtime& runtime) { runtime.synchronize(awaited_work(runtime, event)); });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return poll_call(__func__, [&](Runtime& runtime) { return event_of(runtime, event).recorded; });
+  return poll_call(__func__, [&](Runtime& runtime) { return awaited_work(runtime, event); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return device_call(__func__, [&](Runtime& runtime) {
     check_flags(flags, cudaEventWaitExternal);
-    runtime.submit(runtime.stream(stream), Wait{}, event_of(runtime, event).recorded);
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    const Event awaited = runtime.event(event);
+    Captures& captures = runtime.captures();
+    if (flags == cudaEventWaitExternal && captures.takes_work_of(owner)) {
+      capture_node(runtime, owner, event_parameters(cudaGraphNodeTypeWaitEvent, event));
+    } else if (awaited.captured) {
+      captures.join(owner, *awaited.captured);
+    } else if (!captures.takes_work_of(owner)) {
+      runtime.submit(owner, Wait{}, awaited.recorded);
+    } else if (!awaited.recorded.empty()) {
+      captures.refuse_and_invalidate(owner, cudaErrorStreamCaptureIsolation,
+                                     "a capture cannot wait for work outside it, except with cudaEventWaitExternal");
+    }
   });
 }
 

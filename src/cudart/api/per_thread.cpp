@@ -230,4 +230,58 @@ extern "C" cudaError_t cudaMemcpyArrayToArray_ptds(cudaArray_t target, size_t ta
   return per_thread(cudaMemcpyArrayToArray, target, target_x, target_y, source, source_x, source_y, bytes, kind);
 }
 
+extern "C" cudaError_t cudaGraphInstantiateWithParams_ptsz(cudaGraphExec_t* result, cudaGraph_t graph,
+                                                           cudaGraphInstantiateParams* parameters) {
+  return per_thread(cudaGraphInstantiateWithParams, result, graph, parameters);
+}
+
+extern "C" cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t executable, cudaStream_t stream) {
+  return per_thread(cudaGraphLaunch, executable, stream);
+}
+
+extern "C" cudaError_t cudaGraphUpload_ptsz(cudaGraphExec_t executable, cudaStream_t stream) {
+  return per_thread(cudaGraphUpload, executable, stream);
+}
+
+extern "C" cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  return per_thread(cudaStreamBeginCapture, stream, mode);
+}
+
+extern "C" cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t graph,
+                                                          const cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
+                                                          size_t count, cudaStreamCaptureMode mode) {
+  return per_thread(cudaStreamBeginCaptureToGraph, stream, graph, after, edges, count, mode);
+}
+
+extern "C" cudaError_t cudaStreamEndCapture_ptsz(cudaStream_t stream, cudaGraph_t* result) {
+  return per_thread(cudaStreamEndCapture, stream, result);
+}
+
+extern "C" cudaError_t cudaStreamGetCaptureInfo_ptsz(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                                     unsigned long long* id, cudaGraph_t* graph,
+                                                     const cudaGraphNode_t** nodes, const cudaGraphEdgeData** edges,
+                                                     size_t* count) {
+  return per_thread(cudaStreamGetCaptureInfo, stream, status, id, graph, nodes, edges, count);
+}
+
+extern "C" cudaError_t cudaStreamUpdateCaptureDependencies_ptsz(cudaStream_t stream, cudaGraphNode_t* nodes,
+                                                                const cudaGraphEdgeData* edges, size_t count,
+                                                                unsigned flags) {
+  return per_thread(cudaStreamUpdateCaptureDependencies, stream, nodes, edges, count, flags);
+}
+
+extern "C" cudaError_t cudaStreamCopyAttributes_ptsz(cudaStream_t target, cudaStream_t source) {
+  return per_thread(cudaStreamCopyAttributes, target, source);
+}
+
+extern "C" cudaError_t cudaStreamGetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID id,
+                                                   cudaStreamAttrValue* value) {
+  return per_thread(cudaStreamGetAttribute, stream, id, value);
+}
+
+extern "C" cudaError_t cudaStreamSetAttribute_ptsz(cudaStream_t stream, cudaStreamAttrID id,
+                                                   const cudaStreamAttrValue* value) {
+  return per_thread(cudaStreamSetAttribute, stream, id, value);
+}
+
 }  // namespace warpwhy::cudart

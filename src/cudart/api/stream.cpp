@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cudart/call.h"
+#include "cudart/graph/node_work.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -16,6 +17,31 @@ cudaError_t create_stream(const char* call, cudaStream_t* result, unsigned flags
                                       std::clamp(priority, kGreatestPriority, kLeastPriority));
     handle = static_cast<cudaStream_t>(pointer_to(runtime.context().streams.add(std::move(stream))));
   });
+}
+
+Milestones work_to_wait_for(Runtime& runtime, cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = runtime.stream(handle);
+  runtime.captures().check_stream_wait(stream);
+  runtime.captures().check_unsafe_call();
+  return runtime.work_before(stream);
+}
+
+using StreamAttributes = std::map<cudaStreamAttrID, cudaStreamAttrValue>;
+
+StreamAttributes attributes_of(Runtime& runtime, cudaStream_t handle) {
+  const std::shared_ptr<Stream> stream = runtime.stream(handle);
+  StreamAttributes initial;
+  initial[cudaStreamAttributeAccessPolicyWindow] = {};
+  initial[cudaStreamAttributeSynchronizationPolicy].syncPolicy = cudaSyncPolicyAuto;
+  initial[cudaStreamAttributePriority].priority = stream->priority();
+  initial[cudaStreamAttributeMemSyncDomainMap].memSyncDomainMap = {0, 1};
+  initial[cudaStreamAttributeMemSyncDomain].memSyncDomain = cudaLaunchMemSyncDomainDefault;
+  return runtime.context().stream_attributes.find(stream->id()).value_or(initial);
+}
+
+cudaStreamAttrValue& attribute_in(StreamAttributes& attributes, cudaStreamAttrID id) {
+  if (!attributes.contains(id)) refuse(cudaErrorInvalidValue, "a stream has no attribute {}", static_cast<int>(id));
+  return attributes.at(id);
 }
 
 }  // namespace
@@ -42,12 +68,11 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return device_call(__func__,
-                     [&](Runtime& runtime) { runtime.synchronize(runtime.work_before(runtime.stream(stream))); });
+  return device_call(__func__, [&](Runtime& runtime) { runtime.synchronize(work_to_wait_for(runtime, stream)); });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return poll_call(__func__, [&](Runtime& runtime) { return runtime.work_before(runtime.stream(stream)); });
+  return poll_call(__func__, [&](Runtime& runtime) { return work_to_wait_for(runtime, stream); });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -78,20 +103,41 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   });
 }
 
-/// Libraries ask this of any stream. None is capturing, since a call to begin a capture ends the run.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+// The attributes are hints about caching and waiting. They are kept to be read back, and have no effect.
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value) {
   return device_call(__func__, [&](Runtime& runtime) {
-    runtime.stream(stream);
-    required(status) = cudaStreamCaptureStatusNone;
+    StreamAttributes attributes = attributes_of(runtime, stream);
+    attribute_in(attributes, id) = required(value);
+    runtime.context().stream_attributes.set(runtime.stream(stream)->id(), std::move(attributes));
   });
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    StreamAttributes attributes = attributes_of(runtime, stream);
+    required(value) = attribute_in(attributes, id);
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t target, cudaStream_t source) {
+  return device_call(__func__, [&](Runtime& runtime) {
+    runtime.context().stream_attributes.set(runtime.stream(target)->id(), attributes_of(runtime, source));
+  });
+}
+
+/// No line of the simulated L2 ever persists.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return device_call(__func__, [](Runtime&) {});
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return device_call(__func__, [&](Runtime& runtime) {
-    if (function == nullptr) refuse(cudaErrorInvalidValue, "the function is a null pointer");
-    runtime.submit(runtime.stream(stream), HostCall{[=, &runtime] {
-                     if (runtime.pending_error() == cudaSuccess) function(data);
-                   }});
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    if (runtime.captures().takes_work_of(owner)) {
+      capture_node(runtime, owner, host_parameters(function, data));
+    } else {
+      runtime.submit(owner, work_from(runtime, host_parameters(function, data)).operation);
+    }
   });
 }
 
@@ -99,8 +145,12 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
   return device_call(__func__, [&](Runtime& runtime) {
     check_flags(flags, 0);
     if (function == nullptr) refuse(cudaErrorInvalidValue, "the function is a null pointer");
-    runtime.submit(runtime.stream(stream),
-                   HostCall{[=, &runtime] { function(stream, runtime.pending_error(), data); }});
+    const std::shared_ptr<Stream> owner = runtime.stream(stream);
+    if (runtime.captures().takes_work_of(owner)) {
+      runtime.captures().refuse_and_invalidate(owner, cudaErrorStreamCaptureUnsupported,
+                                               "a callback cannot be captured; use cudaLaunchHostFunc");
+    }
+    runtime.submit(owner, HostCall{[=, &runtime] { function(stream, runtime.pending_error(), data); }});
   });
 }
 

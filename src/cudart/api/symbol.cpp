@@ -5,21 +5,6 @@
 namespace warpwhy::cudart {
 namespace {
 
-/// `host_kind` is the one direction with the host in it that the call allows.
-Rows part_of_symbol(Runtime& runtime, const void* symbol, size_t offset, size_t bytes, cudaMemcpyKind kind,
-                    cudaMemcpyKind host_kind) {
-  const sim::Region variable = runtime.modules().variable(symbol);
-  if (offset > variable.bytes || bytes > variable.bytes - offset) {
-    refuse(cudaErrorInvalidValue, "{} bytes from offset {} run past the end of the variable, which has {} bytes", bytes,
-           offset, variable.bytes);
-  }
-  if (kind != host_kind && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
-    refuse(cudaErrorInvalidMemcpyDirection,
-           "the copy's direction puts the symbol on the host, and it is on the device");
-  }
-  return {variable.address + offset};
-}
-
 cudaError_t copy_to_symbol(const char* call, const void* symbol, const void* source, size_t bytes, size_t offset,
                            cudaMemcpyKind kind, TransferOrder order = {}) {
   return device_call(call, [&](Runtime& runtime) {
