@@ -1,4 +1,3 @@
-// CUDA 13 returns cudaErrorInvalidValue for a shape that earlier versions called an invalid configuration.
 #include "cudart/launch_limits.h"
 
 #include <array>
@@ -15,13 +14,17 @@ int carveout_for(cudaFuncCache config) {
   }
 }
 
+cudaError_t impossible_shape() {
+  return Registry::instance().has_cuda12_code() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+}
+
 void check_shape(std::string_view name, Dim3 shape, Dim3 limit) {
   const std::array<uint32_t, 3> sizes{shape.x, shape.y, shape.z};
   const std::array<uint32_t, 3> limits{limit.x, limit.y, limit.z};
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    if (sizes[axis] == 0) refuse(cudaErrorInvalidValue, "the {}'s size in {} is 0", name, "xyz"[axis]);
+    if (sizes[axis] == 0) refuse(impossible_shape(), "the {}'s size in {} is 0", name, "xyz"[axis]);
     if (sizes[axis] > limits[axis]) {
-      refuse(cudaErrorInvalidValue, "the {}'s size in {} is {}, which is over the limit of {}", name, "xyz"[axis],
+      refuse(impossible_shape(), "the {}'s size in {} is {}, which is over the limit of {}", name, "xyz"[axis],
              sizes[axis], limits[axis]);
     }
   }
@@ -31,8 +34,7 @@ void check_block(const gpu::Gpu& gpu, const Function& function, Dim3 block) {
   const analysis::Kernel& kernel = *function.kernel;
   const uint64_t threads = block.count();
   if (threads > static_cast<uint64_t>(gpu.limits.threads_per_block)) {
-    refuse(cudaErrorInvalidValue, "a block of {} threads is over the limit of {}", threads,
-           gpu.limits.threads_per_block);
+    refuse(impossible_shape(), "a block of {} threads is over the limit of {}", threads, gpu.limits.threads_per_block);
   }
   check_shape("block", block, gpu.limits.block);
   if (kernel.max_threads != 0 && threads > static_cast<uint64_t>(kernel.max_threads)) {

@@ -49,7 +49,10 @@ void Modules::load(const RegisteredModule& module) {
 Function& Modules::function(const void* host_function) {
   if (host_function == nullptr) refuse(cudaErrorInvalidDeviceFunction, "the kernel is a null pointer");
   const RegisteredSymbol* symbol = Registry::instance().kernel(host_function);
-  if (symbol == nullptr) refuse(cudaErrorInvalidResourceHandle, "the function is not a __global__ one");
+  if (symbol == nullptr) {
+    refuse(Registry::instance().has_cuda12_code() ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle,
+           "the function is not a __global__ one");
+  }
 
   const std::lock_guard lock(mutex_);
   Function& function = functions_[symbol];

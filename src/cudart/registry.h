@@ -1,6 +1,7 @@
 // The device code that a program announces before main(): modules, and the host's names for what is in them.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <string>
@@ -33,7 +34,12 @@ class Registry {
   const RegisteredSymbol* variable(const void* host_variable);
   std::vector<const RegisteredSymbol*> managed_variables(const RegisteredModule& module);
 
+  /// Some wrong launches have other error codes in CUDA 12.
+  void note_cuda12_code() { has_cuda12_code_ = true; }
+  bool has_cuda12_code() const { return has_cuda12_code_; }
+
  private:
+  std::atomic<bool> has_cuda12_code_ = false;
   std::mutex mutex_;
   std::deque<RegisteredModule> modules_;
   std::deque<RegisteredSymbol> symbols_;

@@ -38,13 +38,20 @@ def test_a_cuda_12_program_gets_its_own_layouts_and_parameters(warpwhy, tmp_path
     source = PROJECT / "cuda12_client.c"
     build("gcc", "-g", source, STAND_INS / "libcudart.so.12", f"-Wl,-rpath-link,{STAND_INS}", "-o", tmp_path / "client")
     result = warpwhy.run("--on=sim", tmp_path / "client")
-    assert result.stdout.splitlines() == ["major 9 SMs 132 bus 5120 cluster 1 end 1", "type 3 end 1", "place -1 wait 0"]
+    assert result.stdout.splitlines() == [
+        "major 9 SMs 132 bus 5120 cluster 1 end 1",
+        "type 3 end 1",
+        "place -1 wait 0",
+        "no kernel 98",
+    ]
     result.assert_refused("cudaSetDoubleForHost", f"cuda12_client.c:{line_of(source, 'return cudaSet')}")
 
 
 def test_the_driver_api_stops_at_its_first_call_and_not_before(warpwhy, tmp_path):
     source = tmp_path / "driver.c"
-    source.write_text("int cuInit(unsigned);\nint main(int count, char** words) {\n  return count > 1 ? cuInit(0) : 0;\n}\n")
+    source.write_text(
+        "int cuInit(unsigned);\nint main(int count, char** words) {\n  return count > 1 ? cuInit(0) : 0;\n}\n"
+    )
     driver = STAND_INS / "no-driver/libcuda.so.1"
     build("gcc", "-g", source, driver, f"-Wl,-rpath-link,{STAND_INS}", "-o", tmp_path / "driver")
     assert warpwhy.run("--on=sim", tmp_path / "driver").status == 0

@@ -196,7 +196,7 @@ static void wrong_captures() {
   DURING_CAPTURE(cudaStreamAddCallback(
                      stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0),
                  kUnsupported, kSpoiled);
-  DURING_CAPTURE(cudaGraphLaunch(executable, stream), kUnsupported, cudaSuccess);
+  DURING_CAPTURE(cudaGraphLaunch(executable, stream), kUnsupported, kSpoiled);
   DURING_CAPTURE(cudaFreeAsync(values, stream), cudaErrorInvalidValue, cudaSuccess);
   DURING_CAPTURE((fork_capture(), cudaSuccess), cudaSuccess, cudaErrorStreamCaptureUnjoined);
   DURING_CAPTURE((fork_capture(), cudaEventQuery(fork_event)), cudaErrorCapturedEvent, kSpoiled);

@@ -103,7 +103,8 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
     Timekeeper::fix_site_of_call();
     const std::shared_ptr<Stream> stream = runtime.stream(handle);
     if (runtime.captures().takes_work_of(stream)) {
-      refuse(cudaErrorStreamCaptureUnsupported, "a graph's launch cannot be captured; add it as a child graph");
+      runtime.captures().refuse_and_invalidate(stream, cudaErrorStreamCaptureUnsupported,
+                                               "a graph's launch cannot be captured; add it as a child graph");
     }
     graphs.executable(executable).launch(runtime, stream);
   });

@@ -53,6 +53,11 @@ cudaMemLocation location_of_device(int device) {
 
 extern "C" {
 
+void** __cuda12___cudaRegisterFatBinary(void* wrapper) {
+  Registry::instance().note_cuda12_code();
+  return reinterpret_cast<void**>(Registry::instance().add_module(wrapper));
+}
+
 cudaError_t __cuda12_cudaRuntimeGetVersion(int* version) {
   return query_call("cudaRuntimeGetVersion", [&](Runtime&) { required(version) = kNewestCuda12; });
 }

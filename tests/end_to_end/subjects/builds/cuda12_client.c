@@ -8,6 +8,8 @@ int cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, void* st
 int cudaMemRangeGetAttribute(int* result, size_t result_bytes, int attribute, const void* pointer, size_t bytes);
 int cudaPointerGetAttributes(void* attributes, const void* pointer);
 int cudaThreadSynchronize(void);
+void** __cudaRegisterFatBinary(void* wrapper);
+int cudaFuncSetCacheConfig(const void* kernel, int config);
 int cudaSetDoubleForHost(double* value);
 
 enum { kLastPrefetchLocation = 4, kCpu = -1, kUntouched = 0x55555555 };
@@ -28,6 +30,8 @@ int main(void) {
   cudaMemPrefetchAsync(managed, 4096, kCpu, NULL);
   cudaMemRangeGetAttribute(&place, sizeof place, kLastPrefetchLocation, managed, 4096);
   printf("place %d wait %d\n", place, cudaThreadSynchronize());
+  __cudaRegisterFatBinary(words);
+  printf("no kernel %d\n", cudaFuncSetCacheConfig(words, 0));
   fflush(stdout);
   return cudaSetDoubleForHost(NULL);
 }
