@@ -63,7 +63,8 @@ def test_a_gpu_library_is_refused_whether_or_not_it_can_be_seen_beforehand(warpw
     # As the real one does, it opens the driver only when it is called.
     library = tmp_path / "libcublas.so.13"
     (tmp_path / "library.c").write_text(
-        '#include <dlfcn.h>\nint create() { return ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0); }'
+        "#include <dlfcn.h>\n"
+        'int create() { return ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0); }'
     )
     (tmp_path / "main.c").write_text("int create();\nint main() { return create(); }\n")
     build("gcc", "-shared", "-fPIC", f"-Wl,-soname,{library.name}", tmp_path / "library.c", "-o", library)
