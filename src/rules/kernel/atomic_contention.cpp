@@ -22,6 +22,8 @@ using profile::Workload;
 constexpr double kContendedPasses = 5;
 /// Of the launch's time; turns that take less hide behind its other work.
 constexpr double kLeastSerialShare = 0.1;
+/// Where each block has combined its updates already, little is left to change unless they are the limit.
+constexpr double kLeastCombinedShare = 0.5;
 
 bool may_contend(const Access& access) {
   return access.kind == AccessKind::kAtomic || (access.kind == AccessKind::kStore && access.space == Space::kGlobal);
@@ -34,6 +36,11 @@ bool is_stream_of(const Workload& workload, const Stream& stream, const Access& 
 size_t distinct_addresses(const Access& access) {
   const std::vector<uint64_t> addresses = active_addresses(access);
   return std::set(addresses.begin(), addresses.end()).size();
+}
+
+bool is_combined_by_block(const Case& where, const Access& access) {
+  return access.space == Space::kGlobal &&
+         (access.lanes <= where.launch.grid.count() || where.execution.totals.shared_atomic_requests > 0);
 }
 
 void end_global_turns(Workload& workload, const Access& access) {
@@ -63,10 +70,18 @@ void end_shared_turns(Workload& workload, const Access& access) {
   }
 }
 
-std::string contention_fix(const Access& access) {
+std::string contention_fix(const Case& where, const Access& access) {
   if (access.kind == AccessKind::kStore) {
     return "Store once for each block: combine the threads' flags with __syncthreads_or, or read the value first and "
            "store only if it differs.";
+  }
+  if (is_combined_by_block(where, access)) {
+    return "Each block already combines its own updates. Launch fewer blocks that each loop over more elements, or "
+           "keep several global copies and add them up afterwards.";
+  }
+  if (access.space == Space::kGlobal && access.lanes == access.requests) {
+    return "Only one lane of each warp takes part already. Combine a block's warps in shared memory too, and let one "
+           "thread make the atomic.";
   }
   if (distinct_addresses(access) == 1) {
     return "Combine the values first, in each thread's loop and then over the warp (__shfl_down_sync) and the block, "
@@ -80,9 +95,9 @@ std::string contention_fix(const Access& access) {
          "its end. If the counters do not fit there, keep several global copies.";
 }
 
-Finding contention_finding(const Access& access, double serial_ns) {
+Finding contention_finding(const Case& where, const Access& access, double serial_ns) {
   const std::string_view noun = kind_noun(access.kind);
-  Finding finding{.fix = contention_fix(access)};
+  Finding finding{.fix = contention_fix(where, access)};
   if (access.space == Space::kShared) {
     finding.message = fmt::format("lanes update the same shared addresses, so each atomic takes {} turns",
                                   short_decimal(ratio(access.cost, access.requests)));
@@ -119,10 +134,10 @@ std::vector<Suspect> spot_atomic_contention(const Case& where) {
         if (is_stream_of(workload, stream, access)) serial_ns = std::max(serial_ns, stream.serial_ns);
       }
       suspect.extent = serial_ns / where.execution.prediction->time_ns;
-      if (suspect.extent < kLeastSerialShare) continue;
+      if (suspect.extent < (is_combined_by_block(where, access) ? kLeastCombinedShare : kLeastSerialShare)) continue;
       suspect.remedy = [&access](Workload& mended) { end_global_turns(mended, access); };
     }
-    suspect.describe = [&access, serial_ns] { return contention_finding(access, serial_ns); };
+    suspect.describe = [&where, &access, serial_ns] { return contention_finding(where, access, serial_ns); };
     suspects.push_back(std::move(suspect));
   }
   return suspects;

@@ -28,8 +28,11 @@ void check_debug_build(const Run& run, Findings& findings) {
       "The other figures in this report describe that code, not a release build."};
   const uint64_t threads = busiest->launch.grid.count() * busiest->launch.block.count();
   if (const uint64_t instructions = busiest->execution.totals.thread_instructions; instructions > 0 && threads > 0) {
-    finding.evidence.push_back(fmt::format("Each thread of `{}` ran {} on average.", kernel.name,
-                                           count_of(instructions / threads, "PTX instruction")));
+    const profile::Counters& totals = busiest->execution.totals;
+    finding.evidence.push_back(fmt::format(
+        "Each thread of `{}` ran {} on average, and {} of them only move values or jump.", kernel.name,
+        count_of(instructions / threads, "PTX instruction"),
+        percent_text(ratio(totals.move_instructions + totals.control_instructions, totals.warp_instructions))));
   }
   finding.fix =
       "Remove -G (--device-debug), or choose the Release configuration, before you measure speed. -lineinfo keeps line "

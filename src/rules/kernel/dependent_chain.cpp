@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "rules/kernel/suspect.h"
 #include "rules/kernel/what_if.h"
@@ -32,12 +33,19 @@ double warps_on_busiest_sm(const Workload& workload, const gpu::Gpu& gpu) {
 }
 
 void break_chain(Workload& workload, uint32_t line, bool dual_issue) {
-  bool is_first_of_pair = false;
-  for (MachineOp& op : workload.ops) {
-    if (op.line != line || !is_arithmetic(op)) continue;
-    is_first_of_pair = dual_issue && !is_first_of_pair;
-    op.stall = is_first_of_pair ? 0 : 1;
-    op.signals = 0;
+  for (const profile::CodeNode& node : workload.nodes) {
+    const std::span ops(workload.ops.data() + node.first_op, node.op_count);
+    const auto is_link = [line](const MachineOp& op) { return op.line == line && is_arithmetic(op); };
+    if (std::none_of(ops.begin(), ops.end(), is_link)) continue;
+    bool is_first_of_pair = false;
+    for (MachineOp& op : ops) {
+      // Several chains make fewer trips, so each pays a part of the loop's jump.
+      if (op.unit == profile::Unit::kBranch) op = {.waits = op.waits, .line = op.line};
+      if (!is_arithmetic(op)) continue;
+      is_first_of_pair = dual_issue && !is_first_of_pair;
+      op.stall = is_first_of_pair ? 0 : 1;
+      if (is_link(op)) op.signals = 0;
+    }
   }
 }
 
@@ -81,13 +89,16 @@ std::vector<Suspect> spot_dependent_chain(const Case& where) {
   if ((!is_starved && !lacks_pairs) || 2 * workload.blocks <= static_cast<uint64_t>(gpu.sm_count)) return {};
 
   const std::vector<double> operations = executed_by_line(workload, is_arithmetic);
+  // A loop's counter is not the chain.
+  const double least_operations =
+      std::max(kShortestChain * warps_in(workload), *std::max_element(operations.begin(), operations.end()) / 3);
   std::vector<Suspect> suspects;
   for (const profile::LineTime& time : prediction.lines) {
     const auto line = static_cast<uint32_t>(std::find(workload.lines.begin(), workload.lines.end(), time.source) -
                                             workload.lines.begin());
     const double waiting = dependency_share(time.stalls);
     const double extent = lacks_pairs ? time.share : waiting;
-    if (line == operations.size() || operations[line] < kShortestChain * warps_in(workload) || extent < kLeastExtent) {
+    if (line == operations.size() || operations[line] < least_operations || extent < kLeastExtent) {
       continue;
     }
     Suspect& suspect = suspects.emplace_back(Suspect{.source = time.source, .extent = extent});

@@ -30,7 +30,7 @@ bool was_measured_to_be_long(const Case& where) {
   return where.profile.launches[where.positions.back()].measured_ns >= kLongNs;
 }
 
-bool is_shaped_by_a_library(const Case& where) {
+bool is_a_librarys_kernel(const Case& where) {
   return where.kernel.name.starts_with("cub::") || where.kernel.name.starts_with("thrust::");
 }
 

@@ -171,7 +171,7 @@ std::vector<Suspect> spot_low_occupancy(const Case& where) {
   const uint64_t room = uint64_t{1} * now.blocks_per_sm * gpu.sm_count;
   // While the whole grid fits on the GPU at once, room for more would change nothing.
   const bool blocks_wait = room > 0 && where.launch.grid.count() > room;
-  if (!blocks_wait || now.fraction > kLowOccupancy || is_shaped_by_a_library(where)) return {};
+  if (!blocks_wait || now.fraction > kLowOccupancy || is_a_librarys_kernel(where)) return {};
 
   Suspect suspect{.source = where.kernel.source,
                   .extent = 1 - now.fraction,

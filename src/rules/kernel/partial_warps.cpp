@@ -53,7 +53,7 @@ std::vector<Suspect> spot_partial_warps(const Case& where) {
   const double filled = ratio(threads, lanes);
   // With an SM for each block, fuller warps would only leave more of the SMs idle.
   const bool blocks_share_sms = where.launch.grid.count() > static_cast<uint64_t>(where.profile.gpu.sm_count);
-  if (filled >= kFullEnough || !blocks_share_sms || is_shaped_by_a_library(where)) return {};
+  if (filled >= kFullEnough || !blocks_share_sms || is_a_librarys_kernel(where)) return {};
 
   const int better = comfortable_block(where);
   Suspect suspect{.source = where.kernel.source, .extent = 1 - filled, .is_glaring = filled <= kPlainlyEmpty};

@@ -15,7 +15,7 @@ std::vector<Suspect> spot_tiny_blocks(const Case& where) {
   const std::optional<profile::Prediction>& prediction = where.execution.prediction;
   const uint64_t threads = where.launch.block.count();
   const int larger = comfortable_block(where);
-  if (!prediction || threads >= static_cast<uint64_t>(larger) || is_shaped_by_a_library(where)) return {};
+  if (!prediction || threads >= static_cast<uint64_t>(larger) || is_a_librarys_kernel(where)) return {};
   const auto starts = std::find_if(prediction->bounds.begin(), prediction->bounds.end(),
                                    [](const auto& bound) { return bound.limit == profile::Limit::kBlockStart; });
   if (starts == prediction->bounds.end() || starts->time_ns < kBindingShare * prediction->time_ns) return {};

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "rules/kernel/launch_shape.h"
 #include "timing/model.h"
 
 namespace warpwhy::rules {
@@ -15,6 +16,8 @@ constexpr double kWarningShare = 0.1;
 /// The model cannot resolve less, however short the launch.
 constexpr double kLeastSavedNs = 500;
 constexpr size_t kMostLinesWeighed = 8;
+/// Mending all lines is mentioned where it gains this many times what the first alone does.
+constexpr double kMuchMore = 1.25;
 
 double run_time_ns(const Case& where) {
   const double predicted = where.execution.prediction ? where.execution.prediction->time_ns : 0;
@@ -75,8 +78,7 @@ Suspect all_together(const std::vector<Suspect>& suspects) {
     for (size_t index = 1; index < std::min(suspects.size(), kMostShown + 1); ++index) {
       finding.related.push_back({suspects[index].source, "and here"});
     }
-    finding.evidence.push_back(
-        fmt::format("The gain is for mending all {} lines that have this pattern.", suspects.size()));
+    finding.evidence.push_back(fmt::format("The {} lines with this pattern were weighed together.", suspects.size()));
     return finding;
   };
   return joint;
@@ -89,6 +91,10 @@ class Judge {
   void hear(const SpeedRule& rule) {
     if (rule.is_fooled_by_debug_build && where_.kernel.debug_build) return;
     std::vector<Suspect> suspects = rule.spot(where_);
+    // Only the lines of a functor are the user's to change.
+    if (is_a_librarys_kernel(where_)) {
+      std::erase_if(suspects, [](const Suspect& suspect) { return suspect.source.file.empty(); });
+    }
     std::stable_sort(suspects.begin(), suspects.end(),
                      [](const Suspect& a, const Suspect& b) { return a.extent > b.extent; });
     if (where_.execution.workload && where_.execution.prediction) return weigh_lines(rule.id, suspects);
@@ -110,12 +116,14 @@ class Judge {
  private:
   std::optional<Verdict> weigh(std::string_view rule, const Suspect& suspect, size_t lines) {
     const double share = scales_.saved_share(where_, rule, suspect, lines);
-    const bool is_resolved = share * where_.execution.prediction.value().time_ns >= kLeastSavedNs;
+    const profile::Prediction& now = where_.execution.prediction.value();
+    const bool is_resolved = share * now.time_ns >= kLeastSavedNs;
     if (is_resolved && share >= kNotableShare) {
       return Verdict{&where_,  rule, suspect, share >= kWarningShare ? Severity::kWarning : Severity::kNote,
                      time_ns_, share};
     }
-    if (!suspect.is_glaring || share <= -kNotableShare) return std::nullopt;
+    const bool is_trifling = now.bounds.front().limit == profile::Limit::kOverhead;
+    if (!suspect.is_glaring || is_trifling || share <= -kNotableShare) return std::nullopt;
     return Verdict{&where_, rule, suspect, Severity::kNote, time_ns_, 0.0};
   }
 
@@ -134,13 +142,12 @@ class Judge {
     }
     if (verdicts_.size() == before) return verdicts_.push_back(*joint);
     const double together = 1 / (1 - joint->saved_share.value_or(0));
-    if (together * (1 - verdicts_[before].saved_share.value_or(0)) < 1 + kWarningShare) return;
+    if (together * (1 - verdicts_[before].saved_share.value_or(0)) < kMuchMore) return;
     Suspect& first = verdicts_[before].suspect;
     first.describe = [alone = first.describe, together, lines = suspects.size()] {
       Finding finding = alone();
-      finding.evidence.push_back(
-          fmt::format("Mending all {} lines that have this pattern would make it {:.1f} times as fast (predicted).",
-                      lines, together));
+      finding.evidence.push_back(fmt::format(
+          "Mending the {} lines with this pattern would make it {:.1f} times as fast (predicted).", lines, together));
       return finding;
     };
   }
