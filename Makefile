@@ -24,7 +24,7 @@ test:
 
 test-gpu: all
 	@scripts/setup test
-	scripts/tool pytest tests/end_to_end/test_on_gpu.py
+	scripts/tool pytest tests/end_to_end/test_on_gpu.py tests/end_to_end/test_tracing.py
 
 # `make lint FOLDERS="src/sim tests/sim"` checks only those.
 lint:

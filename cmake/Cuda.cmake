@@ -13,3 +13,8 @@ cmake_path(GET real_nvcc PARENT_PATH cuda_bin)
 cmake_path(GET cuda_bin PARENT_PATH cuda_root)
 find_path(WARPWHY_CUDA_INCLUDE_DIR cuda_runtime_api.h REQUIRED
   HINTS ${cuda_root}/include ${cuda_root}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+
+# Only the tracer needs CUPTI, and it is left out where these headers are missing.
+find_path(WARPWHY_CUPTI_INCLUDE_DIR cupti.h NO_DEFAULT_PATH
+  HINTS ${WARPWHY_CUDA_INCLUDE_DIR} ${cuda_root}/extras/CUPTI/include
+  ${PROJECT_SOURCE_DIR}/.toolkit/cupti/nvidia/cu13/include)

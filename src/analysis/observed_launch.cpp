@@ -10,6 +10,7 @@
 #include "analysis/execution_builder.h"
 #include "analysis/fault_log.h"
 #include "analysis/races/race_checker.h"
+#include "analysis/scale_up.h"
 #include "analysis/workload_builder.h"
 #include "gpu/occupancy.h"
 #include "sim/isa.h"
@@ -77,7 +78,7 @@ gpu::BlockNeeds needs_of(const LaunchRequest& request) {
 }
 
 Sample::Shape shape_of(const LaunchRequest& request, const gpu::Gpu& gpu) {
-  return {.blocks = request.grid.count(),
+  return {.blocks = std::min(request.grid.count(), request.most_blocks > 0 ? request.most_blocks : UINT64_MAX),
           .warps_per_block = static_cast<uint32_t>((request.block.count() + sim::kLanes - 1) / sim::kLanes),
           .blocks_per_sm = static_cast<uint32_t>(std::max(gpu::occupancy(gpu, needs_of(request)).blocks_per_sm, 1)),
           .sm_count = static_cast<uint32_t>(gpu.sm_count)};
@@ -157,8 +158,11 @@ class ObservedLaunch final : public RunningLaunch {
                               .busy_sms = static_cast<double>(std::min<uint64_t>(shape_.blocks, shape_.sm_count))};
     execution.workload = build_workload({kernel_, shape_, counts, accesses, observed}, caches);
     count_spills(*execution.workload, kernel_.program->sites.size(), execution);
+    if (is_sample()) scale_up(execution, shape_.blocks, request_.grid.count());
     execution.prediction = device_.predictions.predict(*execution.workload, gpu);
   }
+
+  bool is_sample() const { return shape_.blocks < request_.grid.count(); }
 
   uint64_t allocate_grid_workspace() const {
     constexpr uint64_t kWorkspaceBytes = 64;
@@ -180,7 +184,8 @@ class ObservedLaunch final : public RunningLaunch {
             .grid_workspace = grid_workspace_,
             .checker = races_.get(),
             .write_watcher =
-                request_.write_watcher && request_.write_watcher->prepare() ? request_.write_watcher.get() : nullptr};
+                request_.write_watcher && request_.write_watcher->prepare() ? request_.write_watcher.get() : nullptr,
+            .sampled_blocks = is_sample() ? shape_.blocks : 0};
   }
 
   sim::Observer& add_observer() {

@@ -1,8 +1,9 @@
-// The DWARF table in a cubin that leads from machine instructions to lines of PTX.
+// The DWARF tables in a cubin that lead from machine instructions to lines of PTX, and to lines of source.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "binary/elf_file.h"
@@ -14,5 +15,13 @@ using LinesByOffset = std::map<uint64_t, int>;
 
 /// By the index of the code's section. Empty for a cubin built without -lineinfo or -G.
 std::map<uint32_t, LinesByOffset> read_ptx_lines(const ElfFile& cubin, const std::vector<ElfSymbol>& symbols);
+
+struct SourceLines {
+  std::vector<std::string> paths;
+  std::map<uint32_t, LinesByOffset> lines;
+  std::map<uint32_t, LinesByOffset> files;  ///< Positions in `paths`, from 1.
+};
+
+SourceLines read_source_lines(const ElfFile& cubin, const std::vector<ElfSymbol>& symbols);
 
 }  // namespace warpwhy::binary

@@ -1,8 +1,13 @@
-warpwhy_layer(cli USES binary ptx rules report)
+warpwhy_layer(cli USES binary ptx trace rules report)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPWHY_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O0) # CLI11 takes three times as long to compile when optimised.
 set_source_files_properties(compile/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS WARPWHY_BUILD_NVCC="${WARPWHY_NVCC}")
+if(WARPWHY_CUPTI_INCLUDE_DIR)
+  cmake_path(GET WARPWHY_CUPTI_INCLUDE_DIR PARENT_PATH cupti_root)
+endif()
+set_source_files_properties(installation.cpp run/cupti.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPWHY_BUILD_CUPTI_ROOT="${cupti_root}")
 
 add_executable(warpwhy main.cpp)
 target_link_libraries(warpwhy PRIVATE warpwhy_cli)

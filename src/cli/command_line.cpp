@@ -122,10 +122,20 @@ void add_simulation_options(CLI::App& command, SimulationOptions& options) {
 }
 
 void add_execution_options(CLI::App& command, RunRequest& request) {
-  add_choice(command, "--on", "Where kernels run (default: auto, which is the simulator)", request.backend,
+  add_choice(command, "--on", "Where kernels run (default: auto, which is a real GPU if there is one)", request.backend,
              {{"auto", Backend::kAuto}, {"sim", Backend::kSimulator}, {"gpu", Backend::kGpu}});
-  add_value(command, "--gpu", "NAME|FILE", "The GPU to simulate (default: h100)",
-            [&request](const std::string& text) { request.gpu = not_empty("--gpu", text); });
+  add_value(command, "--gpu", "NAME|FILE", "The GPU to simulate (default: h100)", [&request](const std::string& text) {
+    request.gpu = not_empty("--gpu", text);
+    request.names_gpu = true;
+  });
+  add_value(command, "--replays", "N", "On a real GPU, the most launches of each kernel to explain (default: 16)",
+            [&request](const std::string& text) {
+              request.simulation.replays = text == "0" ? 0 : positive_number<int>("--replays", text);
+            });
+  add_value(command, "--repeats", "N", "On a real GPU, run N more times, and give each launch its median time",
+            [&request](const std::string& text) {
+              request.simulation.repeats = text == "0" ? 0 : positive_number<int>("--repeats", text);
+            });
   add_compile_options(command, request.compile);
   add_simulation_options(command, request.simulation);
 }

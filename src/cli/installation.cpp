@@ -23,6 +23,15 @@ std::filesystem::path installation_root() {
 
 std::filesystem::path bench_executable() { return installed("lib/warpwhy/warpwhy-bench"); }
 
+std::filesystem::path tracer_library() {
+  if (std::string_view(WARPWHY_BUILD_CUPTI_ROOT).empty()) {
+    fail(
+        "this warpwhy was built without CUPTI's headers, and so has no tracer\nRun `make` in its checkout, which "
+        "fetches them.");
+  }
+  return installed("lib/warpwhy/libwarpwhy_tracer.so");
+}
+
 std::filesystem::path gpu_folder() { return installed("share/warpwhy/gpus"); }
 
 std::filesystem::path legacy_headers() { return installed("share/warpwhy/legacy"); }

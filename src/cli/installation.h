@@ -14,6 +14,7 @@ std::filesystem::path installation_root();
 /// These throw Error if the installation lacks them.
 std::filesystem::path gpu_folder();
 std::filesystem::path bench_executable();
+std::filesystem::path tracer_library();
 std::filesystem::path io_hook_library();
 std::filesystem::path kernel_launcher();
 std::filesystem::path rule_page_folder();

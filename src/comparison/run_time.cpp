@@ -33,7 +33,18 @@ std::optional<Time> time_of_repeats(std::vector<double> times) {
   return Time{count * median, true, count * spread, 1};
 }
 
+/// With --repeats, each launch's time is a median already.
+Time time_of_repeated_runs(const profile::Profile& profile, const std::vector<int>& launches) {
+  uint64_t total_ns = 0, spread_ns = 0;
+  for (const int position : launches) {
+    total_ns += profile.launches[position].measured_ns;
+    spread_ns += profile.launch_spreads_ns[position];
+  }
+  return {static_cast<double>(total_ns), true, static_cast<double>(spread_ns)};
+}
+
 std::optional<Time> measured_time(const profile::Profile& profile, const std::vector<int>& launches) {
+  if (profile.launch_spreads_ns.size() == profile.launches.size()) return time_of_repeated_runs(profile, launches);
   std::map<std::tuple<int, Dim3, Dim3>, std::vector<double>> shapes;
   for (const int position : launches) {
     const profile::Launch& launch = profile.launches[position];

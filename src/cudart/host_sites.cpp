@@ -1,17 +1,15 @@
 #include "cudart/host_sites.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
-#include <link.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "cudart/cuda_api.h"
 #include "cudart/recording.h"
+#include "support/code_address.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -27,26 +25,14 @@ using ReturnAddresses = std::vector<void*>;
   return addresses;
 }
 
-const link_map* object_at(uint64_t address) {
-  Dl_info symbol;
-  void* object = nullptr;
-  return dladdr1(pointer_to(address), &symbol, &object, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(object)
-                                                                              : nullptr;
-}
-
-std::string path_of(const link_map& object) {
-  std::error_code ignored;  // A file that has gone has no lines to find.
-  return std::filesystem::canonical(object.l_name[0] != '\0' ? object.l_name : "/proc/self/exe", ignored);
-}
-
 /// `interrupted` is the one address, if any, that is an instruction's own and not the one after a call.
 int record_site(const ReturnAddresses& addresses, const void* interrupted) {
-  const link_map* own_library = object_at(reinterpret_cast<uint64_t>(&current_host_site));
+  const CodeAddress own = locate_code(reinterpret_cast<uint64_t>(&current_host_site)).value_or(CodeAddress{});
   std::vector<profile::HostFrame> frames;
   for (const void* address : addresses) {
     const uint64_t instruction = address_of(address) - (address == interrupted ? 0 : 1);
-    const link_map* object = object_at(instruction);
-    if (object != nullptr && object != own_library) frames.push_back({path_of(*object), instruction - object->l_addr});
+    const std::optional<CodeAddress> code = locate_code(instruction);
+    if (code && code->object != own.object) frames.push_back({code->object, code->offset});
   }
   return journal().add_host_site(frames);
 }
@@ -54,8 +40,7 @@ int record_site(const ReturnAddresses& addresses, const void* interrupted) {
 }  // namespace
 
 std::string object_file_at(const void* instruction) {
-  const link_map* object = object_at(address_of(instruction));
-  return object != nullptr ? path_of(*object) : "";
+  return locate_code(address_of(instruction)).value_or(CodeAddress{}).object;
 }
 
 int current_host_site() {

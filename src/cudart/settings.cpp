@@ -1,7 +1,6 @@
 #include "cudart/settings.h"
 
-#include <regex>
-
+#include "analysis/kernel_filter.h"
 #include "profile/journal.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -26,16 +25,6 @@ Number positive_variable(const char* name, Number fallback) {
   return *number;
 }
 
-std::function<bool(const std::string&)> read_kernel_filter() {
-  const std::optional<std::string> pattern = environment_variable(profile::kKernelFilterVariable);
-  if (!pattern) return [](const std::string&) { return true; };
-  try {
-    return [filter = std::regex(*pattern)](const std::string& name) { return std::regex_search(name, filter); };
-  } catch (const std::regex_error& error) {
-    fail("--kernel \"{}\" is not a regular expression: {}", *pattern, error.what());
-  }
-}
-
 }  // namespace
 
 Settings read_settings() {
@@ -48,7 +37,7 @@ Settings read_settings() {
   settings.device.check_races = environment_variable(profile::kCheckRacesVariable) == "1";
   settings.stop_after = positive_variable<uint64_t>(profile::kStopAfterVariable, 0);
   settings.block = parse_shape(environment_variable(profile::kBlockVariable).value_or(""));
-  settings.records_kernel = read_kernel_filter();
+  settings.records_kernel = analysis::make_kernel_filter(environment_variable(profile::kKernelFilterVariable));
   return settings;
 }
 

@@ -1,5 +1,6 @@
 """Runs the built warpwhy as a user would."""
 
+import ctypes
 import json
 import os
 import re
@@ -44,6 +45,7 @@ class Warpwhy:
         self.executable = WARPWHY
         self.environment = {
             **os.environ,
+            "CUDA_VISIBLE_DEVICES": "",  # So that `--on auto` is the simulator on every machine.
             "TMPDIR": str(self.temporary),
             "WARPWHY_CACHE": str(BUILD / "test-cache"),
         }
@@ -71,6 +73,15 @@ class Warpwhy:
 
     def run(self, *words, standard_input="", **options):
         return self.finish(self.start_run(*words, **options), standard_input)
+
+
+def count_gpus():
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int(0)
+    return count.value if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 else 0
 
 
 def find_nvcc():

@@ -22,7 +22,7 @@ SOURCE = SUBJECTS / "tiled_product.cu"
         (["run", "true", "512"], ["only file", "after --"]),
         (["run", "-D", "A=1", "true"], ["already compiled"]),
         (["run", SOURCE, "--size", "3"], ["does not take '--size'", "after --"]),
-        (["run", "--on=gpu", SOURCE], ["--on gpu is not supported", "--on sim"]),
+        (["run", "--on=gpu", SOURCE], ["--on gpu needs a GPU", "--on sim"]),
         (["run", "--gpu=voodoo2", SOURCE], ["voodoo2", "h100"]),
         (["run", "--format=yaml", SOURCE], ["--format must be one of text, json"]),
         (["run", "--fail-on=note", SOURCE], ["--fail-on must be one of"]),

@@ -5,16 +5,7 @@ import subprocess
 
 import pytest
 from driver_fields import assert_agrees_with_driver
-from harness import LIMIT_SECONDS, PROGRAMS, ROOT, flags_of, nvcc
-
-
-def count_gpus():
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return 0
-    count = ctypes.c_int(0)
-    return count.value if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 else 0
+from harness import LIMIT_SECONDS, PROGRAMS, ROOT, count_gpus, flags_of, nvcc
 
 
 @pytest.mark.skipif(count_gpus() == 0, reason="this machine has no NVIDIA GPU with a driver")

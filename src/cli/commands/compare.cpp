@@ -87,6 +87,10 @@ RunRequest request_of_side(const CompareOptions& options, const CompareOptions::
   append(request.compile.overrides, own.overrides);
   append(request.arguments, own.arguments);
   if (!own.gpu.empty()) request.gpu = own.gpu;
+  request.names_gpu = request.names_gpu || !own.gpu.empty();
+  // As in a sweep, `auto` is the simulator: a measured side must not meet a predicted one unasked.
+  if (request.backend == Backend::kAuto) request.backend = Backend::kSimulator;
+  if (!request.simulation.repeats) request.simulation.repeats = kRepeatsForComparing;
   return request;
 }
 

@@ -148,6 +148,9 @@ int launch_command(const LaunchOptions& options) {
   RunRequest request = options.request;
   request.files = {kernel_launcher()};
   request.compile = {};
+  // The kernel was compiled for --gpu, which a real card must then be.
+  request.names_gpu = true;
+  if (request.backend == Backend::kAuto) request.backend = Backend::kSimulator;
   std::vector<std::string>& words = request.arguments = {folder.path(), kernel.mangled_name};
   words.insert(words.end(), shape.begin(), shape.end());
   words.insert(words.end(), {std::to_string(options.shared_bytes), options.cooperative ? "cooperative" : "plain"});

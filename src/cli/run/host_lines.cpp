@@ -9,6 +9,8 @@
 #include <span>
 #include <string>
 
+#include "binary/elf_file.h"
+#include "binary/mapped_file.h"
 #include "profile/source_files.h"
 #include "support/environment.h"
 #include "support/process.h"
@@ -17,8 +19,13 @@
 namespace warpwhy::cli {
 namespace {
 
+struct Position {
+  std::string function;
+  profile::SourceLine source;  ///< Empty unless it is in the user's own files.
+};
+
 /// An address has several lines where functions were inlined, innermost first.
-using FrameLines = std::map<profile::HostFrame, std::vector<profile::SourceLine>>;
+using FrameLines = std::map<profile::HostFrame, std::vector<Position>>;
 
 constexpr size_t kAddressesPerCommand = 4096;
 
@@ -36,31 +43,59 @@ profile::SourceLine parse_position(std::string_view text) {
           parse_number<int>(number.substr(0, number.find(' '))).value_or(0)};
 }
 
-/// addr2line prints each address, and then its positions. Only those in the user's own files are kept.
+/// addr2line takes seconds over a large library such as PyTorch's, only to find nothing.
+bool may_have_lines(const std::string& object) {
+  if (is_system_library(object)) return false;
+  try {
+    const binary::MappedFile file(object);
+    const binary::ElfFile elf(file.bytes());
+    return elf.find_section(".debug_line") != nullptr || elf.find_section(".gnu_debuglink") != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// addr2line prints each address, and then a function and a position for each level of inlining.
 void look_up(const std::string& object, std::span<const uint64_t> offsets, FrameLines& found) {
-  Command command{.arguments = {"addr2line", "--addresses", "--inlines", "-e", object}};
+  Command command{.arguments = {"addr2line", "--addresses", "--inlines", "--functions", "--demangle", "-e", object}};
   for (const uint64_t offset : offsets) command.arguments.push_back(fmt::format("{:#x}", offset));
   const std::string output = run_captured(command, OnInterrupt::kFinish).output;
   const std::vector<std::string_view> lines = split_lines(output);
 
   size_t at = 0;
   for (const uint64_t offset : offsets) {
-    for (++at; at < lines.size() && !lines[at].starts_with("0x"); ++at) {
-      const profile::SourceLine source = parse_position(lines[at]);
-      if (source.line > 0 && !profile::is_toolkit_file(source.file)) found[{object, offset}].push_back(source);
+    for (++at; at + 1 < lines.size() && !lines[at].starts_with("0x"); at += 2) {
+      const profile::SourceLine source = parse_position(lines[at + 1]);
+      const bool is_users = source.line > 0 && !profile::is_toolkit_file(source.file);
+      found[{object, offset}].push_back({std::string(lines[at]), is_users ? source : profile::SourceLine{}});
     }
   }
+}
+
+/// "sum" for "void blas::sum<float>(float*)".
+std::string_view bare_function_name(std::string_view function) {
+  if (function.ends_with(')')) function = function.substr(0, function.find('(', function.find("(anonymous") + 1));
+  function = function.substr(0, function.find('<'));
+  return function.substr(function.find_last_of(": ") + 1);
+}
+
+/// nvcc gives the host a function with the kernel's name and line, which only passes a launch on to its stub.
+bool stands_for_kernel(const Position& position, const Position* callee) {
+  constexpr std::string_view kStub = "__device_stub_";
+  if (callee == nullptr) return false;
+  const size_t stub = callee->function.find(kStub);
+  return stub != std::string::npos &&
+         callee->function.find(bare_function_name(position.function), stub + kStub.size()) != std::string::npos;
 }
 
 FrameLines look_up_all(const std::vector<profile::HostSite>& sites) {
   std::map<std::string, std::set<uint64_t>> wanted;
   for (const profile::HostSite& site : sites) {
-    for (const profile::HostFrame& frame : site.frames) {
-      if (!is_system_library(frame.object)) wanted[frame.object].insert(frame.offset);
-    }
+    for (const profile::HostFrame& frame : site.frames) wanted[frame.object].insert(frame.offset);
   }
   FrameLines found;
   for (const auto& [object, offset_set] : wanted) {
+    if (!may_have_lines(object)) continue;
     const std::vector<uint64_t> offsets(offset_set.begin(), offset_set.end());
     for (size_t first = 0; first < offsets.size(); first += kAddressesPerCommand) {
       look_up(object, std::span(offsets).subspan(first, std::min(kAddressesPerCommand, offsets.size() - first)), found);
@@ -79,8 +114,12 @@ void resolve_host_lines(std::vector<profile::HostSite>& sites, const Listener& l
   }
   FrameLines found = look_up_all(sites);
   for (profile::HostSite& site : sites) {
+    const Position* callee = nullptr;
     for (const profile::HostFrame& frame : site.frames) {
-      site.lines.insert(site.lines.end(), found[frame].begin(), found[frame].end());
+      for (const Position& position : found[frame]) {
+        if (position.source.line > 0 && !stands_for_kernel(position, callee)) site.lines.push_back(position.source);
+        callee = &position;
+      }
     }
   }
 }

@@ -3,10 +3,13 @@
 #include "cli/installation.h"
 #include "cli/run/host_lines.h"
 #include "cli/run/program.h"
+#include "cli/run/repeats.h"
+#include "cli/run/tracing.h"
 #include "gpu/catalog.h"
 #include "profile/source_files.h"
 #include "rules/rules.h"
 #include "support/error.h"
+#include "trace/to_profile.h"
 
 namespace warpwhy::cli {
 namespace {
@@ -32,23 +35,35 @@ void note_if_simulator_unused(const profile::Profile& profile, const Program& pr
                   profile.command.front(), kOlderCudaMajor, kCudaMajor));
 }
 
+/// The user did not ask for the real GPU, and the card may be the cause: busy, full, or not the program's kind.
+void note_if_gpu_fared_badly(const profile::Profile& profile, const Listener& listener) {
+  if (profile.exit_code == 0 && profile.api_errors.empty() && !profile.calls.empty()) return;
+  if (profile.ending != profile::Ending::kExited && profile.ending != profile::Ending::kSignalled) return;
+  listener.notice(
+      fmt::format("warpwhy: this ran on the real {}. `--on sim` runs it on the simulator, which checks every access.",
+                  profile.gpu.name));
+}
+
 }  // namespace
 
 profile::Profile profile_program(const RunRequest& request, const Listener& listener) {
-  if (request.backend == Backend::kGpu) {
-    fail("--on gpu is not supported: warpwhy runs kernels only on its simulator\nUse --on sim, or leave --on out.");
-  }
-  const std::filesystem::path gpu_file = gpu::find_gpu_file(request.gpu, gpu_folder());
-  const gpu::Gpu gpu = gpu::load_gpu(gpu_file);
-  gpu::check_can_run_programs(gpu);
-  const Program program = prepare_program(request.files, request.compile, gpu.capability(), listener);
-  check_can_simulate(program, request.files.front());
+  const Target target = choose_target(request, listener);
+  gpu::check_can_run_programs(target.gpu);
+  const Program program = prepare_program(request.files, request.compile, target.gpu.capability(), listener);
+  if (!target.is_real) check_can_simulate(program, request.files.front());
 
-  profile::Profile profile = simulate(program, request.arguments, gpu_file, request.simulation, listener);
-  profile.gpu = gpu;
+  profile::Profile profile = target.is_real
+                                 ? trace_on_gpu(program, request.arguments, target, request.simulation, listener)
+                                 : simulate(program, request.arguments, target.gpu_file, request.simulation, listener);
+  if (target.is_real) {
+    repeat_on_gpu(profile, program, request, target, listener);
+    trace::remark_on_replays(profile);
+  }
+  profile.gpu = target.gpu;
   profile.command = request.files;
   profile.command.insert(profile.command.end(), request.arguments.begin(), request.arguments.end());
-  note_if_simulator_unused(profile, program, listener);
+  if (!target.is_real) note_if_simulator_unused(profile, program, listener);
+  if (target.is_real && request.backend == Backend::kAuto) note_if_gpu_fared_badly(profile, listener);
   resolve_host_lines(profile.host_sites, listener);
   forget_build_folder(profile.host_sites, program);
   profile::read_source_text(profile);

@@ -19,6 +19,7 @@ struct RunRequest {
   std::vector<std::string> arguments;  ///< The program's own.
   Backend backend = Backend::kAuto;
   std::string gpu = "h100";  ///< A name or a file.
+  bool names_gpu = false;    ///< The user chose it, so that no other real GPU will do.
   CompileOptions compile;
   SimulationOptions simulation;
 };

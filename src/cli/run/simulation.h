@@ -10,8 +10,12 @@
 #include "cli/listener.h"
 #include "cli/run/program.h"
 #include "profile/profile.h"
+#include "support/process.h"
 
 namespace warpwhy::cli {
+
+/// For `compare` and `sweep` on a real GPU, unless --repeats says otherwise.
+inline constexpr int kRepeatsForComparing = 5;
 
 struct SimulationOptions {
   int jobs = 0;  ///< 0 for all cores.
@@ -21,8 +25,14 @@ struct SimulationOptions {
   std::optional<std::string> kernel_filter;
   std::optional<double> timeout_seconds;
   std::optional<uint64_t> stop_after;
+  std::optional<int> replays;                ///< On a real GPU, the most for each kernel.
+  std::optional<int> repeats;                ///< On a real GPU, further runs that are only timed.
   int input = -1, output = -1, errors = -1;  ///< The program's standard streams; -1 shares ours.
 };
+
+/// The program with the options in its environment, where the stand-in and the tracer look for them.
+Command instructed_command(const Program& program, const std::vector<std::string>& arguments,
+                           const SimulationOptions& options);
 
 /// Returns what the program recorded and how it ended; `exit_code` is the status that `run` gives for that ending.
 /// However it ends, the launches that had finished are there.

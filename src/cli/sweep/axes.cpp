@@ -120,7 +120,10 @@ RunRequest request_at(const comparison::Grid& grid, size_t point, RunRequest com
     switch (grid.axes()[axis].kind) {
       case Axis::Kind::kBlock: common.simulation.block = block_shape(value); break;
       case Axis::Kind::kMacro: common.compile.overrides.push_back(grid.axes()[axis].name + "=" + value); break;
-      case Axis::Kind::kGpu: common.gpu = value; break;
+      case Axis::Kind::kGpu:
+        common.gpu = value;
+        common.names_gpu = true;
+        break;
       case Axis::Kind::kArguments:
         for (const std::string& word : split_words(value)) common.arguments.push_back(word);
         break;

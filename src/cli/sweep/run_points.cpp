@@ -153,7 +153,11 @@ class PointRunner {
   /// With no `threads`, the point takes all the cores that it finds.
   std::vector<std::string> words_of(size_t point, size_t threads) const {
     const RunRequest& request = requests_[point];
-    std::vector<std::string> words = {"run", "--gpu=" + request.gpu};
+    std::vector<std::string> words = {"run"};
+    if (request.backend != Backend::kGpu || request.names_gpu) words.push_back("--gpu=" + request.gpu);
+    if (request.backend == Backend::kGpu && !request.simulation.repeats) {
+      words.push_back(fmt::format("--repeats={}", kRepeatsForComparing));
+    }
     words.insert(words.end(), plan_.common_words.begin(), plan_.common_words.end());
     if (request.backend != Backend::kGpu) words.emplace_back("--on=sim");
     if (request.backend != Backend::kGpu && plan_.check_races) words.emplace_back("--check=races");

@@ -1,0 +1,48 @@
+#include "analysis/scale_up.h"
+
+#include <cmath>
+
+#include "profile/fields.h"
+#include "support/wording.h"
+
+namespace warpwhy::analysis {
+namespace {
+
+template <class... Counts>
+void scale_counts(double factor, Counts&... counts) {
+  ((counts = std::llround(static_cast<double>(counts) * factor)), ...);
+}
+
+void scale_counters(double factor, profile::Counters& counters) {
+  profile::for_each_field(counters, [factor](profile::Key /*key*/, uint64_t& count) { scale_counts(factor, count); });
+}
+
+void scale_workload(double factor, profile::Workload& workload) {
+  for (profile::CodeNode& node : workload.nodes) node.executions *= factor;
+  for (profile::Stream& stream : workload.streams) {
+    for (double* total : {&stream.requests, &stream.passes, &stream.ideal_passes, &stream.sectors,
+                          &stream.ideal_sectors, &stream.l2_sectors, &stream.l2_requests, &stream.dram_read_bytes,
+                          &stream.dram_write_bytes, &stream.dram_accesses, &stream.serial_ns}) {
+      *total *= factor;
+    }
+  }
+}
+
+}  // namespace
+
+void scale_up(profile::Execution& execution, uint64_t sampled_blocks, uint64_t blocks) {
+  const double factor = ratio(blocks, sampled_blocks);
+  scale_counters(factor, execution.totals);
+  for (profile::LineCounters& line : execution.lines) scale_counters(factor, line.counters);
+  for (profile::Access& access : execution.accesses)
+    scale_counts(factor, access.requests, access.lanes, access.cost, access.ideal);
+  for (profile::Branch& branch : execution.branches) {
+    scale_counts(factor, branch.executions, branch.divergent, branch.region_warp_instructions,
+                 branch.region_thread_instructions);
+  }
+  if (!execution.workload) return;
+  scale_workload(factor, *execution.workload);
+  execution.workload->blocks = blocks;
+}
+
+}  // namespace warpwhy::analysis

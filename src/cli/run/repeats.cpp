@@ -1,0 +1,43 @@
+#include "cli/run/repeats.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/run/tracing.h"
+#include "support/descriptor.h"
+#include "support/error.h"
+#include "trace/repeated_times.h"
+
+namespace warpwhy::cli {
+
+void repeat_on_gpu(profile::Profile& profile, const Program& program, const RunRequest& request, const Target& target,
+                   const Listener& listener) {
+  const int repeats = request.simulation.repeats.value_or(0);
+  const bool ran_its_course = profile.ending == profile::Ending::kExited || profile.ending == profile::Ending::kStopped;
+  if (repeats == 0 || !ran_its_course || profile.launches.empty()) return;
+
+  const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  SimulationOptions options = request.simulation;
+  options.replays = 0;
+  options.repeats = 0;
+  options.output = options.errors = nothing.get();
+  const int input = options.input >= 0 ? options.input : STDIN_FILENO;
+
+  trace::RepeatedTimes times(profile);
+  for (int run = 1; run <= repeats; ++run) {
+    listener.status(fmt::format("repeat {} of {}", run, repeats));
+    // Only a file can be read again.
+    options.input = ::isatty(input) == 0 && ::lseek(input, 0, SEEK_SET) == 0 ? input : nothing.get();
+    const profile::Profile again = trace_on_gpu(program, request.arguments, target, options, listener);
+    if (again.ending == profile::Ending::kInterrupted) {
+      profile.ending = again.ending;
+      profile.exit_code = again.exit_code;
+      break;
+    }
+    times.add(again);
+  }
+  listener.status("");
+  times.apply();
+}
+
+}  // namespace warpwhy::cli

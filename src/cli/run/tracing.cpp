@@ -1,0 +1,65 @@
+#include "cli/run/tracing.h"
+
+#include "cli/installation.h"
+#include "cli/run/cupti.h"
+#include "cli/run/watch.h"
+#include "cli/workspace.h"
+#include "profile/journal.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/shared_library.h"
+#include "trace/to_profile.h"
+
+namespace warpwhy::cli {
+namespace {
+
+/// A program with the shared runtime runs on the simulator wherever that lies, and so it must on a GPU. The folder
+/// that is searched last holds only that library, so that it replaces none of the program's others.
+void offer_cuda_runtime(Command& command, const Program& program, const std::filesystem::path& workspace) {
+  const std::string name = fmt::format("libcudart.so.{}", kCudaMajor);
+  if (SharedLibrary(name.c_str()).is_loaded()) return;
+  std::vector<std::filesystem::path> folders = cuda_library_folders();
+  if (!program.toolkit.empty()) folders.insert(folders.begin(), {program.toolkit / "lib64", program.toolkit / "lib"});
+  for (const std::filesystem::path& folder : folders) {
+    if (std::error_code ignored; !std::filesystem::exists(folder / name, ignored)) continue;
+    std::filesystem::create_symlink(folder / name, workspace / name);
+    const std::optional<std::string> inherited = environment_variable("LD_LIBRARY_PATH");
+    command.environment["LD_LIBRARY_PATH"] = (inherited ? *inherited + ":" : "") + workspace.string();
+    return;
+  }
+}
+
+int replays_for_each_kernel(const SimulationOptions& options) {
+  constexpr int kUsual = 16, kForNamedKernels = 256;
+  return options.replays.value_or(options.kernel_filter ? kForNamedKernels : kUsual);
+}
+
+}  // namespace
+
+profile::Profile trace_on_gpu(const Program& program, const std::vector<std::string>& arguments, const Target& target,
+                              const SimulationOptions& options, const Listener& listener) {
+  const TempFolder workspace = make_workspace();
+  const std::filesystem::path gpu_file = workspace.path() / "gpu.json";
+  write_file(gpu_file, gpu::gpu_to_json(target.gpu));
+
+  Command command = instructed_command(program, arguments, options);
+  auto& environment = command.environment;
+  environment["CUDA_INJECTION64_PATH"] = environment["NVTX_INJECTION64_PATH"] = tracer_library();
+  environment[profile::kJournalFolderVariable] = workspace.path();
+  environment[profile::kGpuFileVariable] = gpu_file;
+  environment[trace::kCuptiVariable] = target.cupti;
+  environment[trace::kReplaysVariable] = std::to_string(replays_for_each_kernel(options));
+  // Reading them takes time, which only a warm-up can spare.
+  environment[trace::kResultsVariable] = options.repeats.value_or(0) > 0 ? "1" : "0";
+  offer_cuda_runtime(command, program, workspace.path());
+
+  Process child(command);
+  // No status line: a real program's own progress bars need the terminal.
+  const Outcome observed = watch(child, options.timeout_seconds, listener, [] { return std::string(); });
+  profile::Profile profile = trace::to_profile(trace::read_traces(workspace.path()));
+  set_ending(profile, observed);
+  return profile;
+}
+
+}  // namespace warpwhy::cli

@@ -1,0 +1,72 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "profile/journal_format.h"
+#include "support/files.h"
+#include "trace/trace_file.h"
+
+namespace warpwhy::trace {
+namespace {
+
+template <class... Values>
+std::string encoded(const Values&... values) {
+  std::string bytes;
+  (profile::encode(bytes, values), ...);
+  return bytes;
+}
+
+}  // namespace
+
+void TraceWriter::append(RecordKind kind, std::string_view bytes) {
+  const RecordHeader header{kind, static_cast<uint32_t>(bytes.size())};
+  pending_.append(reinterpret_cast<const char*>(&header), sizeof header).append(bytes);
+}
+
+uint32_t TraceWriter::add_once(RecordKind kind, std::string bytes) {
+  const std::lock_guard lock(mutex_);
+  std::unordered_map<std::string, uint32_t>& numbers = numbers_[kind];
+  const auto [entry, is_new] = numbers.try_emplace(std::move(bytes), numbers.size() + 1);
+  if (is_new) append(kind, entry->first);
+  return entry->second;
+}
+
+uint32_t TraceWriter::add_text(std::string_view text) { return add_once(RecordKind::kText, std::string(text)); }
+
+uint32_t TraceWriter::add_site(const std::vector<profile::HostFrame>& frames) {
+  return add_once(RecordKind::kSite, encoded(frames));
+}
+
+uint32_t TraceWriter::add_description(const profile::Kernel& kernel) {
+  return add_once(RecordKind::kDescription, encoded(kernel));
+}
+
+uint32_t TraceWriter::add_replay(uint64_t sampled_blocks, const profile::Execution& execution) {
+  return add_once(RecordKind::kReplay, encoded(sampled_blocks, execution));
+}
+
+void TraceWriter::add_remark(const profile::Remark& remark) { add_once(RecordKind::kRemark, encoded(remark)); }
+
+void TraceWriter::add_result(const profile::Result& result) {
+  const std::lock_guard lock(mutex_);
+  append(RecordKind::kResult, encoded(result));
+}
+
+void TraceWriter::flush() {
+  const std::lock_guard file_lock(file_mutex_);
+  std::string bytes;
+  {
+    const std::lock_guard lock(mutex_);
+    bytes.swap(pending_);
+  }
+  if (!file_) {
+    // A process that calls exec keeps its id.
+    std::string name = folder_ / fmt::format("{}-XXXXXX{}", ::getpid(), kTraceExtension);
+    file_ = Descriptor(::mkostemps(name.data(), kTraceExtension.size(), O_CLOEXEC));
+    if (!file_) fail("cannot record the run in {}: {}", folder_.string(), system_message(errno));
+  }
+  write_all(file_.get(), bytes, "the record of the run");
+}
+
+}  // namespace warpwhy::trace

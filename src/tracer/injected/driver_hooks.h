@@ -1,0 +1,23 @@
+// The calls of the driver whose arguments matter. The runtime's calls come down to these.
+#pragma once
+
+#include <cupti.h>
+
+#include <string_view>
+
+#include "trace/records.h"
+
+namespace warpwhy::tracer {
+
+/// `call` is the record of the program's own call, of which this one may be a part.
+using Hook = void (*)(const CUpti_CallbackData& data, trace::CallRecord& call);
+
+struct Hooks {
+  Hook before = nullptr;
+  Hook after = nullptr;  ///< If it succeeded.
+};
+
+/// By the function's plain name.
+Hooks hooks_for(std::string_view name);
+
+}  // namespace warpwhy::tracer

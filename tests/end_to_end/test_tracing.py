@@ -1,0 +1,91 @@
+"""`--on gpu`. All but the first need a real GPU: `make test-gpu` runs them."""
+
+import os
+
+import pytest
+from harness import SUBJECTS, count_gpus, line_of, nvcc
+
+TRACED = SUBJECTS / "traced.cu"
+needs_gpu = pytest.mark.skipif(count_gpus() == 0, reason="this machine has no NVIDIA GPU with a driver")
+
+
+@pytest.fixture
+def traced(warpwhy):
+    del warpwhy.environment["CUDA_VISIBLE_DEVICES"]
+    warpwhy.environment.update(os.environ, TMPDIR=str(warpwhy.temporary))
+    return lambda *parts, options=(), program=TRACED: warpwhy.run("--on", "gpu", *options, program, "--", *parts)
+
+
+def payer_of_context(saved):
+    (context,) = [overhead for overhead in saved["overheads"] if overhead["kind"] == "context"]
+    origin = saved["call_origins"][context["origin"]]
+    return origin["name"], saved["host_sites"][origin["host_site"]]["lines"][0]["line"]
+
+
+def test_an_option_for_the_simulator_is_refused(warpwhy):
+    warpwhy.run("--on", "gpu", "--check", "races", TRACED).assert_refused("--check races works only on the simulator")
+
+
+@needs_gpu
+def test_the_call_that_creates_the_context_is_named(traced):
+    assert payer_of_context(traced("host").saved) == ("cudaMalloc", line_of(TRACED, "cudaMalloc(&data, host"))
+    assert payer_of_context(traced("set-device", "host").saved) == ("cudaSetDevice", line_of(TRACED, "cudaSetDevice"))
+
+
+@needs_gpu
+def test_launches_have_their_own_line_and_events_leave_the_replay_out(traced):
+    result = traced("host")
+    (launch,) = result.saved["launches"]
+    assert launch["time_source"] == "measured"
+    assert result.saved["host_sites"][launch["host_site"]]["lines"][0]["line"] == line_of(TRACED, "200'000")
+    assert float(result.stdout.split()[0]) * 1e6 == pytest.approx(
+        result.saved["timed_spans"][0]["elapsed_ns"], rel=1e-3
+    )
+    assert [error["line"] for error in result.findings("unchecked-error")] == [line_of(TRACED, "4096")]
+
+
+@needs_gpu
+def test_a_replay_reads_every_kind_of_memory_and_changes_none(traced, tmp_path):
+    nvcc("-arch=sm_75", "-lineinfo", TRACED, "-o", tmp_path / "static")
+    result = traced("memories", program=tmp_path / "static")
+    assert result.stdout == "1 1 1 3\n"
+    sectors = [launch["metrics"]["global_store_sectors"] for launch in result.saved["launches"]]
+    assert sectors == [blocks * 256 + 1 for blocks in (2048, 8, 4)]
+
+
+@needs_gpu
+def test_a_large_grid_is_sampled_and_scaled(traced):
+    result = traced("large")
+    (launch,) = result.saved["launches"]
+    assert 0 < launch["sampled_blocks"] < 1 << 20
+    assert launch["metrics"]["global_store_sectors"] == pytest.approx(32 << 20, rel=0.01)
+    assert "scaled up from a sample" in " ".join(result.stderr.split())
+
+
+@needs_gpu
+def test_a_capture_is_left_alone(traced):
+    result = traced("graph")
+    assert result.stdout == "cudaSuccess\n"
+    assert [launch["grid"][0] for launch in result.saved["launches"]] == [8, 16]
+
+
+@needs_gpu
+def test_a_crash_loses_no_launch_and_an_overrun_is_found(traced):
+    result = traced("overrun", "abort")
+    assert (result.status, len(result.saved["launches"])) == (134, 1)
+    assert [finding["line"] for finding in result.findings("out-of-bounds")] == [line_of(TRACED, "void overrun")]
+
+
+@needs_gpu
+def test_stop_after_ends_the_program(traced):
+    result = traced("launches", 100, 0, options=["--stop-after", 3, "--replays", 0])
+    assert (result.status, result.saved["ending"], len(result.saved["launches"])) == (0, "stopped", 3)
+
+
+@needs_gpu
+def test_a_wrong_cupti_is_refused_or_passed_over_aloud(traced, warpwhy):
+    warpwhy.environment["WARPWHY_CUPTI"] = "/no/such/libcupti.so"
+    traced("host").assert_refused("cannot be loaded", "pip install")
+    result = warpwhy.run(TRACED, "--", "memories")
+    assert result.saved["backend"] == "sim"
+    assert "using the simulator" in result.stderr
