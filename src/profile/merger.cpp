@@ -42,6 +42,7 @@ void ProfileMerger::add(Profile process) {
   move_to_end(process.api_errors, merged_.api_errors);
   sort_by_time(process.results, &Result::order);
   move_to_end(process.results, merged_.results);
+  move_to_end(process.early_accesses, merged_.early_accesses);
   add_launches(process);
   add_timeline(process);
   for (const Remark& remark : process.remarks) {

@@ -1,6 +1,7 @@
 """`warpwhy explain`."""
 
 import json
+import re
 
 import pytest
 from harness import ROOT
@@ -16,7 +17,7 @@ def test_it_shows_the_page(warpwhy, typed):
 
 def test_it_lists_every_rule_that_has_a_page(warpwhy):
     rules = sorted(page.stem for page in PAGES.glob("*.md") if page.stem != "README")
-    assert sorted(line.split()[0] for line in warpwhy("explain").stdout.partition("\n\n")[0].splitlines()) == rules
+    assert re.findall(r"^([a-z-]+) +[A-Z`]", warpwhy("explain").stdout, re.MULTILINE) == rules
     assert sorted(entry["rule"] for entry in json.loads(warpwhy("explain", "--json", "-").stdout)["rules"]) == rules
 
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "cli/installation.h"
@@ -15,20 +16,38 @@
 namespace warpwhy::cli {
 namespace {
 
-struct RuleSummary {
-  std::string id, finds;
+struct RulePage {
+  std::string id, page;
 };
 
-/// From the rows of the index page: `| [id](id.md) | what it finds |`.
-std::vector<RuleSummary> read_rule_index() {
-  const std::string index = read_file(rule_page_folder() / "README.md");
-  std::vector<RuleSummary> rules;
-  for (const std::string_view line : split_lines(index)) {
-    const std::vector<std::string_view> cells = split(line, '|');
-    if (!line.starts_with("| [") || cells.size() < 3) continue;
-    rules.push_back({std::string(line.substr(3, line.find(']') - 3)), std::string(trim(cells[2]))});
+/// A page opens with its title, and then says what the rule finds.
+std::string first_sentence(const std::string& page) {
+  const size_t start = std::min(page.find("\n\n"), page.size());
+  std::string text(trim(std::string_view(page).substr(start, page.find("\n\n", start + 1) - start)));
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  const size_t stop = text.find(". ");
+  return stop == std::string::npos ? text : text.substr(0, stop + 1);
+}
+
+std::vector<RulePage> read_rule_pages() {
+  std::vector<RulePage> rules;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(rule_page_folder())) {
+    if (entry.path().stem() != "README") rules.push_back({entry.path().stem(), read_file(entry.path())});
   }
+  std::sort(rules.begin(), rules.end(), [](const RulePage& a, const RulePage& b) { return a.id < b.id; });
   return rules;
+}
+
+/// The id, and beside it the sentence, in lines that fit a terminal.
+std::string list_entry(const RulePage& rule) {
+  constexpr size_t kIdWidth = 26, kLineWidth = 100;
+  const std::string sentence = first_sentence(rule.page);
+  std::string text, line = fmt::format("{:<{}}", rule.id, kIdWidth - 1);
+  for (const std::string_view word : split(sentence, ' ')) {
+    if (line.size() + 1 + word.size() > kLineWidth) text += std::exchange(line, std::string(kIdWidth - 1, ' ')) + "\n";
+    line.append(" ").append(word);
+  }
+  return text + line + "\n";
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {
@@ -65,10 +84,10 @@ bool is_near_miss(const std::string& typed, const std::string& id) {
   return edit_distance(typed, id) <= id.size() / 3 || (typed.size() > 2 && id.find(typed) != std::string::npos);
 }
 
-[[noreturn]] void reject_rule(const std::string& typed, const std::vector<RuleSummary>& rules) {
+[[noreturn]] void reject_rule(const std::string& typed, const std::vector<RulePage>& rules) {
   const std::string id = as_rule_id(typed);
-  const RuleSummary* nearest = nullptr;
-  for (const RuleSummary& rule : rules) {
+  const RulePage* nearest = nullptr;
+  for (const RulePage& rule : rules) {
     if (!is_near_miss(id, rule.id)) continue;
     if (nearest == nullptr || edit_distance(id, rule.id) < edit_distance(id, nearest->id)) nearest = &rule;
   }
@@ -79,15 +98,14 @@ bool is_near_miss(const std::string& typed, const std::string& id) {
 }  // namespace
 
 int explain_command(const ExplainOptions& options) {
-  const std::vector<RuleSummary> rules = read_rule_index();
+  const std::vector<RulePage> rules = read_rule_pages();
   const std::string wanted = as_rule_id(options.rule);
   std::string text;
   Json entries = Json::array();
-  for (const RuleSummary& rule : rules) {
+  for (const RulePage& rule : rules) {
     if (!wanted.empty() && rule.id != wanted) continue;
-    const std::string page = read_file(rule_page_folder() / (rule.id + ".md"));
-    text += wanted.empty() ? fmt::format("{:<26}{}\n", rule.id, rule.finds) : page;
-    entries.push_back({{"rule", rule.id}, {"finds", rule.finds}, {"page", page}});
+    text += wanted.empty() ? list_entry(rule) : rule.page;
+    entries.push_back({{"rule", rule.id}, {"finds", first_sentence(rule.page)}, {"page", rule.page}});
   }
   if (text.empty()) reject_rule(options.rule, rules);
   if (wanted.empty()) text += "\n`warpwhy explain RULE` shows a rule's page.\n";
