@@ -19,7 +19,7 @@ std::string flags_for(int capability, const std::vector<std::string>& users = {}
 TEST(NvccFlags, TargetTheGpuOrTheNearestThatNvccHas) {
   EXPECT_EQ(flags_for(90, {"-O3"}), "-arch=sm_90 -cudart shared -g -lineinfo -O3");
   EXPECT_EQ(flags_for(89), "-arch=sm_86 -cudart shared -g -lineinfo");
-  EXPECT_EQ(flags_for(20), "-arch=sm_75 -cudart shared -g -lineinfo");
+  EXPECT_EQ(flags_for(20), "-arch=sm_75 -cudart shared -maxrregcount=63 -g -lineinfo");
 }
 
 TEST(NvccFlags, GiveWayToTheUsers) {
