@@ -23,7 +23,8 @@ std::string path_literal(const fs::path& file) {
   for (const char c : fs::absolute(file).lexically_normal().string()) {
     if (c == '\n') fail("{} cannot be compiled: its name holds a line break", file.string());
     if (c == '"' || c == '\\') text += '\\';
-    text += c;
+    // ptxas takes only ASCII.
+    text += (c & 0x80) != 0 ? fmt::format("\\{:o}", static_cast<unsigned char>(c)) : std::string(1, c);
   }
   return text + '"';
 }
