@@ -15,7 +15,7 @@ all:
 	$(build) --target product
 
 demo: all
-	build/bin/warpwhy run studies/stencil/stencil.cu
+	build/bin/warpwhy run studies/stencil/stencil.cu -- --size 2048 --steps 1
 
 test:
 	@$(call configure,test,-DWARPWHY_TESTS=ON)
