@@ -62,7 +62,11 @@ class FusionFinder {
   struct Holder {
     int product = 0;
     bool negated = false;
-    int mentions_seen = 1;
+  };
+  /// What the block so far has done with a register.
+  struct Mentions {
+    int count = 0;
+    bool read_first = false;  ///< So a loop may bring its last value round.
   };
 
   void visit(int index) {
@@ -86,6 +90,7 @@ class FusionFinder {
     if (!always_writes) return;
     if (instruction.opcode == "mul" && unrounded_type(instruction) && !has_modifier(instruction, "sat"))
       result = Holder{index};
+    ++in_block_[operands[0].index].count;
     holders_.erase(operands[0].index);
     if (result) holders_[operands[0].index] = *result;
   }
@@ -95,10 +100,11 @@ class FusionFinder {
     for (const ptx::Operand& part : operand.parts) {
       if (const Holder* holder = read(part)) products_[holder->product].is_needed = true;
     }
-    const auto found = operand.kind == ptx::Operand::Kind::kRegister ? holders_.find(operand.index) : holders_.end();
-    if (found == holders_.end()) return nullptr;
-    ++found->second.mentions_seen;
-    return &found->second;
+    if (operand.kind != ptx::Operand::Kind::kRegister) return nullptr;
+    Mentions& mentions = in_block_[operand.index];
+    if (mentions.count++ == 0) mentions.read_first = true;
+    const auto found = holders_.find(operand.index);
+    return found == holders_.end() ? nullptr : &found->second;
   }
 
   bool is_sum_for(const ptx::Instruction& sum, int product) const {
@@ -115,8 +121,10 @@ class FusionFinder {
 
   void end_block() {
     for (const auto& [reg, holder] : std::exchange(holders_, {})) {
-      if (holder.mentions_seen != mentions_[reg]) products_[holder.product].is_needed = true;
+      const Mentions& mentions = in_block_[reg];
+      if (mentions.read_first || mentions.count != mentions_[reg]) products_[holder.product].is_needed = true;
     }
+    in_block_.clear();
   }
 
   void try_to_fuse(const Product& product) {
@@ -129,6 +137,7 @@ class FusionFinder {
   const ptx::Body& body_;
   const std::vector<int>& mentions_;
   std::map<int, Holder> holders_;
+  std::map<int, Mentions> in_block_;
   std::map<int, Product> products_;
   std::vector<Use> uses_;
   Fusions fusions_;
