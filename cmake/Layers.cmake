@@ -24,7 +24,5 @@ function(warpwhy_layer name)
   target_link_libraries(warpwhy_${name} PUBLIC ${layer_USES} ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
   if(layer_HOT)
     target_compile_options(warpwhy_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
-    # What the compiler inlines depends on the size of the unit, and their speed must not.
-    set_target_properties(warpwhy_${name} PROPERTIES UNITY_BUILD OFF)
   endif()
 endfunction()

@@ -12,6 +12,9 @@ using profile::AccessKind;
 using profile::Space;
 using profile::Stream;
 
+/// The chance of a miss at a site that the samples never reached.
+constexpr double kUnknown = 0.5;
+
 double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// A generic site that reaches several spaces goes by the one that it reaches most.
@@ -28,8 +31,7 @@ Stream counted_stream(const sim::AccessSite& site, const std::array<AccessTally,
   return stream;
 }
 
-/// A site that the sample never reached has few requests, so that only its latency matters. A load is taken to wait
-/// for L2 every other time.
+/// A site that the sample never reached has few requests, so that only its latency matters.
 void apply_l1(Stream& stream, const L1Outcome& sampled) {
   const bool is_known = sampled.requests > 0;
   stream.ideal_passes = std::max(stream.requests, stream.ideal_sectors / 4);
@@ -38,7 +40,7 @@ void apply_l1(Stream& stream, const L1Outcome& sampled) {
   stream.l2_requests = is_known ? stream.l2_sectors * share(sampled.missed_lines, sampled.missed_sectors)
                                 : std::max(stream.requests, stream.sectors - stream.ideal_sectors * 3 / 4);
   stream.waits_for_l2 =
-      is_known ? share(sampled.waiting_requests, sampled.requests) : (stream.kind == AccessKind::kLoad ? 0.5 : 1);
+      is_known ? share(sampled.waiting_requests, sampled.requests) : (stream.kind == AccessKind::kLoad ? kUnknown : 1);
   stream.partial_share = share(sampled.partial_sectors, sampled.sectors);
   stream.is_scattered = 2 * sampled.scattered_requests > sampled.requests;
 }
@@ -108,7 +110,8 @@ std::vector<Stream> build_streams(const PreparedKernel& kernel, const AccessTall
     stream.dram_write_bytes = outcome.written_bytes;
     stream.dram_accesses = outcome.accesses;
     stream.waits_for_dram =
-        any_line_misses(stream, outcome.touches > 0 ? outcome.missed_touches / outcome.touches : usual_miss_chance);
+        any_line_misses(stream, outcome.touches > 0 ? outcome.missed_touches / outcome.touches
+                                                    : usual_miss_chance * (in_l1[site].requests > 0 ? 1 : kUnknown));
     stream.serial_ns = observed.hot_spots().serial_ns(site);
   }
   return streams;

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "analysis/caches/touched_memory.h"
 #include "analysis/caches/hot_spots.h"
 #include "analysis/caches/sample.h"
+#include "analysis/caches/touched_memory.h"
 #include "analysis/kernel_code.h"
 
 namespace warpwhy::analysis {

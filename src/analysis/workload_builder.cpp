@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/divergence.h"
+#include "analysis/waiting_loops.h"
 
 namespace warpwhy::analysis {
 namespace {
@@ -53,6 +54,7 @@ class WorkloadBuilder {
   double executions(uint32_t segment) const { return static_cast<double>(launch_.counts.segments[segment].warps); }
 
   CodeNode& add_node(uint32_t segment, double weight) {
+    weight *= kept_share_;
     sources_.push_back({segment, weight});
     const sim::SegmentCount& count = launch_.counts.segments[segment];
     return workload_.nodes.emplace_back(CodeNode{.executions = weight * executions(segment),
@@ -61,11 +63,39 @@ class WorkloadBuilder {
                                                  .share_if_converged = divergence_[segment].shares});
   }
 
+  double trips_of(const Loop& loop) const {
+    double entries = 1;
+    for (const uint32_t entry : loop.entries) entries = std::max(entries, executions(entry));
+    return executions(loop.head) / entries;
+  }
+
+  void limit_waiting(const Loop& loop) {
+    constexpr double kUsualPolls = 2;
+    if (!only_waits(program_, kernel_.loops, loop)) return;
+    has_waiting_loop_ = true;
+    const double share = std::min(1.0, kUsualPolls / trips_of(loop));
+    kept_share_ *= share;
+    for (size_t site = 0; site < program_.sites.size(); ++site) {
+      for (uint32_t index = loop.head; index <= loop.last; ++index) {
+        const sim::Segment& segment = program_.segments[index];
+        if (program_.sites[site].instruction - segment.first_instruction >= segment.instruction_count) continue;
+        profile::Stream& stream = workload_.streams[site];
+        for (double* figure : {&stream.requests, &stream.passes, &stream.ideal_passes, &stream.sectors,
+                               &stream.ideal_sectors, &stream.l2_sectors, &stream.l2_requests}) {
+          *figure *= share;
+        }
+      }
+    }
+  }
+
   void add_loop(uint32_t head, uint32_t end, bool is_real) {
     if (executions(head) == 0) return;
     const size_t position = workload_.nodes.size();
+    const double outer_share = kept_share_;
+    if (is_real) limit_waiting(kernel_.loops.loops[kernel_.loops.innermost[head]]);
     add_node(head, 1);
     add_segments(head, end, is_real ? kernel_.loops.innermost[head] : -1);
+    kept_share_ = outer_share;
     workload_.nodes[position].end = static_cast<uint32_t>(workload_.nodes.size());
   }
 
@@ -85,11 +115,9 @@ class WorkloadBuilder {
   const Translation& choose_translation(uint32_t segment) const {
     const std::vector<Translation>& translations = kernel_.machine_code.of_segment[segment];
     if (translations.size() == 1 || kernel_.loops.innermost[segment] < 0) return translations.front();
-    const Loop& loop = kernel_.loops.loops[kernel_.loops.innermost[segment]];
-    double entries = 1;
-    for (const uint32_t entry : loop.entries) entries = std::max(entries, executions(entry));
+    const double trips = trips_of(kernel_.loops.loops[kernel_.loops.innermost[segment]]);
     for (const Translation& translation : translations) {
-      if (translation.copies <= executions(loop.head) / entries) return translation;
+      if (translation.copies <= trips) return translation;
     }
     return translations.back();
   }
@@ -160,20 +188,36 @@ class WorkloadBuilder {
     }
   }
 
-  /// How long a warp polls here says nothing of how long it would on a GPU.
-  bool may_wait_in_a_loop() const {
-    const auto polls = [](const sim::AccessSite& site) {
-      return site.kind == sim::AccessKind::kLoad && site.ordering != sim::Ordering::kWeak;
-    };
-    const auto waits = [](const sim::Instruction& instruction) {
-      return instruction.syntax->opcode == "nanosleep" || instruction.syntax->opcode == "mbarrier";
-    };
-    return std::any_of(program_.sites.begin(), program_.sites.end(), polls) ||
-           std::any_of(program_.instructions.begin(), program_.instructions.end(), waits);
+  /// The sample's longest warp, if it is nearly as long as the launch's.
+  const WarpTrace* sampled_warp_near_the_longest() const {
+    double longest = 0.75 * static_cast<double>(launch_.observed.longest_warp_instructions());
+    const WarpTrace* found = nullptr;
+    for (const BlockTrace& block : launch_.observed.sample().blocks()) {
+      for (const WarpTrace& warp : block.warps) {
+        double length = 0;
+        for (size_t segment = 0; segment < warp.segment_counts.size(); ++segment) {
+          length += static_cast<double>(warp.segment_counts[segment]) * program_.segments[segment].instruction_count;
+        }
+        if (length <= longest) continue;
+        longest = length;
+        found = &warp;
+      }
+    }
+    return found;
+  }
+
+  void add_longest_warp() {
+    workload_.longest_warp_position =
+        static_cast<double>(launch_.observed.longest_warp_block()) / static_cast<double>(workload_.blocks);
+    const WarpTrace* sampled = has_waiting_loop_ ? nullptr : sampled_warp_near_the_longest();
+    if (sampled == nullptr) return guess_longest_warp();
+    for (const Source& source : sources_) {
+      workload_.longest_warp.push_back(source.weight * sampled->segment_counts[source.segment]);
+    }
   }
 
   /// Only its length is known. It is taken to be the mean warp with its loops and its rare paths stretched to that.
-  void add_longest_warp() {
+  void guess_longest_warp() {
     const double all_warps = static_cast<double>(workload_.blocks) * workload_.warps_per_block;
     const auto stretched = [&](uint32_t segment, double factor) {
       const bool may_repeat =
@@ -189,15 +233,13 @@ class WorkloadBuilder {
       return instructions;
     };
     double low = 1;
-    double high = may_wait_in_a_loop() ? 1 : all_warps;
+    double high = has_waiting_loop_ ? 1 : all_warps;
     for (int step = 0; step < 16; ++step) {
       const double middle = std::sqrt(low * high);
       (length(middle) < static_cast<double>(launch_.observed.longest_warp_instructions()) ? low : high) = middle;
     }
     for (const Source& source : sources_)
       workload_.longest_warp.push_back(source.weight * stretched(source.segment, low));
-    workload_.longest_warp_position =
-        static_cast<double>(launch_.observed.longest_warp_block()) / static_cast<double>(workload_.blocks);
   }
 
   const FinishedLaunch& launch_;
@@ -206,6 +248,8 @@ class WorkloadBuilder {
   const CacheSetting& caches_;
   std::vector<SegmentDivergence> divergence_;
   profile::Workload workload_;
+  double kept_share_ = 1;  ///< Of the executions of the loop that is being added.
+  bool has_waiting_loop_ = false;
   std::vector<Source> sources_;  ///< By node.
   std::map<std::pair<uint32_t, profile::AccessKind>, Spills> spills_;
 };

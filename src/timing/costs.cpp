@@ -32,21 +32,16 @@ double rate_of(Unit unit, const gpu::Timing& timing) {
 }
 
 /// Turning between reading and writing costs time, and most where there is as much of each.
-double dram_gb_per_s(const std::vector<Stream>& streams, const gpu::Timing& timing) {
-  double read = 0;
-  double written = 0;
-  for (const Stream& stream : streams) {
-    read += stream.dram_read_bytes;
-    written += stream.dram_write_bytes;
-  }
-  const double one_way = read >= written ? timing.dram_read_gb_per_s : timing.dram_write_gb_per_s;
-  return std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(read, written) / std::max(read + written, 1.0));
+double dram_gb_per_s(const profile::Workload& workload, const gpu::Timing& timing) {
+  const double written = written_share(workload);
+  const double one_way = written <= 0.5 ? timing.dram_read_gb_per_s : timing.dram_write_gb_per_s;
+  return std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
 }
 
 /// A request to L2 takes the time of two sectors even if it carries one.
 double billed_sectors(const Stream& stream) { return std::max(stream.l2_sectors, 2 * stream.l2_requests); }
 
-StreamCost cost_of(const Stream& stream, double dram_rate, const gpu::Timing& timing) {
+StreamCost cost_of(const Stream& stream, bool has_result, double dram_rate, const gpu::Timing& timing) {
   StreamCost cost;
   if (stream.space == Space::kConstant) return {.constant_cycles = stream.passes * timing.constant_address_cycles};
   const double issue_cycles = stream.requests * gpu::kWarpSize / timing.load_store_rate;
@@ -65,9 +60,12 @@ StreamCost cost_of(const Stream& stream, double dram_rate, const gpu::Timing& ti
     cost.l2_ns = sectors * kSectorBytes / timing.l2_write_gb_per_s;
   }
   if (stream.kind == AccessKind::kAtomic) {
-    cost.atomic_ns = stream.l2_sectors / timing.atomics_per_ns;
+    // The old value makes the same trip back.
+    cost.atomic_ns = (has_result ? 2 : 1) * stream.l2_sectors / timing.atomics_per_ns;
     cost.l2_ns = std::min(cost.l2_ns, cost.atomic_ns);
   }
+  // What comes from DRAM or goes there passes through L2 once more.
+  cost.l2_ns += (stream.dram_read_bytes + stream.dram_write_bytes) / timing.l2_read_gb_per_s;
   cost.atomic_ns = std::max(cost.atomic_ns, stream.serial_ns);
   const double rate = stream.is_scattered ? std::min(dram_rate, timing.dram_scattered_gb_per_s) : dram_rate;
   cost.dram_ns = stream.dram_accesses * timing.dram_access_bytes / rate;
@@ -96,11 +94,26 @@ Limit limit_of(Unit unit) {
 }
 
 std::vector<StreamCost> stream_costs(const profile::Workload& workload, const gpu::Gpu& gpu) {
-  const double dram_rate = dram_gb_per_s(workload.streams, gpu.timing);
+  const double dram_rate = dram_gb_per_s(workload, gpu.timing);
   std::vector<StreamCost> costs;
   costs.reserve(workload.streams.size());
-  for (const Stream& stream : workload.streams) costs.push_back(cost_of(stream, dram_rate, gpu.timing));
+  std::vector<bool> has_result(workload.streams.size());
+  for (const profile::MachineOp& op : workload.ops) {
+    if (op.stream >= 0 && op.signals != 0) has_result[op.stream] = true;
+  }
+  for (const Stream& stream : workload.streams)
+    costs.push_back(cost_of(stream, has_result[costs.size()], dram_rate, gpu.timing));
   return costs;
+}
+
+double written_share(const profile::Workload& workload) {
+  double read = 0;
+  double written = 0;
+  for (const Stream& stream : workload.streams) {
+    read += stream.dram_read_bytes;
+    written += stream.dram_write_bytes;
+  }
+  return written / std::max(read + written, 1.0);
 }
 
 Spread spread_of(const profile::Workload& workload, const gpu::Gpu& gpu) {

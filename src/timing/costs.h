@@ -25,6 +25,9 @@ struct StreamCost {
 
 std::vector<StreamCost> stream_costs(const profile::Workload& workload, const gpu::Gpu& gpu);
 
+/// Of the launch's DRAM traffic.
+double written_share(const profile::Workload& workload);
+
 /// The first warps of a launch wait for its code and then for its parameters, which no cache holds yet.
 inline double cold_start_cycles(const profile::Workload& workload, const gpu::Timing& timing) {
   return (workload.streams.empty() ? 1 : 2) * timing.dram_latency;

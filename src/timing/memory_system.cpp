@@ -21,6 +21,12 @@ double take_turn(double& free_at, double cycles, double now) {
   return free_at - now;
 }
 
+/// DRAM writes in batches, and a read that comes during one waits about twice as long.
+double queueing_of(const profile::Workload& workload, const gpu::Timing& timing) {
+  constexpr double kShareThatIsMixed = 0.2;
+  return timing.dram_queueing * std::lerp(0.5, 1.15, std::min(1.0, written_share(workload) / kShareThatIsMixed));
+}
+
 double near_latency(Space space, const gpu::Timing& timing) {
   switch (space) {
     case Space::kShared: return timing.shared_latency;
@@ -34,7 +40,10 @@ double near_latency(Space space, const gpu::Timing& timing) {
 
 MemorySystem::MemorySystem(const profile::Workload& workload, const std::vector<StreamCost>& costs, const gpu::Gpu& gpu,
                            bool is_alone)
-    : timing_(gpu.timing), requests_(costs.size()), atomic_free_(costs.size()) {
+    : timing_(gpu.timing),
+      queueing_(queueing_of(workload, gpu.timing)),
+      requests_(costs.size()),
+      atomic_free_(costs.size()) {
   std::vector<double> executions(costs.size());
   for (const profile::CodeNode& node : workload.nodes) {
     for (uint32_t index = node.first_op; index < node.first_op + node.op_count; ++index) {
@@ -95,8 +104,7 @@ double MemorySystem::dram_latency(const RequestCost& request, double now) {
   recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / kLoadWindow);
   recent_at_ = std::max(recent_at_, now);
   const double load = std::min(recent_dram_work_ / kLoadWindow, kHighestLoad);
-  const double mean_wait =
-      timing_.dram_latency * (timing_.dram_latency_spread + timing_.dram_queueing * load / (1 - load));
+  const double mean_wait = timing_.dram_latency * (timing_.dram_latency_spread + queueing_ * load / (1 - load));
   const double wait = mean_wait * (std::log(request.lines) - std::log(1 - next_random()));
   return std::max(timing_.dram_latency * (1 - timing_.dram_latency_spread) + wait,
                   dram_free_ - now + timing_.l2_latency);

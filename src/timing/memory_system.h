@@ -42,6 +42,7 @@ class MemorySystem {
   double dram_latency(const RequestCost& request, double now);
 
   const gpu::Timing& timing_;
+  double queueing_;
   std::vector<RequestCost> requests_;
   std::vector<double> atomic_free_;  ///< By stream.
   double pipeline_free_ = 0, texture_free_ = 0, constant_free_ = 0, link_free_ = 0, l2_free_ = 0, dram_free_ = 0;

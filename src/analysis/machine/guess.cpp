@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/machine/listing.h"
+#include "ptx/registers.h"
 
 namespace warpwhy::analysis {
 namespace {
@@ -41,11 +42,6 @@ Expansion expansion_of(const sim::Instruction& instruction) {
     case sim::Work::kCall: return {Unit::kBranch};
     default: return {Unit::kMemory};
   }
-}
-
-void collect_registers(const ptx::Operand& operand, std::vector<int>& registers) {
-  if (operand.kind == ptx::Operand::Kind::kRegister) registers.push_back(operand.index);
-  for (const ptx::Operand& part : operand.parts) collect_registers(part, registers);
 }
 
 /// Instructions are grouped by how many loads lie on the way to them. Each group waits for the one before.

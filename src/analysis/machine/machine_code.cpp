@@ -175,10 +175,10 @@ class Placer {
   Translation translate(uint32_t home, const std::vector<const ListedBlock*>& blocks) const {
     Translation translation;
     std::map<int, int> votes{{1, 0}};
-    std::vector<int> copies;
+    const bool may_be_unrolled = loops_.innermost[home] >= 0 && !program_.functions.front().module->is_debug;
     for (const ListedBlock* block : blocks) {
-      copies.push_back(loops_.innermost[home] < 0 ? 1 : copies_around(*block, home, blocks));
-      if (copies.back() > 0) votes[copies.back()] += static_cast<int>(block->code.ops.size());
+      const int copies = may_be_unrolled ? copies_around(*block, home, blocks) : 1;
+      if (copies > 0) votes[copies] += static_cast<int>(block->code.ops.size());
     }
     translation.copies = key_with_most(votes);
     for (const ListedBlock* block : blocks)
