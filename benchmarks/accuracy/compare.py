@@ -66,7 +66,9 @@ def plot(series: dict[str, list[Launch]]) -> str:
             x, y = place(launch.measured_ns), size - place(launch.predicted_ns)
             parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour}" fill-opacity="0.7"/>')
     box = f"{-margin} -20 {size + margin + 30} {size + margin + 20}"
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" width="490" font-family="sans-serif" font-size="13">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" width="490" font-family="sans-serif" font-size="13">'
+    )
     return "\n".join([head, *parts, "</svg>\n"])
 
 

@@ -1,5 +1,5 @@
 // Launches that each show one mechanism of the GPU. The timing model was built with these in view.
-#include "buffers.h"
+#include "buffers.cuh"
 
 __constant__ float table[1024];
 

@@ -1,5 +1,5 @@
 // Image, search and sorting kernels. They are held out: no part of the timing model was chosen with them in view.
-#include "buffers.h"
+#include "buffers.cuh"
 
 __constant__ float weights[49];
 

@@ -1,7 +1,7 @@
 // Numerical kernels. They are held out: no part of the timing model was chosen with them in view.
 #include <cuda_fp16.h>
 
-#include "buffers.h"
+#include "buffers.cuh"
 
 __global__ void nbody(const float4* bodies, float4* forces, int count) {
   __shared__ float4 tile[128];

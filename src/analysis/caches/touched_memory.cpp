@@ -22,7 +22,7 @@ uint64_t with_neighbours_joined(uint64_t epochs) {
 }  // namespace
 
 void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
-                    std::span<const sim::Visit> visits) {
+                        std::span<const sim::Visit> visits) {
   for (const sim::Visit& visit : visits) {
     const uint32_t lanes = sampled_lanes(pattern, visit.base);
     if (lanes != 0) add_lanes(site, kind, pattern, visit, lanes);
@@ -61,7 +61,7 @@ uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base
 }
 
 void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,
-                          uint32_t lanes) {
+                              uint32_t lanes) {
   const uint64_t epoch = epoch_bit(visit);
   const bool reads = kind != sim::AccessKind::kStore;
   const bool writes = kind != sim::AccessKind::kLoad;

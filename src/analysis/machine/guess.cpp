@@ -44,6 +44,15 @@ Expansion expansion_of(const sim::Instruction& instruction) {
   }
 }
 
+MachineBlock join_stages(std::map<int, std::vector<PlacedOp>>& stages) {
+  MachineBlock block;
+  for (auto& [stage, ops] : stages) {
+    if (!ops.empty()) ops.front().op.waits = stage == 0 ? 3 : static_cast<uint8_t>(1 << ((stage - 1) % 2));
+    block.ops.insert(block.ops.end(), ops.begin(), ops.end());
+  }
+  return block;
+}
+
 /// Instructions are grouped by how many loads lie on the way to them. Each group waits for the one before.
 MachineBlock guess_block(const sim::Program& program, const sim::Segment& segment, const std::vector<int>& sites) {
   std::map<int, int> stage_of_register;
@@ -74,12 +83,7 @@ MachineBlock guess_block(const sim::Program& program, const sim::Segment& segmen
     if (expansion.has_special) ops.back().op.unit = Unit::kSpecial;
   }
 
-  MachineBlock block;
-  for (auto& [stage, ops] : stages) {
-    if (!ops.empty()) ops.front().op.waits = stage == 0 ? 3 : static_cast<uint8_t>(1 << ((stage - 1) % 2));
-    block.ops.insert(block.ops.end(), ops.begin(), ops.end());
-  }
-  return block;
+  return join_stages(stages);
 }
 
 }  // namespace

@@ -87,9 +87,8 @@ class Placer {
   }
 
  private:
-  /// The code behind a branch that left no machine instruction runs whenever the branch does, and so does
-  /// the code after a barrier or a shuffle, which ends a segment but no machine block.
-  void find_predicated_branches(const std::vector<uint32_t>& meeting_points) {
+  /// Returns, by segment, whether its branch is one in the machine code too.
+  std::vector<bool> survey_jumps_and_votes() {
     std::vector<bool> has_jump(program_.segments.size());
     for (const ListedBlock& block : blocks_) {
       for (const PlacedOp& placed : block.code.ops) {
@@ -101,6 +100,13 @@ class Placer {
           has_jump[segment_of_[placed.instruction]] = true;
       }
     }
+    return has_jump;
+  }
+
+  /// The code behind a branch that left no machine instruction runs whenever the branch does, and so does
+  /// the code after a barrier or a shuffle, which ends a segment but no machine block.
+  void find_predicated_branches(const std::vector<uint32_t>& meeting_points) {
+    const std::vector<bool> has_jump = survey_jumps_and_votes();
     std::vector<std::vector<uint32_t>> predecessors(program_.segments.size());
     for (uint32_t segment = 0; segment < program_.segments.size(); ++segment) {
       for (const uint32_t successor : successors_of(program_, segment)) predecessors[successor].push_back(segment);
