@@ -14,7 +14,10 @@ def run_example(warpwhy, folder, page, position):
     programs = re.findall(r"^```cuda\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
     source = folder / "example.cu"
     source.write_text(programs[position])
-    result = warpwhy.run(f"--nvcc-flags={shlex.join(flags_of(source))}", *flags_of(source, "warpwhy"), source)
+    if options := flags_of(source, "sweep"):
+        result = warpwhy("sweep", "--json", warpwhy.saved_file, *options, source)
+    else:
+        result = warpwhy.run(f"--nvcc-flags={shlex.join(flags_of(source))}", *flags_of(source, "warpwhy"), source)
     assert result.status != 125, result.stderr
     # A rule that is never more than a note is still due on its own page.
     due = {page.stem} & ALWAYS_NOTES
