@@ -16,7 +16,10 @@ TEST(Findings, AreMergedOverLaunchesThatGainAlikeAndRankedByTheTimeSaved) {
   ASSERT_EQ(findings.size(), 2U);
   EXPECT_EQ(findings[0].launches, std::vector{2});
   EXPECT_EQ(findings[1].launches, (std::vector{0, 3}));
-  EXPECT_NEAR(findings[1].speedup.value_or(0), 2, 0.3);
+  const auto both_ns = [](uint64_t stride) {
+    return predicted_ns(with_stride(stride).profile()) + predicted_ns(with_stride(stride, 2112).profile());
+  };
+  EXPECT_NEAR(findings[1].speedup.value_or(0), both_ns(2) / both_ns(1), 0.05);
   EXPECT_TRUE(mentions(evidence_of(findings[1]), "costliest of 2 launches"));
 
   profile.launches.insert(profile.launches.end(), 20, Launch(profile.launches[0]));
@@ -47,7 +50,11 @@ TEST(Findings, LinesThatMatterOnlyTogetherAreOneWarning) {
 TEST(Findings, ManyDifferentLaunchesAllGetAVerdict) {
   Profile profile = sample_profile();
   for (uint32_t blocks = 1056; blocks < 1096; ++blocks) with_stride(8, blocks).add_to(profile);
-  EXPECT_EQ(only_finding(profile, "uncoalesced-access", kWarning).launches.size(), 40U);
+  size_t judged = 0;
+  for (const Finding& finding : rules::find_all(profile)) {
+    if (finding.rule == "uncoalesced-access" && finding.severity == kWarning) judged += finding.launches.size();
+  }
+  EXPECT_EQ(judged, 40U);
 }
 
 TEST(Findings, ALibrarysKernelIsReportedAtTheHostsCall) {

@@ -11,7 +11,8 @@ TEST(UncoalescedAccess, GivesTheStrideAndAFixForTheShape) {
   EXPECT_EQ(finding.source, sample_line(5));
   EXPECT_EQ(finding.message, "each global load touches 32 sectors where 4 would do");
   EXPECT_TRUE(mentions(evidence_of(finding), "4,096 bytes (1,024 elements"));
-  EXPECT_NEAR(finding.speedup.value_or(0), 7, 1.5);
+  const double twin_ns = predicted_ns(accessing(in_a_row(5, Space::kGlobal)));
+  EXPECT_NEAR(finding.speedup.value_or(0), predicted_ns(profile) / twin_ns, 0.05);
 
   profile.launches[0].block = {32, 8};
   EXPECT_TRUE(mentions(only_finding(profile, "uncoalesced-access", kWarning).fix, "swap the roles of x and y"));

@@ -72,7 +72,9 @@ GridPlan plan_grid(const Case& where, uint64_t room) {
   if (most > blocks && kernel_mentions(where, "gridDim")) return {GridPlan::Way::kMoreBlocks, most, threads};
   const int smaller = comfortable_block(where);
   const bool works_as_a_block = profile::block_needs(where.profile, where.launch).shared_bytes > 0;
-  if (blocks < sms && smaller < threads && (!works_as_a_block || most <= blocks)) {
+  // Warps that have a scheduler each run no faster on an SM of their own.
+  const bool warps_share_schedulers = threads > gpu::kWarpSize * where.profile.gpu.schedulers_per_sm;
+  if (blocks < sms && smaller < threads && ((warps_share_schedulers && !works_as_a_block) || most <= blocks)) {
     return {GridPlan::Way::kSmallerBlocks, (blocks * threads + smaller - 1) / smaller, smaller};
   }
   return {GridPlan::Way::kDividedWork, most, threads};
