@@ -137,13 +137,27 @@ class Sm {
     return uses_memory_pipeline(op.unit) ? memory_.accepts_at(op) : scheduler.unit_free_at[pipe_of(op.unit)];
   }
 
+  /// Where it takes most of a scheduler's warps to cover one result, as up to Kepler, they issue in turn.
+  bool takes_turns() const {
+    constexpr double kManyWarps = 8;
+    return timing_.arithmetic_latency >= kManyWarps * timing_.issue_cycles;
+  }
+
+  static void move_to_back(std::vector<ModelWarp*>& warps, const ModelWarp* warp) {
+    const auto at = std::find(warps.begin(), warps.end(), warp);
+    std::rotate(at, at + 1, warps.end());
+  }
+
   void try_to_issue(Scheduler& scheduler) {
     const double now = std::max(scheduler.next_issue, scheduler.free_at);
     double earliest = kNever;
     for (ModelWarp* warp : scheduler.warps) {
       if (warp->ready_at >= earliest) continue;
       const double unit_at = unit_accepts_at(scheduler, *warp->op);
-      if (warp->ready_at <= now && unit_at <= now) return issue(scheduler, *warp, now);
+      if (warp->ready_at <= now && unit_at <= now) {
+        if (takes_turns()) move_to_back(scheduler.warps, warp);
+        return issue(scheduler, *warp, now);
+      }
       earliest = std::min(earliest, std::max(warp->ready_at, unit_at));
     }
     scheduler.next_issue = earliest;
