@@ -28,7 +28,7 @@ struct Result {
   int host_site = -1;
   std::string kernel;  ///< The last that was given a pointer into the memory, or else the last to run.
   uint64_t bytes = 0;
-  std::string digest;  ///< XXH3's 64 bits, in hexadecimal.
+  std::string digest;  ///< Of its bytes: see support/digest.h.
   NumberSketch as_float, as_double;
   uint32_t integer_total = 0;  ///< The sum of its 32-bit words, which wraps.
 

@@ -112,7 +112,9 @@ std::string csv_text(std::string_view text) {
 
 std::string csv_report(const Profile& profile) {
   std::string text;
-  const Profile blank{.kernels = {{}}, .launches = {{}}};
+  Profile blank;
+  blank.kernels.emplace_back();
+  blank.launches.emplace_back();
   write_row({text, true}, blank, 0, "");
   const std::vector<std::string> rules = rules_by_launch(profile);
   for (size_t position = 0; position < rules.size(); ++position)

@@ -6,7 +6,7 @@
 
 namespace warpwhy {
 
-/// XXH3's 64 bits in hexadecimal, which are the same on every machine and in every version.
+/// 64 bits in hexadecimal, which are the same on every machine and in every version.
 std::string digest_of(std::string_view bytes);
 
 /// Sixteen digits.

@@ -103,13 +103,13 @@ cudaError_t __cuda12_cudaMemPrefetchAsync_ptsz(const void* pointer, size_t bytes
 
 cudaError_t __cuda12_cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
                                               unsigned long long* id) {
-  return cudaStreamGetCaptureInfo(stream, status, id);
+  return cudaStreamGetCaptureInfo(stream, status, id, nullptr, nullptr, nullptr, nullptr);
 }
 
 cudaError_t __cuda12_cudaStreamGetCaptureInfo_ptsz(cudaStream_t stream, cudaStreamCaptureStatus* status,
                                                    unsigned long long* id) {
   const PerThreadDefaultStream scope;
-  return cudaStreamGetCaptureInfo(stream, status, id);
+  return cudaStreamGetCaptureInfo(stream, status, id, nullptr, nullptr, nullptr, nullptr);
 }
 
 cudaError_t __cuda12_cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status,

@@ -18,6 +18,7 @@ bool is_indirect_call(const ptx::Instruction& instruction) {
 
 Linker::Linker(const Module& module, const Symbol& kernel, Program& program) : module_(module), program_(program) {
   add_function(kernel);
+  // NOLINTNEXTLINE(modernize-loop-convert): scanning adds functions.
   for (size_t index = 0; index < program_.functions.size(); ++index) scan(program_.functions[index]);
   lay_out_shared_memory();
 }

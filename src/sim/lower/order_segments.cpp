@@ -56,7 +56,7 @@ class SegmentSorter {
   Nodes take_component(uint32_t root) {
     Nodes component{root};
     state_[root] = State::kDone;
-    for (size_t at = 0; at < component.size(); ++at) {
+    for (size_t at = 0; at < component.size(); ++at) {  // NOLINT(modernize-loop-convert): it grows.
       for (const uint32_t predecessor : predecessors_[component[at]]) {
         if (state_[predecessor] != State::kSeen) continue;
         state_[predecessor] = State::kDone;

@@ -37,7 +37,8 @@ void remove_copies(Draft& draft) {
     }
   }
 
-  for (auto segment = draft.segments.rbegin(); segment != draft.segments.rend(); ++segment) {
+  for (size_t index = draft.segments.size(); index-- > 0;) {
+    DraftSegment* segment = &draft.segments[index];
     for (auto op = segment->ops.rbegin(); op != segment->ops.rend(); ++op) {
       if (!op->is_pure || readers[op->destinations[0]] > 0) continue;
       for (const int source : op->sources) --readers[source];
