@@ -118,6 +118,7 @@ class DifferenceExplainer {
     }
     std::sort(kinds.rbegin(), kinds.rend());
     std::vector<std::string> parts;
+    parts.reserve(kinds.size());
     for (const auto& [count, noun] : kinds) {
       parts.push_back(fmt::format("{} {}", with_commas(std::llround(static_cast<double>(count) / warps)), noun));
     }

@@ -69,7 +69,8 @@ void Scopes::declare_label(std::string_view name, std::vector<std::string_view> 
 }
 
 Operand Scopes::find(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+  for (size_t depth = scopes_.size(); depth-- > 0;) {
+    Scope* scope = &scopes_[depth];
     if (const auto known = scope->names.find(name); known != scope->names.end()) return known->second;
     for (const RegisterRange& range : scope->ranges) {
       if (is_numbered_below(name, range.prefix, range.count)) {

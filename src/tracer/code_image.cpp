@@ -67,9 +67,9 @@ CodeImage CodeImage::in_memory(const void* image) {
   return code;
 }
 
-CodeImage CodeImage::in_file(std::filesystem::path file) {
+CodeImage CodeImage::in_file(const std::filesystem::path& file) {
   CodeImage code;
-  code.file_ = std::filesystem::absolute(std::move(file));
+  code.file_ = std::filesystem::absolute(file);
   return code;
 }
 

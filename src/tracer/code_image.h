@@ -13,7 +13,7 @@ class CodeImage {
  public:
   /// Copies all but a wrapper, which lasts as long as its module.
   static CodeImage in_memory(const void* image);
-  static CodeImage in_file(std::filesystem::path file);
+  static CodeImage in_file(const std::filesystem::path& file);
 
   /// Whether it may hold PTX for the GPU. This takes little time, even for a large library.
   bool has_ptx(int capability) const;

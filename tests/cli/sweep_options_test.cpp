@@ -32,11 +32,11 @@ TEST(SweepAxes, FillInEachCombination) {
 class Overrides : public testing::Test {
  protected:
   std::string write(const std::string& name, std::string_view text) {
-    write_file(sources_.path() / name, text);
-    return sources_.path() / name;
+    write_file(sources.path() / name, text);
+    return sources.path() / name;
   }
   OverriddenJob apply(const std::string& file) {
-    return apply_overrides({.files = {file}, .options = {.overrides = {"N=7"}}}, workspace_.path());
+    return apply_overrides({.files = {file}, .options = {.overrides = {"N=7"}}}, workspace.path());
   }
   /// Without the first line, which names the original.
   std::string edited(std::string_view text) {
@@ -44,7 +44,7 @@ class Overrides : public testing::Test {
     return copy.substr(copy.find('\n') + 1);
   }
 
-  TempFolder sources_, workspace_;
+  TempFolder sources, workspace;
 };
 
 TEST_F(Overrides, ReplaceTheDefinitionAndKeepLinesAndComments) {

@@ -92,12 +92,16 @@ def test_a_kernel_pattern_that_is_malformed_is_refused(warpwhy):
     warpwhy.run("--kernel", "(", BEHAVIOURS).assert_refused("--kernel")
 
 
+def kernel_entries(result):
+    return [line for line in result.stderr.splitlines() if line.startswith("  launches ")]
+
+
 def test_ten_thousand_launches_are_one_entry(warpwhy):
     few, many = (warpwhy.run(BEHAVIOURS, "--", "repeat", count) for count in (2, 10000))
     assert many.stdout == "10000\n"
     assert len(many.saved["launches"]) == 10001
     assert "10,000" in many.stderr
-    assert len(many.stderr.splitlines()) == len(few.stderr.splitlines())
+    assert len(kernel_entries(many)) == len(kernel_entries(few)) == 2
 
 
 def test_a_grid_of_100_million_threads_takes_under_100_mib(warpwhy):

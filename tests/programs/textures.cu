@@ -120,7 +120,8 @@ cudaMemcpy3DParms whole_copy(cudaArray_t array, Words& host, cudaMemcpyKind kind
   copy.extent = {copy.extent.width, std::max<size_t>(copy.extent.height, 1), std::max<size_t>(copy.extent.depth, 1)};
   const size_t pitch = copy.extent.width * (format.x + format.y + format.z + format.w) / 8;
   host = random_texels(format, pitch * copy.extent.height * copy.extent.depth / 4 + 1);
-  (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) = {host.data(), pitch, 0, copy.extent.height};
+  (kind == cudaMemcpyHostToDevice ? copy.srcPtr : copy.dstPtr) =
+      cudaPitchedPtr{host.data(), pitch, 0, copy.extent.height};
   (kind == cudaMemcpyHostToDevice ? copy.dstArray : copy.srcArray) = array;
   copy.kind = kind;
   return copy;

@@ -58,7 +58,9 @@ class Overrider {
     }
     // On the command line a macro also reaches the toolkit's headers, which a name such as N or T breaks.
     for (const auto& [name, value] : values_) {
-      if (!defined_.contains(name) || tested_.contains(name)) job.options.definitions.push_back(name + "=" + value);
+      if (!defined_.contains(name) || tested_.contains(name)) {
+        job.options.definitions.push_back(fmt::format("{}={}", name, value));
+      }
     }
     job.options.overrides.clear();
     result.job = std::move(job);

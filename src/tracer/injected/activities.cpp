@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <unordered_map>
 
@@ -130,8 +131,12 @@ void take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, si
                  size_t used_bytes) noexcept {
   ActivityReader reader;
   CUpti_Activity* record = nullptr;
-  while (Session::instance().cupti.call("cuptiActivityGetNextRecord", buffer, used_bytes, &record) == CUPTI_SUCCESS) {
-    reader.read(*record);
+  try {
+    while (Session::instance().cupti.call("cuptiActivityGetNextRecord", buffer, used_bytes, &record) == CUPTI_SUCCESS) {
+      reader.read(*record);
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "warpwhy: some of the run's records are lost: %s\n", error.what());
   }
   std::free(buffer);
 }

@@ -30,8 +30,8 @@ struct WritingState {
 void write_trace(const std::optional<trace::EndRecord>& end = std::nullopt) noexcept {
   const std::lock_guard lock(writing.mutex);
   if (writing.has_ended) return;
-  Session& session = Session::instance();
   try {
+    Session& session = Session::instance();
     flush_activities(end.has_value());
     if (!end) return;
     if (const uint64_t made = session.launches_made, seen = session.kernels_seen; made > seen) {
