@@ -25,4 +25,5 @@ def test_device_agrees_with_the_driver(warpwhy):
         assert ctypes.CDLL("libcuda.so.1").cuDeviceGetAttribute(ctypes.byref(value), number, 0) == 0
         return value.value
 
+    del warpwhy.environment["CUDA_VISIBLE_DEVICES"]
     assert_agrees_with_driver(warpwhy("device", "--json", warpwhy.saved_file).saved["gpus"][0], attribute)

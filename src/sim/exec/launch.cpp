@@ -126,8 +126,10 @@ struct Launch::State {
       if (worker.resident.empty() && worker.next_block != worker.claim_end && claims_are_quick(worker)) continue;
       const Clock::time_point now = Clock::now();
       if (is_active || any_is_busy()) last_activity = now;
-      if (now >= deadline && is_active) was_cut_short = true;
-      if (now >= deadline || now - last_activity > kPatience) break;
+      // On a busy host the time can run out before more blocks were even tried, and that is no wait.
+      const bool has_tried_all = worker.idle_passes >= kIdlePassesBeforeMoreBlocks;
+      if (now >= deadline && !has_tried_all) was_cut_short = true;
+      if (now >= deadline || (has_tried_all && now - last_activity > kPatience)) break;
       if (!is_active) std::this_thread::yield();
     }
     worker.is_busy = false;

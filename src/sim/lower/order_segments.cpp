@@ -72,8 +72,8 @@ class SegmentSorter {
     order_.push_back(head);
     const Nodes finished = finishing_order(head);
     std::vector<Nodes> components;
-    for (auto root = finished.rbegin(); root != finished.rend(); ++root) {
-      if (state_[*root] == State::kSeen) components.push_back(take_component(*root));
+    for (size_t at = finished.size(); at-- > 0;) {
+      if (state_[finished[at]] == State::kSeen) components.push_back(take_component(finished[at]));
     }
     for (const Nodes& component : components) {
       if (component.size() == 1) {

@@ -39,7 +39,8 @@ void remove_copies(Draft& draft) {
 
   for (size_t index = draft.segments.size(); index-- > 0;) {
     DraftSegment* segment = &draft.segments[index];
-    for (auto op = segment->ops.rbegin(); op != segment->ops.rend(); ++op) {
+    for (size_t at = segment->ops.size(); at-- > 0;) {
+      DraftOp* op = &segment->ops[at];
       if (!op->is_pure || readers[op->destinations[0]] > 0) continue;
       for (const int source : op->sources) --readers[source];
       op->op.run = nullptr;
