@@ -133,6 +133,10 @@ struct Launch::State {
       if (!is_active) std::this_thread::yield();
     }
     worker.is_busy = false;
+    report_all_repeats(worker);
+  }
+
+  static void report_all_repeats(Worker& worker) {
     for (uint32_t site = 0; worker.core && site < worker.core->sites.size(); ++site) worker.core->report_repeats(site);
   }
 

@@ -129,9 +129,9 @@ void lend_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) {
 
 void take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*bytes*/,
                  size_t used_bytes) noexcept {
-  ActivityReader reader;
-  CUpti_Activity* record = nullptr;
   try {
+    ActivityReader reader;
+    CUpti_Activity* record = nullptr;
     while (Session::instance().cupti.call("cuptiActivityGetNextRecord", buffer, used_bytes, &record) == CUPTI_SUCCESS) {
       reader.read(*record);
     }
