@@ -15,6 +15,7 @@ endif()
 include(cmake/BuildSpeed.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer sees only the headers of those that it names.

@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 configure = scripts/setup $(1) && cmake -S . -B build $(FIRST_TIME) --log-level=WARNING $(2)
 build = cmake --build build --parallel $(JOBS)
 
-.PHONY: all demo test test-gpu lint benchmark clean
+.PHONY: all demo test test-gpu test-asan test-tsan fuzz lint benchmark clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,9 @@ test-gpu: all
 	@scripts/setup test
 	scripts/tool pytest tests/end_to_end/test_on_gpu.py tests/end_to_end/test_tracing.py
 
+test-asan test-tsan fuzz:
+	JOBS=$(JOBS) scripts/sanitized $@
+
 # `make lint FOLDERS="src/sim tests/sim"` checks only those.
 lint:
 	@$(call configure,lint,-DWARPWHY_TESTS=ON)
@@ -37,4 +40,4 @@ benchmark: all
 	benchmarks/studies.py
 
 clean:
-	rm -rf build
+	rm -rf build build-asan build-tsan build-fuzz

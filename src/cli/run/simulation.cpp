@@ -29,9 +29,13 @@ void load_stand_in(Command& command, const fs::path& workspace) {
     folder = workspace / "lib";
   }
   // The newer comes first, as the older only passes calls on to it.
-  prepend_to_list(command, "LD_PRELOAD",
-                  {folder / io_hook_library().filename(), folder / stand_in_runtime(kCudaMajor).filename(),
-                   folder / stand_in_runtime(kOlderCudaMajor).filename()});
+  std::vector<std::string> libraries = {folder / io_hook_library().filename(),
+                                        folder / stand_in_runtime(kCudaMajor).filename(),
+                                        folder / stand_in_runtime(kOlderCudaMajor).filename()};
+#ifdef WARPWHY_SANITIZER_LIBRARY
+  libraries.insert(libraries.begin(), WARPWHY_SANITIZER_LIBRARY);
+#endif
+  prepend_to_list(command, "LD_PRELOAD", std::move(libraries));
   prepend_to_list(command, "LD_LIBRARY_PATH", {folder, folder / stand_in_driver().parent_path().filename()});
 }
 
