@@ -1,5 +1,5 @@
 warpwhy_layer(cli USES binary ptx trace rules report)
-set_source_files_properties(command_line.cpp PROPERTIES
+set_source_files_properties(options/parser.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPWHY_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O0) # CLI11 takes three times as long to compile when optimised.
 set_source_files_properties(compile/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS WARPWHY_BUILD_NVCC="${WARPWHY_NVCC}")

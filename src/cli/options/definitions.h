@@ -1,0 +1,26 @@
+// Each command, with its options and what it does with them.
+#pragma once
+
+#include "cli/options/subcommand.h"
+
+namespace warpwhy::cli {
+
+struct PointJob;
+
+// One run: run_commands.cpp.
+/// With a `point`, it runs that point of a sweep.
+Subcommand define_run(const PointJob* point);
+Subcommand define_launch();
+Subcommand define_report();
+Subcommand define_explain();
+
+// A GPU itself: gpu_commands.cpp.
+Subcommand define_device();
+Subcommand define_occupancy();
+Subcommand define_bench();
+
+// Several runs: study_commands.cpp.
+Subcommand define_compare();
+Subcommand define_sweep();
+
+}  // namespace warpwhy::cli
