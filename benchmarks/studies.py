@@ -2,18 +2,16 @@
 """Times the studies' ladders on this machine's GPU, each version beside its baseline; or predicts their times."""
 
 import argparse
-import ctypes
 import re
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from commands import ROOT, find_nvcc, gpu_name, output_of
 from ladders import LADDERS, Ladder
 
-ROOT = Path(__file__).resolve().parent.parent
 ROW = re.compile(r"^(\S+) +(?:([\d.]+) ms +)?([\d.]+|inf) ((?:\w+ )?\w+/s)(?:  (.*))?$", re.MULTILINE)
 
 
@@ -37,29 +35,13 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
-def gpu_name() -> str | None:
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return None
-    name = ctypes.create_string_buffer(256)
-    return name.value.decode() if driver.cuInit(0) == 0 and driver.cuDeviceGetName(name, len(name), 0) == 0 else None
-
-
-def output_of(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
 def rows_of(*command: str | Path) -> dict[str, Row]:
     found = ROW.findall(output_of(*command))
     return {name: Row(float(ms) if ms else None, float(rate), unit, verdict) for name, ms, rate, unit, verdict in found}
 
 
 def build(ladder: Ladder, folder: Path) -> Path:
-    nvcc, program = output_of(ROOT / "scripts/find-nvcc").strip(), folder / ladder.name
+    nvcc, program = find_nvcc(), folder / ladder.name
     command = [
         nvcc,
         "-arch=native",

@@ -1,11 +1,15 @@
 """`--on gpu`. All but the first need a real GPU: `make test-gpu` runs them."""
 
 import os
+import subprocess
+import sys
+from importlib.util import find_spec
 
 import pytest
 from harness import SUBJECTS, count_gpus, line_of, nvcc
 
 TRACED = SUBJECTS / "traced.cu"
+VARIANTS = SUBJECTS / "variants.cu"
 needs_gpu = pytest.mark.skipif(count_gpus() == 0, reason="this machine has no NVIDIA GPU with a driver")
 
 
@@ -89,3 +93,59 @@ def test_a_wrong_cupti_is_refused_or_passed_over_aloud(traced, warpwhy):
     result = warpwhy.run(TRACED, "--", "memories")
     assert result.saved["backend"] == "sim"
     assert "using the simulator" in result.stderr
+
+
+@needs_gpu
+def test_a_cupti_of_another_cuda_is_refused(traced, warpwhy, tmp_path):
+    (tmp_path / "old.c").write_text("int cuptiGetVersion(unsigned* version) { *version = 26; return 0; }")
+    subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "old.c", "-o", tmp_path / "libcupti.so"], check=True)
+    warpwhy.environment["WARPWHY_CUPTI"] = str(tmp_path / "libcupti.so")
+    traced("host").assert_refused("is from another CUDA than 13", "pip install")
+
+
+@needs_gpu
+def test_child_processes_are_traced(traced, tmp_path):
+    nvcc("-arch=sm_75", "-lineinfo", TRACED, "-o", tmp_path / "static")
+    result = traced("-c", '"$0" memories && "$0" memories', tmp_path / "static", program="sh")
+    assert result.stdout == "1 1 1 3\n" * 2
+    assert [launch["process"] for launch in result.saved["launches"]] == [0, 0, 0, 1, 1, 1]
+
+
+@needs_gpu
+@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
+def test_a_pytorch_script_is_traced_and_keeps_its_result(traced):
+    script = SUBJECTS / "training.py"
+    result = traced(script, program=sys.executable)
+    assert result.stdout == subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    assert len(result.saved["launches"]) > 50
+    assert {launch["time_source"] for launch in result.saved["launches"]} == {"measured"}
+    assert [span["name"] for span in result.saved["ranges"]].count("step") == 5
+    assert any("no PTX" in remark["text"] for remark in result.saved["remarks"])
+
+
+@needs_gpu
+@pytest.mark.skipif(not (find_spec("torch") and find_spec("triton")), reason="Triton is not installed")
+def test_a_triton_kernel_is_explained_by_its_python_lines(traced):
+    script = SUBJECTS / "triton_gather.py"
+    result = traced(script, program=sys.executable)
+    assert result.stdout == "1048576.0\n"
+    (finding,) = result.findings("uncoalesced-access")
+    assert (finding["file"], finding["line"]) == (str(script), line_of(script, "tl.load"))
+
+
+@needs_gpu
+@pytest.mark.usefixtures("traced")
+def test_compare_gives_measured_times_with_their_spread(warpwhy):
+    words = ["compare", "--on", "gpu", "--json", warpwhy.saved_file, VARIANTS, "--flags-a=-G", "--", "total"]
+    saved = warpwhy(*words).saved
+    assert saved["faster"] == 1
+    assert [side["time_source"] for side in saved["sides"]] == ["measured"] * 2
+    assert all(side["spread_ns"] is not None for side in saved["sides"])
+
+
+@needs_gpu
+@pytest.mark.usefixtures("traced")
+def test_a_sweep_measures_each_point_and_compares_its_results(warpwhy):
+    words = ["sweep", "--on", "gpu", "--json", warpwhy.saved_file, "--fresh", "-D", "BLOCK=64,256", VARIANTS]
+    points = warpwhy(*words, "--", "scale").saved["points"]
+    assert [(point["time_source"], point["same_result"]) for point in points] == [("measured", True)] * 2
