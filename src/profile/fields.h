@@ -373,6 +373,24 @@ constexpr void describe(Type<Finding> /*type*/, auto field) {
   field("related", &Finding::related);
   field("fix", &Finding::fix);
   field("speedup", &Finding::speedup);
+  field("is_new", &Finding::is_new);
+}
+
+constexpr void describe(Type<KernelChange> /*type*/, auto field) {
+  field("kernel", &KernelChange::kernel);
+  field("launches_before", &KernelChange::launches_before);
+  field("launches", &KernelChange::launches);
+  field("time_before_ns", &KernelChange::time_before_ns);
+  field("time_ns", &KernelChange::time_ns);
+  field("too_slow", &KernelChange::too_slow);
+}
+
+constexpr void describe(Type<BaselineCheck> /*type*/, auto field) {
+  field("file", &BaselineCheck::file);
+  field("max_slowdown", &BaselineCheck::max_slowdown);
+  field("kernels", &BaselineCheck::kernels);
+  field("findings_gone", &BaselineCheck::findings_gone);
+  field("remarks", &BaselineCheck::remarks);
 }
 
 constexpr void describe(Type<SourceText> /*type*/, auto field) {
@@ -398,6 +416,8 @@ constexpr void describe(Type<Profile> /*type*/, auto field) {
   field("launch_spreads_ns", &Profile::launch_spreads_ns);
   field("kernels", &Profile::kernels);
   field("findings", &Profile::findings);
+  field("allowed_findings", &Profile::allowed_findings);
+  field("baseline", &Profile::baseline);
   field("executions", &Profile::executions);
   field("host_sites", &Profile::host_sites);
   field("call_origins", &Profile::call_origins);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpu/gpu.h"
+#include "profile/baseline.h"
 #include "profile/execution.h"
 #include "profile/result.h"
 #include "profile/timeline.h"
@@ -88,6 +89,7 @@ struct Finding {
   std::vector<Label> related;         ///< Other lines that take part.
   std::string fix;
   std::optional<double> speedup;
+  std::optional<bool> is_new;  ///< With --baseline: that run lacks it, or has it with a lower severity.
 };
 
 enum class Ending : uint8_t {
@@ -141,6 +143,8 @@ struct Profile {
   std::vector<EarlyAccess> early_accesses;
   std::vector<Result> results;
   std::vector<Finding> findings;
+  std::vector<Finding> allowed_findings;  ///< Those that a comment in the source accepts.
+  std::optional<BaselineCheck> baseline;
   std::vector<SourceText> source_text;  ///< In order of file and line.
 };
 
