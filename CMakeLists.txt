@@ -16,6 +16,7 @@ include(cmake/BuildSpeed.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer sees only the headers of those that it names.
@@ -31,6 +32,7 @@ warpwhy_layer(analysis USES sim binary timing HOT)
 warpwhy_layer(rules USES timing)
 warpwhy_layer(comparison USES profile)
 warpwhy_layer(report USES profile comparison)
+warpwhy_embed_text(warpwhy_report src/report/html/style.css report/html/document.h warpwhy::report::html::style_sheet)
 
 # The driver is loaded at run time, but its header names what to ask it.
 target_include_directories(warpwhy_gpu SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})

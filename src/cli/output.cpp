@@ -9,6 +9,8 @@
 #include "profile/saved_run.h"
 #include "report/csv.h"
 #include "report/gpgpusim.h"
+#include "report/html/pages.h"
+#include "report/perfetto.h"
 #include "report/terminal.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -23,22 +25,38 @@ std::string render_run(const profile::Profile& profile, Format format, const rep
   if (format == Format::kJson) return profile::to_json(profile);
   if (format == Format::kCsv) return report::csv_report(profile);
   if (format == Format::kGpgpuSim) return report::gpgpusim_report(profile);
+  if (format == Format::kHtml) return report::html::run_page(profile, options.directory);
+  if (format == Format::kTrace) return report::perfetto_trace(profile, options.directory);
   return report::terminal_report(profile, options);
 }
 
-void write_report(const Render& render, const OutputOptions& options, int usual_stream) {
+report::TerminalOptions options_for_a_file() {
   std::error_code ignored;
-  report::TerminalOptions terminal{.directory = fs::current_path(ignored)};
+  return {.directory = fs::current_path(ignored)};
+}
+
+void write_report(const Render& render, const OutputOptions& options, int usual_stream) {
+  report::TerminalOptions terminal = options_for_a_file();
   if (!options.report_file.empty()) {
     write_file(options.report_file, render(options.format, terminal));
     return;
   }
+  // The text would spoil a page or a trace that goes to the same stream.
+  const bool is_taken = options.html_file == output_path("-") || options.trace_file == output_path("-");
+  if (usual_stream == STDOUT_FILENO && is_taken) return;
   terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;
   write_all(usual_stream, render(options.format, terminal), "the report");
 }
 
 }  // namespace
+
+std::vector<NamedOutput> named_outputs(const OutputOptions& options) {
+  return {{"-o", options.report_file},
+          {"--json", options.json_file},
+          {"--html", options.html_file},
+          {"--trace", options.trace_file}};
+}
 
 fs::path output_path(const std::string& text) { return text == "-" ? "/dev/stdout" : text; }
 
@@ -61,13 +79,19 @@ void check_output(const char* option, const fs::path& file, const std::vector<st
   check_writable(file);
 }
 
-void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
-  check_output("-o", options.report_file, inputs);
-  check_output("--json", options.json_file, inputs);
-  if (!options.report_file.empty() && !options.json_file.empty() &&
-      is_same_file(options.report_file, options.json_file)) {
-    fail("-o and --json both name {}. Give each its own file.", options.json_file.string());
+void check_outputs(const std::vector<NamedOutput>& outputs, const std::vector<std::string>& inputs) {
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    if (output->file.empty()) continue;
+    check_output(output->option, output->file, inputs);
+    for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
+      if (earlier->file.empty() || !is_same_file(earlier->file, output->file)) continue;
+      fail("{} and {} both name {}. Give each its own file.", earlier->option, output->option, output->file.string());
+    }
   }
+}
+
+void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
+  check_outputs(named_outputs(options), inputs);
 }
 
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream) {
@@ -84,7 +108,12 @@ void write_outputs(const Render& render, const OutputOptions& options, int usual
       failures.emplace_back(error.what());
     }
   };
-  if (!options.json_file.empty()) attempt([&] { write_file(options.json_file, render(Format::kJson, {})); });
+  const auto save = [&](const fs::path& file, Format format) {
+    if (!file.empty()) attempt([&] { write_file(file, render(format, options_for_a_file())); });
+  };
+  save(options.json_file, Format::kJson);
+  save(options.html_file, Format::kHtml);
+  save(options.trace_file, Format::kTrace);
   attempt([&] { write_report(render, options, usual_stream); });
   if (!failures.empty()) throw Error(join(failures, "\n"));
 }

@@ -13,14 +13,22 @@
 
 namespace warpwhy::cli {
 
-enum class Format : uint8_t { kText, kJson, kCsv, kGpgpuSim };
+enum class Format : uint8_t { kText, kJson, kCsv, kGpgpuSim, kHtml, kTrace };
 
 struct OutputOptions {
   Format format = Format::kText;
-  std::filesystem::path report_file;  ///< Empty for the command's usual stream.
-  std::filesystem::path json_file;    ///< Empty for none.
+  std::filesystem::path report_file;                       ///< Empty for the command's usual stream.
+  std::filesystem::path json_file, html_file, trace_file;  ///< Each empty for none.
   std::optional<profile::Severity> fail_on;
 };
+
+/// A file that a command will write.
+struct NamedOutput {
+  const char* option;
+  std::filesystem::path file;  ///< Empty if the option was not given.
+};
+
+std::vector<NamedOutput> named_outputs(const OutputOptions& options);
 
 /// The path that an option's value means: "-" is standard output.
 std::filesystem::path output_path(const std::string& text);
@@ -30,12 +38,14 @@ bool is_same_file(const std::filesystem::path& first, const std::filesystem::pat
 
 /// Throws Error for a file that cannot be written or that would destroy one of `inputs`. Call it before long work.
 void check_output(const char* option, const std::filesystem::path& file, const std::vector<std::string>& inputs);
+/// Also for two that name one file.
+void check_outputs(const std::vector<NamedOutput>& outputs, const std::vector<std::string>& inputs);
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs);
 
 /// `usual_stream` is the descriptor that gets the report if no file does. One failed write does not prevent another.
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream);
 
-/// The same for anything else that has a text and a JSON form.
+/// The same for anything else that has a text, a JSON and an HTML form.
 using Render = std::function<std::string(Format, const report::TerminalOptions&)>;
 void write_outputs(const Render& render, const OutputOptions& options, int usual_stream);
 

@@ -1,6 +1,7 @@
 // Whose a source file is, and the text of the lines that a profile names.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "profile/profile.h"
@@ -18,5 +19,8 @@ void read_source_text(Profile& profile);
 
 /// The text of a line, without its ending; empty where the profile does not hold it.
 std::string_view text_of(const Profile& profile, const SourceLine& source);
+
+/// From the kernel's first line, which is line 1 of the text, to its last. Empty where the profile does not hold it.
+std::string kernel_text(const Profile& profile, const Kernel& kernel);
 
 }  // namespace warpwhy::profile

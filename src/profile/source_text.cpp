@@ -96,4 +96,20 @@ std::string_view text_of(const Profile& profile, const SourceLine& source) {
   return found->text;
 }
 
+std::string kernel_text(const Profile& profile, const Kernel& kernel) {
+  auto held = std::partition_point(profile.source_text.begin(), profile.source_text.end(), [&](const auto& line) {
+    return std::tie(line.file, line.line) < std::tie(kernel.source.file, kernel.source.line);
+  });
+  std::string text;
+  for (int line = kernel.source.line;
+       held != profile.source_text.end() && held->line == line && held->file == kernel.source.file; ++held, ++line) {
+    text += held->text + '\n';
+  }
+  const std::vector<CodeToken> tokens = code_tokens(text);
+  const size_t end = function_end(tokens, 0);
+  if (end == tokens.size()) return {};
+  text.resize(tokens[end].text.data() + 1 - text.data());
+  return text;
+}
+
 }  // namespace warpwhy::profile

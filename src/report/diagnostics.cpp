@@ -5,8 +5,8 @@
 #include <array>
 #include <set>
 
-#include "profile/fields.h"
 #include "profile/source_files.h"
+#include "report/run_words.h"
 #include "report/sections.h"
 #include "support/text.h"
 #include "support/wording.h"
@@ -28,28 +28,7 @@ Style severity_style(Severity severity) {
 }
 
 std::string finding_title(const Finding& finding) {
-  const auto names = enum_names(profile::Type<Severity>{});
-  return fmt::format("{}[{}]", names.at(static_cast<size_t>(finding.severity)), finding.rule);
-}
-
-std::string gain_text(double speedup) {
-  return fmt::format("{:.{}f} times as fast (predicted)", speedup, speedup < 1.15 ? 2 : 1);
-}
-
-/// "in copy, 2 of its 6 launches".
-std::string launches_context(const Profile& profile, const Finding& finding, int name_columns) {
-  if (finding.launches.empty()) return {};
-  std::set<int> kernels;
-  for (const int position : finding.launches) kernels.insert(profile.launches[position].kernel);
-  const int kernel = profile.launches[finding.launches.front()].kernel;
-  std::string text = "in " + shorten_name(profile.kernels[kernel].name, name_columns);
-  if (kernels.size() > 1) return fmt::format("{} and {}", text, count_of(kernels.size() - 1, "other kernel"));
-
-  const auto all = std::count_if(profile.launches.begin(), profile.launches.end(),
-                                 [kernel](const profile::Launch& launch) { return launch.kernel == kernel; });
-  if (all == 1) return text;
-  if (all == std::ssize(finding.launches)) return fmt::format("{}, all {} launches", text, with_commas(all));
-  return fmt::format("{}, {} of its {} launches", text, with_commas(finding.launches.size()), with_commas(all));
+  return fmt::format("{}[{}]", severity_name(finding.severity), finding.rule);
 }
 
 class DiagnosticWriter {

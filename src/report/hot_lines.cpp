@@ -5,6 +5,7 @@
 
 #include "profile/cause_words.h"
 #include "profile/source_files.h"
+#include "report/kernel_entries.h"
 #include "report/sections.h"
 #include "support/text.h"
 #include "support/wording.h"
@@ -20,13 +21,6 @@ constexpr double kLeastHeat = 0.1;
 
 uint64_t global_sectors(const Counters& counters) {
   return counters.global_load_sectors + counters.global_store_sectors;
-}
-
-const profile::LineTime* time_of_line(const profile::Prediction* prediction, const profile::SourceLine& source) {
-  if (prediction == nullptr) return nullptr;
-  const auto found = std::partition_point(prediction->lines.begin(), prediction->lines.end(),
-                                          [&](const profile::LineTime& line) { return line.source < source; });
-  return found != prediction->lines.end() && found->source == source ? &*found : nullptr;
 }
 
 /// The line's largest share of any kind of work. Split branches count only on a line that does some work.
@@ -66,6 +60,31 @@ std::string times_ideal(uint64_t cost, uint64_t ideal) {
 
 }  // namespace
 
+const profile::LineTime* time_of_line(const profile::Prediction* prediction, const profile::SourceLine& source) {
+  if (prediction == nullptr) return nullptr;
+  const auto found = std::partition_point(prediction->lines.begin(), prediction->lines.end(),
+                                          [&](const profile::LineTime& line) { return line.source < source; });
+  return found != prediction->lines.end() && found->source == source ? &*found : nullptr;
+}
+
+std::vector<std::string> line_cells(const LineCounters& line, const Counters& totals,
+                                    const profile::Prediction* prediction) {
+  const Counters& counters = line.counters;
+  const bool all_lanes = counters.thread_instructions == counters.warp_instructions * gpu::kWarpSize;
+  const profile::LineTime* time = time_of_line(prediction, line.source);
+  return {
+      time != nullptr ? percent_text(time->share) : "",
+      time != nullptr && !time->stalls.empty() ? std::string(profile::stall_label(time->stalls[0].stall)) : "",
+      percent_text(ratio(counters.warp_instructions, totals.warp_instructions)),
+      all_lanes ? "" : short_decimal(ratio(counters.thread_instructions, counters.warp_instructions)),
+      times_ideal(global_sectors(counters), counters.global_load_sectors_ideal + counters.global_store_sectors_ideal),
+      times_ideal(counters.shared_wavefronts, counters.shared_wavefronts_ideal),
+      counters.divergent_branches == 0
+          ? ""
+          : fmt::format("{} of {}", with_commas(counters.divergent_branches), with_commas(counters.branch_executions)),
+  };
+}
+
 void write_hot_lines(Page& page, const profile::Profile& profile, const profile::GroupCounters& sum,
                      const profile::Prediction* prediction, const std::string& kernel_file) {
   const std::vector<const LineCounters*> lines = hottest_lines(sum, prediction);
@@ -73,24 +92,12 @@ void write_hot_lines(Page& page, const profile::Profile& profile, const profile:
 
   Table table({"line", "time", "on", "instr.", "lanes", "sectors", "wavefronts", "divergent", "source"});
   for (const LineCounters* line : lines) {
-    const Counters& counters = line->counters;
     const std::string file = std::filesystem::path(line->source.file).filename().string();
-    const bool all_lanes = counters.thread_instructions == counters.warp_instructions * gpu::kWarpSize;
-    const profile::LineTime* time = time_of_line(prediction, line->source);
-    table.add_row({
-        line->source.file == kernel_file ? std::to_string(line->source.line)
-                                         : fmt::format("{}:{}", file, line->source.line),
-        time != nullptr ? percent_text(time->share) : "",
-        time != nullptr && !time->stalls.empty() ? std::string(profile::stall_label(time->stalls[0].stall)) : "",
-        percent_text(ratio(counters.warp_instructions, sum.totals.warp_instructions)),
-        all_lanes ? "" : short_decimal(ratio(counters.thread_instructions, counters.warp_instructions)),
-        times_ideal(global_sectors(counters), counters.global_load_sectors_ideal + counters.global_store_sectors_ideal),
-        times_ideal(counters.shared_wavefronts, counters.shared_wavefronts_ideal),
-        counters.divergent_branches == 0 ? ""
-                                         : fmt::format("{} of {}", with_commas(counters.divergent_branches),
-                                                       with_commas(counters.branch_executions)),
-        std::string(trim(profile::text_of(profile, line->source))),
-    });
+    std::vector<std::string> cells = line_cells(*line, sum.totals, prediction);
+    cells.insert(cells.begin(), line->source.file == kernel_file ? std::to_string(line->source.line)
+                                                                 : fmt::format("{}:{}", file, line->source.line));
+    cells.emplace_back(trim(profile::text_of(profile, line->source)));
+    table.add_row(std::move(cells));
   }
   table.write(page);
 }

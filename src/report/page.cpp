@@ -119,10 +119,19 @@ std::string shorten_name(std::string_view name, int columns) {
   return cut_to(rest, columns);
 }
 
-Page::Page(const TerminalOptions& options)
-    : colour_(options.colour), width_(std::max(options.width, kNarrowestPage)), directory_(options.directory) {
-  if (!directory_.empty() && !directory_.ends_with('/')) directory_ += '/';
+std::string_view path_within(std::string_view file, std::string_view directory) {
+  if (directory.ends_with('/')) directory.remove_suffix(1);
+  const bool is_under =
+      !directory.empty() && file.starts_with(directory) && file.substr(directory.size()).starts_with('/');
+  return is_under ? file.substr(directory.size() + 1) : file;
 }
+
+std::string place_text(const profile::SourceLine& source, std::string_view directory) {
+  return fmt::format("{}:{}", path_within(source.file, directory), source.line);
+}
+
+Page::Page(const TerminalOptions& options)
+    : colour_(options.colour), width_(std::max(options.width, kNarrowestPage)), directory_(options.directory) {}
 
 Page& Page::add(std::string_view text, Style style) {
   const bool styled = colour_ && style != Style::kPlain && !text.empty();
@@ -159,10 +168,11 @@ void Page::end_line() {
   column_ = 0;
 }
 
-std::string Page::place(const profile::SourceLine& source) const {
-  std::string_view file = source.file;
-  if (directory_.size() > 1 && file.starts_with(directory_)) file.remove_prefix(directory_.size());
-  return fmt::format("{}:{}", file, source.line);
+void write_facts(Page& page, const std::vector<Fact>& facts) {
+  constexpr int kValueColumn = 13;
+  for (const Fact& fact : facts) {
+    if (!fact.value.empty()) page.add("  ").add(fact.label, Style::kFaint).pad_to(kValueColumn).add_wrapped(fact.value);
+  }
 }
 
 void Table::write(Page& page) const {

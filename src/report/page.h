@@ -23,6 +23,12 @@ std::string cut_to(std::string_view text, int columns);
 /// A kernel's name within `columns`. A long one loses its template arguments first, then its outer namespaces.
 std::string shorten_name(std::string_view name, int columns);
 
+/// The path, relative to `directory` if it lies under it.
+std::string_view path_within(std::string_view file, std::string_view directory);
+
+/// "file.cu:12", with the path shortened in that way.
+std::string place_text(const profile::SourceLine& source, std::string_view directory);
+
 enum class Style : uint8_t { kPlain, kBold, kFaint, kError, kWarning, kNote, kGutter, kFix };
 
 class Page {
@@ -39,8 +45,8 @@ class Page {
   void add_wrapped(std::string_view text, Style style = Style::kPlain, int indent = -1);
   void end_line();
 
-  /// "file.cu:12", with the path as short as the options allow.
-  std::string place(const profile::SourceLine& source) const;
+  const std::string& directory() const { return directory_; }
+  std::string place(const profile::SourceLine& source) const { return place_text(source, directory_); }
 
   std::string take() { return std::move(text_); }
 
@@ -52,12 +58,23 @@ class Page {
   int column_ = 0;
 };
 
+/// A line of a summary.
+struct Fact {
+  std::string_view label;
+  std::string value;  ///< Empty where there is nothing to say.
+  std::string basis;  ///< "counted", "predicted", "measured" or "calculated"; two are joined by "and".
+};
+
+void write_facts(Page& page, const std::vector<Fact>& facts);
+
 /// Columns of figures, aligned right, and a last column of text that is cut to the page.
 class Table {
  public:
   explicit Table(std::vector<std::string> headings) : rows_{std::move(headings)} {}
 
   void add_row(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  /// The headings come first.
+  const std::vector<std::vector<std::string>>& rows() const { return rows_; }
   /// Leaves out the columns that are empty in every row.
   void write(Page& page) const;
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "report/run_words.h"
 #include "report/sections.h"
 #include "support/text.h"
 #include "support/wording.h"
@@ -18,7 +19,7 @@ using profile::OverheadKind;
 using profile::Profile;
 
 /// " in cudaMalloc (prog.cu:8)": the call that paid the most of one kind.
-std::string payer_text(const Page& page, const Profile& profile, OverheadKind kind) {
+std::string payer_text(std::string_view directory, const Profile& profile, OverheadKind kind) {
   const profile::Overhead* largest = nullptr;
   bool several_payers = false;
   for (const profile::Overhead& overhead : profile.overheads) {
@@ -30,16 +31,16 @@ std::string payer_text(const Page& page, const Profile& profile, OverheadKind ki
   const profile::CallOrigin& origin = profile.call_origins[largest->origin];
   const profile::SourceLine line = profile::host_line(profile, origin.host_site);
   return fmt::format("{} in {}{}", several_payers ? ", the longest" : "", origin.name,
-                     line.file.empty() ? "" : " (" + page.place(line) + ")");
+                     line.file.empty() ? "" : " (" + place_text(line, directory) + ")");
 }
 
-std::string overheads_text(const Page& page, const Profile& profile, const profile::RunTime& time, OverheadKind first,
-                           OverheadKind second) {
-  constexpr std::array<std::string_view, 4> kNames = {"driver", "context", "loading kernels", "compiling PTX"};
+std::string overheads_text(std::string_view directory, const Profile& profile, const profile::RunTime& time,
+                           OverheadKind first, OverheadKind second) {
   const auto part = [&](OverheadKind kind) {
-    return fmt::format("{} {}", kNames.at(static_cast<size_t>(kind)), duration_text(time.overhead(kind)));
+    return fmt::format("{} {}", overhead_words(kind), duration_text(time.overhead(kind)));
   };
-  const std::string first_payer = payer_text(page, profile, first), second_payer = payer_text(page, profile, second);
+  const std::string first_payer = payer_text(directory, profile, first),
+                    second_payer = payer_text(directory, profile, second);
   if (second_payer.empty()) return first_payer.empty() ? "" : part(first) + first_payer;
   if (first_payer.empty()) return part(second) + second_payer;
   return part(first) + (first_payer == second_payer ? " and " : first_payer + "; ") + part(second) + second_payer;
@@ -73,22 +74,31 @@ std::string after_start_up_text(const profile::RunTime& time) {
 
 }  // namespace
 
-void write_run_time(Page& page, const Profile& profile) {
-  constexpr int kTimesColumn = 13;
-  if (profile.calls.empty()) return;
+std::string_view overhead_words(OverheadKind kind) {
+  constexpr std::array<std::string_view, 4> kNames = {"driver", "context", "loading kernels", "compiling PTX"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string_view run_time_scope(const Profile& profile) {
+  return profile.backend == "gpu" ? "measured, from the first CUDA call to the last"
+                                  : "predicted, without the host's own code";
+}
+
+std::vector<Fact> run_time_facts(const Profile& profile, std::string_view directory) {
   const profile::RunTime time = profile::run_time(profile);
+  const std::string basis(profile::timeline_source(profile));
+  return {
+      {"start-up", overheads_text(directory, profile, time, OverheadKind::kDriverStart, OverheadKind::kContext), basis},
+      {"then", after_start_up_text(time), basis},
+      {"once", overheads_text(directory, profile, time, OverheadKind::kModuleLoad, OverheadKind::kJit), basis},
+      {"NVTX", ranges_text(profile), basis}};
+}
+
+void write_run_time(Page& page, const Profile& profile) {
+  if (profile.calls.empty()) return;
   page.end_line();
-  page.add("the run", Style::kBold).add("  ");
-  page.add_wrapped(profile.backend == "gpu" ? "measured, from the first CUDA call to the last"
-                                            : "predicted, without the host's own code",
-                   Style::kFaint);
-  const auto row = [&](std::string_view label, const std::string& value) {
-    if (!value.empty()) page.add("  ").add(label, Style::kFaint).pad_to(kTimesColumn).add_wrapped(value);
-  };
-  row("start-up", overheads_text(page, profile, time, OverheadKind::kDriverStart, OverheadKind::kContext));
-  row("then", after_start_up_text(time));
-  row("once", overheads_text(page, profile, time, OverheadKind::kModuleLoad, OverheadKind::kJit));
-  row("NVTX", ranges_text(profile));
+  page.add("the run", Style::kBold).add("  ").add_wrapped(run_time_scope(profile), Style::kFaint);
+  write_facts(page, run_time_facts(profile, page.directory()));
 }
 
 void write_remarks(Page& page, const Profile& profile) {

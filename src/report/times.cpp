@@ -17,8 +17,6 @@ namespace {
 using profile::Limit;
 using profile::Prediction;
 
-std::string rate_figure(double rate) { return rate < 100 ? short_decimal(rate) : with_commas(std::llround(rate)); }
-
 std::string bound_text(const Prediction& prediction) {
   const std::vector<profile::Bound>& bounds = prediction.bounds;
   if (bounds.empty()) return {};
@@ -64,30 +62,40 @@ std::string verdict_text(const GroupTime& time, size_t launches) {
   return text + (time.costliest->measured_ns > 0 ? " " : ", ") + bound_text(*time.prediction);
 }
 
-std::string rates_text(const profile::Profile& profile, const profile::Launch& launch) {
+std::string rate_figure(double rate) { return rate < 100 ? short_decimal(rate) : with_commas(std::llround(rate)); }
+
+std::optional<Throughput> throughput_of(const profile::Profile& profile, const profile::Launch& launch) {
   const Prediction* prediction = profile::prediction_of(profile, launch);
-  if (prediction == nullptr || prediction->time_ns <= 0) return {};
+  if (prediction == nullptr || prediction->time_ns <= 0) return std::nullopt;
   const profile::Counters& totals = profile.executions[launch.execution].totals;
   const gpu::Peaks peaks = gpu::peaks_of(profile.gpu);
   const bool is_double = totals.fp64_operations > totals.fp32_operations;
-  const auto operations = static_cast<double>(is_double ? totals.fp64_operations : totals.fp32_operations);
-  const double peak_gflops = is_double ? peaks.fp64_gflops : peaks.fp32_gflops;
-  const double bytes = prediction->dram_read_bytes + prediction->dram_write_bytes;
+  return Throughput{.is_double = is_double,
+                    .operations = static_cast<double>(is_double ? totals.fp64_operations : totals.fp32_operations),
+                    .dram_bytes = prediction->dram_read_bytes + prediction->dram_write_bytes,
+                    .time_ns = prediction->time_ns,
+                    .peak_gflops = is_double ? peaks.fp64_gflops : peaks.fp32_gflops,
+                    .peak_gb_per_s = peaks.dram_gb_per_s};
+}
 
-  std::vector<std::string> parts{fmt::format("IPC {:.2f}", prediction->ipc)};
+std::string rates_text(const profile::Profile& profile, const profile::Launch& launch) {
+  const std::optional<Throughput> throughput = throughput_of(profile, launch);
+  if (!throughput) return {};
+  const auto [is_double, operations, bytes, time_ns, peak_gflops, peak_gb_per_s] = *throughput;
+  std::vector<std::string> parts{fmt::format("IPC {:.2f}", profile::prediction_of(profile, launch)->ipc)};
   if (operations > 0 && peak_gflops > 0) {
-    const double gflops = operations / prediction->time_ns;
+    const double gflops = operations / time_ns;
     parts.push_back(fmt::format("{} {} GFLOP/s ({} of peak)", rate_figure(gflops), is_double ? "FP64" : "FP32",
                                 percent_text(gflops / peak_gflops)));
   }
   if (bytes > 0) {
-    const double gb_per_s = bytes / prediction->time_ns;
-    parts.push_back(fmt::format("{} GB/s of DRAM ({} of peak)", rate_figure(gb_per_s),
-                                percent_text(gb_per_s / peaks.dram_gb_per_s)));
+    const double gb_per_s = bytes / time_ns;
+    parts.push_back(
+        fmt::format("{} GB/s of DRAM ({} of peak)", rate_figure(gb_per_s), percent_text(gb_per_s / peak_gb_per_s)));
   }
   std::string text = join(parts, ", ");
   if (operations > 0 && bytes > 0 && peak_gflops > 0) {
-    const double ridge = peak_gflops / peaks.dram_gb_per_s;
+    const double ridge = peak_gflops / peak_gb_per_s;
     text += fmt::format("; {} FLOP a byte is {} the roofline's ridge of {}", rate_figure(operations / bytes),
                         operations / bytes < ridge ? "below" : "above", rate_figure(ridge));
   }

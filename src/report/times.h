@@ -1,6 +1,7 @@
 // A launch's time and its causes, in words. Each is empty where there is nothing to say.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "profile/summary.h"
@@ -16,6 +17,18 @@ struct GroupTime {
 };
 
 GroupTime time_of_group(const profile::Profile& profile, const profile::LaunchGroup& launches);
+
+/// What a launch does in its predicted time, in the precision that it uses more.
+struct Throughput {
+  bool is_double = false;
+  double operations = 0, dram_bytes = 0, time_ns = 0;
+  double peak_gflops = 0, peak_gb_per_s = 0;
+};
+
+/// None for a launch without a prediction.
+std::optional<Throughput> throughput_of(const profile::Profile& profile, const profile::Launch& launch);
+/// "4.5", "1,200".
+std::string rate_figure(double rate);
 
 /// How long the launches take, and what bounds them.
 std::string verdict_text(const GroupTime& time, size_t launches);

@@ -13,6 +13,7 @@
 #include "gpu/catalog.h"
 #include "gpu/measurements.h"
 #include "report/gpu_pages.h"
+#include "report/html/pages.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/interrupt.h"
@@ -111,11 +112,11 @@ std::string bench_group_names() { return join({gpu::kBenchGroups.begin(), gpu::k
 int bench_command(const BenchOptions& options) {
   const std::vector<std::string> groups = chosen_groups(options.groups);
   Answer answer(options.json_file, {});
-  check_output("--save", options.save_file, {});
-  if (!options.save_file.empty() && options.save_file.lexically_normal() == options.json_file.lexically_normal()) {
-    fail("--save and --json both name {}. Give each its own file.", options.save_file.string());
-  }
-  if (options.save_file == output_path("-")) answer.silence();
+  check_outputs({{"--save", options.save_file}, {"--json", options.json_file}, {"--html", options.html_file}}, {});
+  const std::vector files = {options.save_file, options.json_file, options.html_file};
+  const auto streamed = std::count(files.begin(), files.end(), output_path("-"));
+  if (streamed > 1) fail("only one of --save, --json and --html can go to standard output. Give each its own file.");
+  if (streamed > 0) answer.silence();
 
   catch_interrupts();
   const auto start = std::chrono::steady_clock::now();
@@ -127,6 +128,7 @@ int bench_command(const BenchOptions& options) {
   const bool saves = !options.save_file.empty() && result.gpu.measured;
   if (saves) save_gpu_file(result.gpu, options.save_file);
   answer.save(gpu::bench_to_json(result));
+  if (!options.html_file.empty()) write_file(options.html_file, report::html::bench_page(result));
   answer.print(report::bench_ending(result, answer.terminal()));
   if (saves)
     answer.print(without_control_characters(fmt::format("Saved {}, for --gpu.\n", options.save_file.string())));

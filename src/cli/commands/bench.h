@@ -9,7 +9,7 @@ namespace warpwhy::cli {
 struct BenchOptions {
   std::vector<std::string> groups;  ///< Empty for all.
   int device = 0;
-  std::filesystem::path save_file, json_file;
+  std::filesystem::path save_file, json_file, html_file;
 };
 
 /// "startup, allocation, ...".

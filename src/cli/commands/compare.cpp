@@ -13,6 +13,7 @@
 #include "comparison/to_json.h"
 #include "profile/saved_run.h"
 #include "report/comparing.h"
+#include "report/html/pages.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -185,6 +186,7 @@ int compare_command(const CompareOptions& options) {
   if (choices[0]) result.remarks.push_back(*choices[0]);
   if (choices[1] && choices[1] != choices[0]) result.remarks.push_back(*choices[1]);
   const Render render = [&result](Format format, const report::TerminalOptions& terminal) {
+    if (format == Format::kHtml) return report::html::comparison_page(result);
     return format == Format::kJson ? to_json(result) : report::comparison_report(result, terminal);
   };
   write_outputs(render, options.output, STDOUT_FILENO);

@@ -61,7 +61,7 @@ Saves read_saves(const LaunchOptions& options, const std::vector<KernelArgument>
   std::vector<std::string> taken{options.request.files.front(), options.request.gpu};
   for (const KernelArgument& argument : arguments) taken.push_back(argument.file);
   check_outputs(options.output, taken);
-  taken.insert(taken.end(), {options.output.report_file, options.output.json_file});
+  for (const NamedOutput& output : named_outputs(options.output)) taken.push_back(output.file);
   Saves saves;
   for (const std::string& save : options.saves) {
     const size_t equals = save.find('=');

@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "comparison/to_json.h"
 #include "report/comparing.h"
+#include "report/html/pages.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -65,6 +66,7 @@ int sweep_command(SweepOptions options) {
   const comparison::Sweep sweep = judge_sweep(grid, run_with_status_line(grid, options.plan), command);
   const Render render = [&sweep](Format format, const report::TerminalOptions& terminal) {
     if (format == Format::kCsv) return report::sweep_csv(sweep);
+    if (format == Format::kHtml) return report::html::sweep_page(sweep, terminal.directory);
     return format == Format::kJson ? to_json(sweep) : report::sweep_report(sweep, terminal);
   };
   write_outputs(render, options.output, STDOUT_FILENO);

@@ -57,6 +57,7 @@ Subcommand define_bench() {
             [options](const std::string& text) { options->device = whole_number("--device", text); });
   add_file_option(command, "--save", "Write a GPU file for --gpu", options->save_file);
   add_file_option(command, "--json", "Also save every figure, for scripts (- for standard output)", options->json_file);
+  add_file_option(command, "--html", "Also write the figures as a page with charts", options->html_file);
   command.carry_out = [options](const Subcommand& parsed, const Words& program_arguments) {
     refuse_program_arguments(parsed, program_arguments);
     return bench_command(*options);

@@ -12,6 +12,9 @@ void add_output_options(Subcommand& command, OutputOptions& options) {
       {{"text", Format::kText}, {"json", Format::kJson}, {"csv", Format::kCsv}, {"gpgpusim", Format::kGpgpuSim}});
   add_value(command, "--json", "FILE", "Also save the run, for scripts and for `warpwhy report`",
             [&options](const std::string& text) { options.json_file = output_path(not_empty("--json", text)); });
+  add_file_option(command, "--html", "Also write the report as one page with charts, for a browser", options.html_file);
+  add_file_option(command, "--trace", "Also write the timeline of calls, copies and kernels, for Perfetto",
+                  options.trace_file);
   add_choice(command, "--fail-on", "Exit with status 123 if a finding is this grave or graver", options.fail_on,
              {{"error", profile::Severity::kError}, {"warning", profile::Severity::kWarning}});
 }
@@ -19,6 +22,7 @@ void add_output_options(Subcommand& command, OutputOptions& options) {
 void add_study_output_options(Subcommand& command, OutputOptions& options,
                               const std::vector<std::pair<std::string, Format>>& formats) {
   add_output_options(command, options);
+  command.remove("--trace");
   command.remove("--format");
   add_choice(command, "--format", "The report's format (default: text)", options.format, formats);
   command.option("--json").help = "Also save the figures and verdicts, for scripts";

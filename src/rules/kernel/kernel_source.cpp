@@ -4,22 +4,6 @@
 
 namespace warpwhy::rules {
 
-std::string kernel_text(const profile::Profile& profile, const profile::Kernel& kernel) {
-  auto held = std::partition_point(profile.source_text.begin(), profile.source_text.end(), [&](const auto& line) {
-    return std::tie(line.file, line.line) < std::tie(kernel.source.file, kernel.source.line);
-  });
-  std::string text;
-  for (int line = kernel.source.line;
-       held != profile.source_text.end() && held->line == line && held->file == kernel.source.file; ++held, ++line) {
-    text += held->text + '\n';
-  }
-  const std::vector<CodeToken> tokens = code_tokens(text);
-  const size_t end = function_end(tokens, 0);
-  if (end == tokens.size()) return {};
-  text.resize(tokens[end].text.data() + 1 - text.data());
-  return text;
-}
-
 bool kernel_mentions(const Case& where, std::string_view name) {
   const std::string text = kernel_text(where.profile, where.kernel);
   const std::vector<CodeToken> tokens = code_tokens(text);

@@ -1,17 +1,14 @@
 // A kernel's own text, for the rules that read it or fit their advice to it.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "profile/source_files.h"
 #include "rules/rule.h"
 #include "support/code_tokens.h"
 
 namespace warpwhy::rules {
-
-/// From the kernel's first line, which is line 1 of the text, to its last. Empty where the profile does not hold it.
-std::string kernel_text(const profile::Profile& profile, const profile::Kernel& kernel);
 
 bool kernel_mentions(const Case& where, std::string_view name);
 

@@ -1,0 +1,31 @@
+// The frame that all pages share.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/html/node.h"
+
+namespace warpwhy::report::html {
+
+class Document {
+ public:
+  /// `command` is warpwhy's, and `subject` what it was given.
+  Document(std::string_view command, std::string_view subject);
+
+  /// What stands under the title.
+  void add_opening(const Node& content) { opening_.add(content); }
+  /// Also gives it a link in the bar at the top. A section without content is left out.
+  void add_section(std::string_view id, std::string_view heading, const Node& content);
+
+  std::string text() const;
+
+ private:
+  std::string command_, subject_;
+  Node opening_, sections_, links_;
+};
+
+/// style.css, which the build embeds.
+std::string_view style_sheet();
+
+}  // namespace warpwhy::report::html

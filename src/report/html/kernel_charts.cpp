@@ -1,0 +1,104 @@
+#include "report/html/kernel_charts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu/occupancy_changes.h"
+#include "profile/cause_words.h"
+#include "report/html/parts.h"
+#include "report/html/plot.h"
+#include "support/wording.h"
+
+namespace warpwhy::report::html {
+namespace {
+
+Node roofline_plot(const Throughput& done) {
+  const double gflops = done.operations / done.time_ns, ridge = done.peak_gflops / done.peak_gb_per_s;
+  const double intensity = done.dram_bytes > 0 ? done.operations / done.dram_bytes : 10 * ridge;
+  const Scale x = logarithmic_scale("FLOP for each byte of DRAM", std::min(intensity / 2, ridge / 20),
+                                    std::max(2 * intensity, 4 * ridge));
+  const double roof_start = x.low * done.peak_gb_per_s;
+  Plot plot(x, logarithmic_scale(done.is_double ? "FP64 GFLOP/s" : "FP32 GFLOP/s", std::min(gflops / 2, roof_start),
+                                 1.2 * done.peak_gflops));
+  plot.add_line({{x.low, roof_start}, {ridge, done.peak_gflops}, {x.high, done.peak_gflops}}, "roof");
+  const std::string rate = rate_figure(gflops) + " GFLOP/s";
+  const PlotPoint point{done.dram_bytes > 0 ? intensity : x.high, gflops, rate, "chosen"};
+  plot.add_line({{point.x, gflops}, {point.x, std::min(done.peak_gflops, point.x * done.peak_gb_per_s)}}, "guide");
+  plot.add_dot(point);
+  plot.add_label(point, rate);
+  return plot.draw();
+}
+
+}  // namespace
+
+Node bounds_chart(const KernelEntry& entry) {
+  constexpr size_t kMostBounds = 6;
+  if (entry.time.prediction == nullptr) return {};
+  const std::vector<profile::Bound>& bounds = entry.time.prediction->bounds;
+  double longest = 0;
+  for (const profile::Bound& bound : bounds) longest = std::max(longest, bound.time_ns);
+  Node bars("div.bars");
+  for (size_t at = 0; at < std::min(bounds.size(), kMostBounds); ++at) {
+    bars.add(labelled_bar(run_of(profile::limit_words(bounds[at].limit)),
+                          bar(bounds[at].time_ns / longest, at == 0 ? "hot" : ""), duration_text(bounds[at].time_ns)));
+  }
+  return figure("What bounds it", "predicted", bars, "The time that the launch would take if nothing else took any.");
+}
+
+Node stall_chart(const KernelEntry& entry) {
+  if (entry.time.prediction == nullptr) return {};
+  Node bars("div.bars");
+  for (const profile::StallShare& stall : entry.time.prediction->stalls) {
+    bars.add(labelled_bar(run_of(profile::stall_words(stall.stall)), bar(stall.share, bars.has_content() ? "" : "hot"),
+                          percent_text(stall.share)));
+  }
+  return bars.has_content() ? figure("Why warps stall", "predicted", bars, "Shares of all the warps' cycles.") : Node();
+}
+
+Node roofline_chart(const profile::Profile& profile, const KernelEntry& entry) {
+  const std::optional<Throughput> done =
+      entry.time.costliest != nullptr ? throughput_of(profile, *entry.time.costliest) : std::nullopt;
+  if (!done || done->peak_gb_per_s <= 0) return {};
+  const double gb_per_s = done->dram_bytes / done->time_ns;
+  if (done->operations <= 0 || done->peak_gflops <= 0) {
+    const Node used = labelled_bar(run_of("DRAM, of ", rate_figure(done->peak_gb_per_s), " GB/s"),
+                                   bar(gb_per_s / done->peak_gb_per_s), rate_figure(gb_per_s) + " GB/s");
+    return figure("Roofline", "predicted", tag("div.bars", used),
+                  "With no FP32 or FP64 work, only the roof of bandwidth applies.");
+  }
+  return figure(
+      "Roofline", "predicted", roofline_plot(*done),
+      fmt::format("The roof is calculated: {} GB/s and {} GFLOP/s. {}", rate_figure(done->peak_gb_per_s),
+                  rate_figure(done->peak_gflops),
+                  done->dram_bytes > 0
+                      ? fmt::format("The launch does {} FLOP a byte.", rate_figure(done->operations / done->dram_bytes))
+                      : "The caches serve all of the launch's data, so it lies at the right edge."));
+}
+
+Node occupancy_chart(const profile::Profile& profile, const KernelEntry& entry) {
+  constexpr int kThreadsBetweenTicks = 128, kMostThreads = 4096;
+  const gpu::BlockNeeds needs = profile::block_needs(profile, *entry.largest);
+  const int most_threads = profile.gpu.limits.threads_per_block;
+  if (most_threads <= 0 || most_threads > kMostThreads) return {};
+  Scale x{"threads in a block", 0, static_cast<double>(most_threads)};
+  for (int threads = 0; threads <= most_threads; threads += kThreadsBetweenTicks) {
+    x.ticks.push_back({static_cast<double>(threads), std::to_string(threads)});
+  }
+  Plot plot(x, linear_scale("occupancy in theory", 1, percent_text));
+  std::vector<PlotPoint> curve;
+  for (const gpu::OccupancyChange& size : gpu::by_block_size(profile.gpu, needs)) {
+    curve.push_back({static_cast<double>(size.needs.threads), size.result.fraction});
+  }
+  plot.add_line(curve, series_colour(0));
+  const double fraction = gpu::occupancy(profile.gpu, needs).fraction;
+  const PlotPoint own{static_cast<double>(needs.threads), fraction,
+                      fmt::format("{} with {}", percent_text(fraction), count_of(needs.threads, "thread")), "chosen"};
+  plot.add_dot(own);
+  plot.add_label(own, own.tip);
+  return figure("Occupancy against block size", "calculated", plot.draw(),
+                needs.registers_per_thread > 0 ? "With the same registers and shared memory. More is not always faster."
+                                               : "An upper bound, because the kernel's registers are unknown.");
+}
+
+}  // namespace warpwhy::report::html

@@ -1,0 +1,14 @@
+// The charts of a kernel. Each is nothing where the run lacks its figures.
+#pragma once
+
+#include "report/html/node.h"
+#include "report/kernel_entries.h"
+
+namespace warpwhy::report::html {
+
+Node bounds_chart(const KernelEntry& entry);
+Node stall_chart(const KernelEntry& entry);
+Node roofline_chart(const profile::Profile& profile, const KernelEntry& entry);
+Node occupancy_chart(const profile::Profile& profile, const KernelEntry& entry);
+
+}  // namespace warpwhy::report::html

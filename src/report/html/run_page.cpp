@@ -1,0 +1,184 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "profile/cause_words.h"
+#include "profile/run_time.h"
+#include "report/html/document.h"
+#include "report/html/kernel_charts.h"
+#include "report/html/pages.h"
+#include "report/html/parts.h"
+#include "report/html/run_listings.h"
+#include "report/html/timeline_chart.h"
+#include "report/run_words.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report::html {
+namespace {
+
+using profile::Profile;
+using Entries = std::vector<KernelEntry>;
+
+constexpr size_t kMostKernelCards = 100, kMostOpenKernels = 3, kMostKernelRows = 500, kMostShownRemarks = 100;
+constexpr int kKernelNameColumns = 70;
+
+std::string kernel_id(size_t position) { return fmt::format("kernel-{}", position + 1); }
+
+std::string short_kernel_name(const Profile& profile, const KernelEntry& entry) {
+  return shorten_name(profile.kernels[entry.largest->kernel].name, kKernelNameColumns);
+}
+
+/// Whether the entries' times are "predicted", "measured" or both; empty if they have none.
+std::string basis_of_times(const Entries& entries) {
+  std::set<std::string> sources;
+  for (const KernelEntry& entry : entries) {
+    if (entry.time.costliest != nullptr) sources.emplace(profile::time_source(*entry.time.costliest));
+  }
+  return listed({sources.begin(), sources.end()});
+}
+
+/// How the run went, the first of its findings, and the kernel that takes the longest.
+Node run_verdict(const Profile& profile, const Entries& entries, std::string_view directory) {
+  Node verdict = tag("div.verdict", tag("p.headline", outcome_text(profile)));
+  const bool ended_well = profile.ending == profile::Ending::kExited || profile.ending == profile::Ending::kStopped;
+  const bool has_findings = !profile.findings.empty();
+  verdict.add_class(!ended_well ? "error" : has_findings ? severity_name(profile.findings[0].severity) : "");
+  if (!profile.failure.empty()) verdict.add(preformatted(profile.failure));
+  if (const profile::SourceLine call = profile::host_line(profile, profile.failure_site); !call.file.empty()) {
+    verdict.add(tag("p", "The host's call is at ", tag("span.place", place_text(call, directory)), "."));
+  }
+  if (has_findings && profile.findings[0].severity != profile::Severity::kNote) {
+    const profile::Finding& first = profile.findings[0];
+    verdict.add(tag("p", "Start with this: ", link_to(finding_id(0), prose(first.message)),
+                    first.speedup ? ". With it mended, the work that it slows is " + gain_text(*first.speedup) : "",
+                    "."));
+  }
+  const auto longest = std::max_element(entries.begin(), entries.end(), [](const KernelEntry& a, const KernelEntry& b) {
+    return a.time.total_ns < b.time.total_ns;
+  });
+  if (longest != entries.end() && longest->time.costliest != nullptr) {
+    verdict.add(tag("p", tag("code", short_kernel_name(profile, *longest)),
+                    entries.size() > 1 ? " takes the longest: " : " takes ",
+                    verdict_text(longest->time, longest->launches.size()), "."));
+  }
+  return verdict;
+}
+
+Node run_tiles(const Profile& profile, const Entries& entries) {
+  const profile::RunTime time = profile::run_time(profile);
+  Node tiles("div.tiles");
+  if (time.kernels_ns > 0) tiles.add(tile("in kernels", duration_text(time.kernels_ns), basis_of_times(entries)));
+  if (time.transfers_ns > 0)
+    tiles.add(tile("in copies and memsets", duration_text(time.transfers_ns), profile::timeline_source(profile)));
+  if (time.start_up_ns() > 0)
+    tiles.add(tile("starting CUDA", duration_text(time.start_up_ns()), profile::timeline_source(profile)));
+  return tiles.add(
+      tile(profile.launches.size() == 1 ? "launch" : "launches", with_commas(profile.launches.size()), "counted"));
+}
+
+Node run_remarks(const Profile& profile) {
+  Node remarks;
+  for (size_t at = 0; at < std::min(profile.remarks.size(), kMostShownRemarks); ++at) {
+    const profile::Remark& remark = profile.remarks[at];
+    const Node kernel =
+        remark.kernel.empty() ? Node() : run_of(tag("code", shorten_name(remark.kernel, kKernelNameColumns)), ": ");
+    remarks.add(tag("p", kernel, prose(remark.text)));
+  }
+  if (const std::string advice = line_information_advice(profile); !advice.empty())
+    remarks.add(tag("p", prose(advice)));
+  if (!remarks.has_content()) return {};
+  return callout("note", remarks.add(omission(profile.remarks.size(), kMostShownRemarks, "remark")));
+}
+
+Node kernel_overview(const Profile& profile, const Entries& entries) {
+  if (entries.size() < 2) return {};
+  const auto heading = [](std::string_view name, std::string_view basis) {
+    return tag("th", name, tag("small", basis).add_class(basis));
+  };
+  Node table = tag(
+      "table", tag("tr", tag("th.text", "kernel"), tag("th"), heading("time", basis_of_times(entries)),
+                   heading("launches", "counted"), heading("warp instructions", "counted"), heading("lanes", "counted"),
+                   heading("occupancy", "calculated"), heading("bound by", "predicted").add_class("text")));
+  double longest = 0;
+  for (const KernelEntry& entry : entries) longest = std::max(longest, entry.time.total_ns);
+  for (size_t position = 0; position < std::min(entries.size(), kMostKernelRows); ++position) {
+    const KernelEntry& entry = entries[position];
+    const Node name = tag("span.place", short_kernel_name(profile, entry));
+    Node row = tag("tr", tag("td.text", position < kMostKernelCards ? link_to(kernel_id(position), name) : name),
+                   tag("td.room", bar(entry.time.total_ns / longest, entry.flagged ? "hot" : "")));
+    for (const std::string& cell : kernel_cells(profile, entry)) row.add(tag("td", cell));
+    const profile::Prediction* prediction = entry.time.prediction;
+    table.add(row.add(tag("td.text", prediction != nullptr && !prediction->bounds.empty()
+                                         ? profile::limit_words(prediction->bounds[0].limit)
+                                         : "")));
+  }
+  return card_of(run_of(scrolling(table).add_class("tall"), omission(entries.size(), kMostKernelRows, "kernel"),
+                        tag("p.faint",
+                            "A kernel has a row for each shape of its launches, unless it has many. Those with a "
+                            "warning or an error come first, in orange.")));
+}
+
+Node kernel_card(const Profile& profile, const KernelEntry& entry, const Listing& listing, std::string_view directory) {
+  const profile::Kernel& kernel = profile.kernels[entry.largest->kernel];
+  const profile::SourceLine call = profile::host_line(profile, entry.largest->host_site);
+  Node labels("span.labels");
+  if (!kernel.source.file.empty()) labels.add(tag("span.place", place_text(kernel.source, directory)));
+  if (!call.file.empty()) labels.add(tag("span", "launched at ", tag("span.place", place_text(call, directory))));
+  const std::string name = short_kernel_name(profile, entry);
+  Node summary = tag("summary", tag("span.title", tag("strong.place", name), labels));
+  if (entry.time.costliest != nullptr) {
+    summary.add(tag("span.aside", duration_text(entry.time.total_ns), " ",
+                    basis_tags(profile::time_source(*entry.time.costliest))));
+  }
+  std::vector<Fact> facts = kernel_facts(profile, entry);
+  constexpr int kLongestFullName = 2000;
+  if (name != printable(kernel.name)) facts.insert(facts.begin(), {"name", cut_to(kernel.name, kLongestFullName)});
+  Node body = tag("div.body", fact_list(facts), draw_listing(profile, listing, directory),
+                  tag("div.charts", bounds_chart(entry), stall_chart(entry), roofline_chart(profile, entry),
+                      occupancy_chart(profile, entry)));
+  if (entry.launches.size() > 1 && entry.time.prediction != nullptr) {
+    body.add(
+        tag("p.faint", "Counts are of all these launches; predicted shares and rates are those of the costliest."));
+  }
+  return tag("details.card", summary, body);
+}
+
+Node kernel_cards(const Profile& profile, const Entries& entries, const RunListings& listings,
+                  std::string_view directory) {
+  Node cards = run_of(kernel_overview(profile, entries));
+  for (size_t position = 0; position < listings.kernels.size(); ++position) {
+    Node card = kernel_card(profile, entries[position], listings.kernels[position], directory);
+    if (position < kMostOpenKernels) card.set("open", "");
+    cards.add(card.set("id", kernel_id(position)));
+  }
+  return cards.add(omission(entries.size(), kMostKernelCards, "kernel"));
+}
+
+Node timeline_card(const Profile& profile, std::string_view directory) {
+  const Node chart = timeline_chart(profile, directory);
+  if (!chart.has_content()) return {};
+  return card_of(run_of(tag("p.faint", "These times are ", run_time_scope(profile), "."),
+                        profile.calls.empty() ? Node() : fact_list(run_time_facts(profile, directory)), chart));
+}
+
+}  // namespace
+
+std::string run_page(const Profile& profile, std::string_view directory) {
+  Entries entries = kernel_entries(profile);
+  put_weightiest_first(entries);
+  const RunListings listings = list_run(profile, std::span(entries).first(std::min(entries.size(), kMostKernelCards)));
+
+  Document document("run", join(profile.command, " "));
+  document.add_opening(run_of(run_verdict(profile, entries, directory), run_tiles(profile, entries),
+                              tag("p.faint", capitalised(heading_text(profile)))));
+  document.add_section("findings", "Findings", finding_cards(profile, listings.links, directory));
+  document.add_section("remarks", "Remarks", run_remarks(profile));
+  document.add_section("kernels", "Kernels", kernel_cards(profile, entries, listings, directory));
+  document.add_section("timeline", "Timeline", timeline_card(profile, directory));
+  document.add_section("host", "Host code", card_of(draw_listing(profile, listings.host, directory)));
+  return document.text();
+}
+
+}  // namespace warpwhy::report::html

@@ -1,0 +1,126 @@
+#include "report/run_words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <set>
+
+#include "profile/fields.h"
+#include "report/times.h"
+#include "support/text.h"
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+using profile::Ending;
+using profile::Finding;
+using profile::Profile;
+using profile::Severity;
+
+std::string findings_tally(const Profile& profile) {
+  std::vector<std::string> counts;
+  const auto tally = [&](Severity severity, std::string_view noun) {
+    const auto count =
+        std::count_if(profile.findings.begin(), profile.findings.end(),
+                      [severity](const profile::Finding& finding) { return finding.severity == severity; });
+    if (count > 0) counts.push_back(count_of(count, noun));
+  };
+  tally(Severity::kError, "error");
+  tally(Severity::kWarning, "warning");
+  tally(Severity::kNote, "note");
+  return counts.empty() ? "No findings." : join(counts, ", ") + ".";
+}
+
+std::string signal_text(int exit_code) {
+  constexpr int kSignalBase = 128;
+  if (exit_code <= kSignalBase || exit_code >= kSignalBase + NSIG) return "a signal";
+  const int signal = exit_code - kSignalBase;
+  const char* name = ::strsignal(signal);  // NOLINT(concurrency-mt-unsafe): reports are written by one thread.
+  return fmt::format("signal {} ({})", signal, name);
+}
+
+std::string ending_text(const Profile& profile) {
+  const std::string_view partial = profile.launches.empty() ? "." : "; the launches that had finished are shown.";
+  switch (profile.ending) {
+    case Ending::kExited: break;
+    case Ending::kSignalled:
+      return fmt::format("The program was ended by {}{}", signal_text(profile.exit_code), partial);
+    case Ending::kInterrupted: return fmt::format("The run was interrupted{}", partial);
+    case Ending::kTimedOut: return fmt::format("The run reached its --timeout{}", partial);
+    case Ending::kStopped: return fmt::format("The run was ended by --stop-after{}", partial);
+    case Ending::kFailed: return fmt::format("warpwhy could not finish the run{}", partial);
+  }
+  return fmt::format("The program exited with status {}.", profile.exit_code);
+}
+
+}  // namespace
+
+std::string gpu_text(std::string_view name, bool simulated) {
+  return fmt::format("{}{}", simulated ? "a simulated " : "", name);
+}
+
+std::string heading_text(const Profile& profile) {
+  const bool simulated = profile.backend == "sim";
+  const std::string where = gpu_text(profile.gpu.name, simulated);
+  if (profile.launches.empty()) {
+    return fmt::format(
+        "no launch was recorded on {}.{}", where,
+        simulated && !profile.calls.empty() ? " The program's host timers measure the simulator, not a GPU." : "");
+  }
+  return fmt::format(
+      "{} of {} on {}.{}{}", count_of(profile.launches.size(), "launch"), count_of(profile.kernels.size(), "kernel"),
+      where,
+      simulated
+          ? " Work was counted on the simulator, and times, rates and hits are predicted. CUDA events read those "
+            "times; the program's host timers measure the simulator instead."
+          : " Times were measured. Work was counted, and its cost predicted, by replaying launches on the simulator.",
+      trust_text(profile));
+}
+
+std::string outcome_text(const Profile& profile) {
+  const bool nothing_examined = profile.launches.empty() && profile.findings.empty();
+  return (nothing_examined ? "" : findings_tally(profile) + " ") + ending_text(profile);
+}
+
+std::string line_information_advice(const Profile& profile) {
+  const auto has_lines = [](const profile::Execution& execution) {
+    return std::any_of(execution.lines.begin(), execution.lines.end(),
+                       [](const profile::LineCounters& line) { return !line.source.file.empty(); });
+  };
+  const auto lacks_line = [](const Finding& finding) { return finding.source.file.empty(); };
+  if (!profile.executions.empty() && std::none_of(profile.executions.begin(), profile.executions.end(), has_lines)) {
+    return "No kernel has a line in your files. Unless they are all a library's, compile with `nvcc -g -lineinfo` to "
+           "see "
+           "what each line costs, or give warpwhy the source files.";
+  }
+  if (std::none_of(profile.findings.begin(), profile.findings.end(), lacks_line)) return {};
+  return "Some findings have no line. Compile with `nvcc -g -lineinfo`, and do not strip the program.";
+}
+
+std::string_view severity_name(Severity severity) {
+  return enum_names(profile::Type<Severity>{}).at(static_cast<size_t>(severity));
+}
+
+std::string gain_text(double speedup) {
+  return fmt::format("{:.{}f} times as fast (predicted)", speedup, speedup < 1.15 ? 2 : 1);
+}
+
+std::string launches_context(const Profile& profile, const Finding& finding, int name_columns) {
+  if (finding.launches.empty()) return {};
+  std::set<int> kernels;
+  for (const int position : finding.launches) kernels.insert(profile.launches[position].kernel);
+  const int kernel = profile.launches[finding.launches.front()].kernel;
+  std::string text = "in " + shorten_name(profile.kernels[kernel].name, name_columns);
+  if (kernels.size() > 1) return fmt::format("{} and {}", text, count_of(kernels.size() - 1, "other kernel"));
+
+  const auto all = std::count_if(profile.launches.begin(), profile.launches.end(),
+                                 [kernel](const profile::Launch& launch) { return launch.kernel == kernel; });
+  if (all == 1) return text;
+  if (all == std::ssize(finding.launches)) return fmt::format("{}, all {} launches", text, with_commas(all));
+  return fmt::format("{}, {} of its {} launches", text, with_commas(finding.launches.size()), with_commas(all));
+}
+
+}  // namespace warpwhy::report

@@ -1,0 +1,33 @@
+// What every report says of a run as a whole, and of a finding.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/profile.h"
+#include "report/page.h"
+
+namespace warpwhy::report {
+
+/// "a simulated NVIDIA H100".
+std::string gpu_text(std::string_view name, bool simulated);
+
+/// What ran where, and where the figures come from. It begins in lower case.
+std::string heading_text(const profile::Profile& profile);
+/// How many findings there are, and how the run ended.
+std::string outcome_text(const profile::Profile& profile);
+/// Empty unless lines are missing.
+std::string line_information_advice(const profile::Profile& profile);
+
+/// Where the whole run's time went, and what that covers.
+std::vector<Fact> run_time_facts(const profile::Profile& profile, std::string_view directory);
+std::string_view run_time_scope(const profile::Profile& profile);
+std::string_view overhead_words(profile::OverheadKind kind);
+
+std::string_view severity_name(profile::Severity severity);
+std::string gain_text(double speedup);
+/// "in copy, 2 of its 6 launches".
+std::string launches_context(const profile::Profile& profile, const profile::Finding& finding, int name_columns);
+
+}  // namespace warpwhy::report
