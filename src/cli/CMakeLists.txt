@@ -1,13 +1,8 @@
 warpwhy_layer(cli USES binary ptx trace rules report)
-set_source_files_properties(options/parser.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPWHY_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O0) # CLI11 takes three times as long to compile when optimised.
-set_source_files_properties(compile/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS WARPWHY_BUILD_NVCC="${WARPWHY_NVCC}")
-if(WARPWHY_CUPTI_INCLUDE_DIR)
-  cmake_path(GET WARPWHY_CUPTI_INCLUDE_DIR PARENT_PATH cupti_root)
-endif()
-set_source_files_properties(installation.cpp run/cupti.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPWHY_BUILD_CUPTI_ROOT="${cupti_root}")
+target_compile_definitions(warpwhy_cli PRIVATE WARPWHY_VERSION="${PROJECT_VERSION}"
+  WARPWHY_HAS_TRACER=$<BOOL:${WARPWHY_CUPTI_INCLUDE_DIR}>)
+# CLI11 takes three times as long to compile when optimised.
+set_source_files_properties(options/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(warpwhy main.cpp)
 target_link_libraries(warpwhy PRIVATE warpwhy_cli)
@@ -23,3 +18,8 @@ file(GLOB_RECURSE legacy_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR
 foreach(file ${legacy_headers})
   configure_file(${PROJECT_SOURCE_DIR}/src/${file} ${PROJECT_BINARY_DIR}/share/warpwhy/${file} COPYONLY)
 endforeach()
+
+# The manual page and the shells' completions come from the executable.
+add_custom_command(TARGET warpwhy POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DWARPWHY=$<TARGET_FILE:warpwhy> -DSHARE=${PROJECT_BINARY_DIR}/share
+    -P ${PROJECT_SOURCE_DIR}/cmake/WriteReference.cmake)

@@ -38,6 +38,8 @@ int run_command_line(std::vector<std::string> words) {
                                    define_bench(),
                                    define_compare(),
                                    define_sweep()};
+  commands.push_back(define_completion(commands));
+  commands.push_back(define_manual(commands));
   const Subcommand* chosen = parse_command_line(commands, words);
   return chosen != nullptr ? chosen->carry_out(*chosen, program_arguments) : 0;
 }

@@ -9,7 +9,8 @@ std::filesystem::path installed(const std::string& relative) {
   std::filesystem::path path = installation_root() / relative;
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
     fail(
-        "{} is missing\nwarpwhy needs its lib and share folders beside bin. Move or link them together, or run `make`.",
+        "{} is missing\nwarpwhy needs its lib and share folders beside bin. Move or link them together, or install "
+        "warpwhy again.",
         path.string());
   }
   return path;
@@ -24,10 +25,10 @@ std::filesystem::path installation_root() {
 std::filesystem::path bench_executable() { return installed("lib/warpwhy/warpwhy-bench"); }
 
 std::filesystem::path tracer_library() {
-  if (std::string_view(WARPWHY_BUILD_CUPTI_ROOT).empty()) {
+  if (!WARPWHY_HAS_TRACER) {
     fail(
-        "this warpwhy was built without CUPTI's headers, and so has no tracer\nRun `make` in its checkout, which "
-        "fetches them.");
+        "this warpwhy was built without CUPTI's headers, and so has no tracer\nBuild it again with `make` or with pip, "
+        "which both fetch them.");
   }
   return installed("lib/warpwhy/libwarpwhy_tracer.so");
 }

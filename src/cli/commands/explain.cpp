@@ -97,6 +97,12 @@ bool is_near_miss(const std::string& typed, const std::string& id) {
 
 }  // namespace
 
+std::vector<std::string> rule_ids() {
+  std::vector<std::string> ids;
+  for (const RulePage& rule : read_rule_pages()) ids.push_back(rule.id);
+  return ids;
+}
+
 int explain_command(const ExplainOptions& options) {
   const std::vector<RulePage> rules = read_rule_pages();
   const std::string wanted = as_rule_id(options.rule);

@@ -86,7 +86,11 @@ std::optional<std::vector<std::string>> files_read(const CompileJob& job, const 
   std::string message =
       fmt::format("nvcc could not compile {}:\n{}", join(job.files, " "), trim(run.output + run.errors));
   if (run.status.signal != 0) message += fmt::format("\nnvcc was ended by signal {}.", run.status.signal);
-  if (!find_on_path("g++")) message += "\nnvcc needs a host compiler, and there is no g++ in $PATH. Install it.";
+  if (!find_on_path("g++")) {
+    message +=
+        "\nnvcc needs a host compiler, and there is no g++ in $PATH. Install it: `sudo apt install g++` on Debian and "
+        "Ubuntu.";
+  }
   throw Error(message + compile_hints(run.output + run.errors, job.options.legacy));
 }
 

@@ -51,6 +51,10 @@ For a cudaArray, use cudaResourceTypeArray and res.array.array; the filter and a
 constexpr std::string_view kSamplesHelperHint =
     "\nThe helper_*.h headers are from NVIDIA's cuda-samples, not from CUDA. Name their Common folder with -I.";
 
+constexpr std::string_view kCurandHint =
+    "\nThis CUDA lacks cuRAND's headers. If pip installed it, add them with the same pip: `pip install "
+    "'cuda-toolkit[curand]==13.0.*'`.";
+
 /// nvcc also quotes source lines and prints warnings, in which a sign means nothing. gcc's quotes depend on the locale.
 std::string error_lines(std::string_view messages) {
   std::string errors;
@@ -90,6 +94,7 @@ std::string compile_hints(std::string_view messages, bool legacy) {
                 {"helper_cuda.h", "helper_functions.h", "helper_timer.h", "helper_string.h", "helper_math.h"})) {
     hints += kSamplesHelperHint;
   }
+  if (shows_any(errors, {"curand_kernel.h: "})) hints += kCurandHint;
   return hints;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/installation.h"
 #include "cli/workspace.h"
 #include "gpu/architecture.h"
+#include "support/backslashes.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -40,19 +41,10 @@ void replace_native(std::vector<std::string>& flags, const std::string& architec
   }
 }
 
-std::string escaped(std::string_view text, std::string_view special) {
-  std::string result;
-  for (const char c : text) {
-    if (special.find(c) != std::string_view::npos) result += '\\';
-    result += c;
-  }
-  return result;
-}
-
 std::string definition_flag(const std::string& definition) {
   if (definition.find('\n') != std::string::npos) fail("-D {}: a macro cannot hold a line break", definition);
-  const std::string for_shell = escaped(definition, "$`\\");
-  return "-D" + escaped(for_shell, ",\"\\");
+  const std::string for_shell = backslashed(definition, "$`\\");
+  return "-D" + backslashed(for_shell, ",\"\\");
 }
 
 void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
@@ -144,7 +136,8 @@ void NvccCommand::add_file(const std::string& file, std::vector<std::string>& in
     fs::create_symlink(absolute, copy);
   } else {
     if (file.find('\n') != std::string::npos) fail("nvcc cannot compile {}: its name holds a line break", file);
-    write_file(copy, fmt::format("#line 1 \"{}\"\n{}", escaped(absolute.native(), "\"\\"), decode_text_file(contents)));
+    write_file(copy,
+               fmt::format("#line 1 \"{}\"\n{}", backslashed(absolute.native(), "\"\\"), decode_text_file(contents)));
     include_folders.insert(include_folders.begin(), absolute.parent_path());
   }
   list.push_back(copy);

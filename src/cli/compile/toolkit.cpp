@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cli/cuda_folders.h"
 #include "cli/installation.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -14,31 +15,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Where NVIDIA's wheels put nvcc, under the folder that they were installed to.
-fs::path nvcc_from_wheels(const fs::path& packages) {
-  return packages / fmt::format("nvidia/cu{}/bin/nvcc", kCudaMajor);
+std::vector<fs::path> compilers_under(std::vector<fs::path> roots) {
+  for (fs::path& root : roots) root /= "bin/nvcc";
+  return roots;
 }
 
 std::vector<fs::path> usual_places() {
-  std::vector<fs::path> places;
-  if (const std::optional<fs::path> on_path = find_on_path("nvcc")) places.push_back(*on_path);
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const std::optional<std::string> root = environment_variable(variable))
-      places.emplace_back(*root + "/bin/nvcc");
-  }
-  places.emplace_back("/usr/local/cuda/bin/nvcc");
-  places.push_back(nvcc_from_wheels(installation_root().parent_path() / ".toolkit/cuda"));
-  places.emplace_back(WARPWHY_BUILD_NVCC);
-  return places;
-}
-
-std::vector<fs::path> python_places() {
-  if (!find_on_path("python3")) return {};
-  const CapturedRun python = run_captured({.arguments = {"python3", "-c", "import sys; print(*sys.path, sep='\\n')"}});
-  std::vector<fs::path> places;
-  for (const std::string_view folder : split_lines(python.output)) {
-    if (!folder.empty()) places.push_back(nvcc_from_wheels(folder));
-  }
+  std::vector<fs::path> places = compilers_under(cuda_roots());
+  if (const std::optional<fs::path> on_path = find_on_path("nvcc")) places.insert(places.begin(), *on_path);
   return places;
 }
 
@@ -89,7 +73,9 @@ Toolkit find_toolkit() {
   for (const int major : {kCudaMajor, kOlderCudaMajor}) {
     std::optional<Toolkit> toolkit =
         first_usable(chosen ? std::vector<fs::path>{*chosen} : usual_places(), major, rejected);
-    if (!toolkit && !chosen && major == kCudaMajor) toolkit = first_usable(python_places(), major, rejected);
+    if (!toolkit && !chosen && major == kCudaMajor) {
+      toolkit = first_usable(compilers_under(python_cuda_roots()), major, rejected);
+    }
     if (toolkit) return *toolkit;
   }
   if (chosen) {
@@ -98,9 +84,8 @@ Toolkit find_toolkit() {
   }
   fail(
       "cannot find the nvcc of CUDA {0} or {2}, which compiles source files{1}\n"
-      "Put it in $PATH, set CUDA_HOME, run `make` in warpwhy's checkout, or get it without a GPU or root:\n"
-      "  pip install 'cuda-toolkit[nvcc,cccl]=={0}.0.*'",
-      kCudaMajor, rejected, kOlderCudaMajor);
+      "Put it in $PATH, set CUDA_HOME, or get it without a GPU or root:\n  {3}",
+      kCudaMajor, rejected, kOlderCudaMajor, cuda_download_command());
 }
 
 int target_capability(const Toolkit& toolkit, int gpu_capability) {

@@ -15,8 +15,8 @@ struct Toolkit {
   std::filesystem::path root() const { return nvcc.parent_path().parent_path(); }
 };
 
-/// The nvcc that $WARPWHY_NVCC names, or else the first of CUDA 13, or failing that of CUDA 12, in $PATH, $CUDA_HOME,
-/// /usr/local/cuda, the checkout's .toolkit and Python's packages. Throws Error, with the way to get one.
+/// The nvcc that $WARPWHY_NVCC names, or else the first of CUDA 13, or failing that of CUDA 12, in $PATH and in the
+/// roots of cli/cuda_folders.h. Throws Error, with the way to get one.
 Toolkit find_toolkit();
 
 /// The capability to compile for: the GPU's own, the nearest below it, or the oldest that nvcc has.

@@ -23,4 +23,8 @@ Subcommand define_bench();
 Subcommand define_compare();
 Subcommand define_sweep();
 
+// Descriptions of `all` the commands, themselves included: reference_commands.cpp.
+Subcommand define_completion(const std::vector<Subcommand>& all);
+Subcommand define_manual(const std::vector<Subcommand>& all);
+
 }  // namespace warpwhy::cli

@@ -28,11 +28,8 @@ void add_simulation_options(Subcommand& command, SimulationOptions& options) {
   add_value(
       command, "--timeout", "SECONDS", "End the program after this long, and report what had finished",
       [&options](const std::string& text) { options.timeout_seconds = positive_number<double>("--timeout", text); });
-  add_value(command, "--cache-control", "none|all", "With all, each launch starts with an empty L2 (default none)",
-            [&options](const std::string& text) {
-              if (text != "none" && text != "all") fail("--cache-control takes none or all, not '{}'", text);
-              options.flushes_caches = text == "all";
-            });
+  add_choice(command, "--cache-control", "With all, each launch starts with an empty L2 (default none)",
+             options.flushes_caches, {{"none", false}, {"all", true}});
   add_value(
       command, "--stop-after", "LAUNCHES", "End the program after this many launches, and report them",
       [&options](const std::string& text) { options.stop_after = positive_number<uint64_t>("--stop-after", text); });
@@ -43,7 +40,7 @@ void add_simulation_options(Subcommand& command, SimulationOptions& options) {
 void add_execution_options(Subcommand& command, RunRequest& request) {
   add_choice(command, "--on", "Where kernels run (default: auto, which is a real GPU if there is one)", request.backend,
              {{"auto", Backend::kAuto}, {"sim", Backend::kSimulator}, {"gpu", Backend::kGpu}});
-  add_value(command, "--gpu", "NAME|FILE", "The GPU to simulate (default: h100)", [&request](const std::string& text) {
+  add_gpu_option(command, "--gpu", "The GPU to simulate (default: h100)", [&request](const std::string& text) {
     request.gpu = not_empty("--gpu", text);
     request.names_gpu = true;
   });

@@ -5,14 +5,15 @@
 #include "cli/commands/device.h"
 #include "cli/options/definitions.h"
 #include "cli/options/values.h"
+#include "gpu/measurements.h"
 
 namespace warpwhy::cli {
 namespace {
 
 void add_gpu_choice(Subcommand& command, GpuChoice& choice) {
-  add_value(command, "--gpu", "NAME|FILE",
-            "A known card, a GPU file or deviceQuery's output (default: this computer's, or h100)",
-            [&choice](const std::string& text) { choice.gpu = not_empty("--gpu", text); });
+  add_gpu_option(command, "--gpu",
+                 "A known card, a GPU file or deviceQuery's output (default: this computer's, or h100)",
+                 [&choice](const std::string& text) { choice.gpu = not_empty("--gpu", text); });
   add_file_option(command, "--json", "Also save the answer, for scripts (- for standard output)", choice.json_file);
 }
 
@@ -51,8 +52,10 @@ Subcommand define_occupancy() {
 Subcommand define_bench() {
   const auto options = std::make_shared<BenchOptions>();
   Subcommand command{"bench", "Measure this computer's GPU"};
-  command.add(
-      {.names = "GROUP", .help = "Any of " + bench_group_names() + " (default: all)", .target = &options->groups});
+  command.add({.names = "GROUP",
+               .help = "Any of " + bench_group_names() + " (default: all)",
+               .target = &options->groups,
+               .suggestions = [] { return Words(gpu::kBenchGroups.begin(), gpu::kBenchGroups.end()); }});
   add_value(command, "--device", "N", "Which GPU, as `warpwhy device` numbers them (default: 0)",
             [options](const std::string& text) { options->device = whole_number("--device", text); });
   add_file_option(command, "--save", "Write a GPU file for --gpu", options->save_file);

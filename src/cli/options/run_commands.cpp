@@ -105,7 +105,10 @@ Subcommand define_report() {
 Subcommand define_explain() {
   const auto options = std::make_shared<ExplainOptions>();
   Subcommand command{"explain", "Show a rule's page, or list the rules"};
-  command.add({.names = "RULE", .help = "As a finding names it: bank-conflict", .target = &options->rule});
+  command.add({.names = "RULE",
+               .help = "As a finding names it: bank-conflict",
+               .target = &options->rule,
+               .suggestions = rule_ids});
   add_file_option(command, "--json", "Also save the page, or all of them (- for standard output)", options->json_file);
   command.carry_out = [options](const Subcommand& parsed, const Words& program_arguments) {
     refuse_program_arguments(parsed, program_arguments);

@@ -17,18 +17,20 @@ void add_input_option(Subcommand& command, std::string& input) {
 }
 
 void add_side_options(Subcommand& command, const std::string& letter, CompareOptions::Own& own) {
-  const auto add = [&](const std::string& name, const char* value_name, const std::string& help,
-                       const ReadValue& read) {
-    add_value(command, fmt::format("--{}-{}", name, letter), value_name,
-              fmt::format("{} for side {} alone", help, letter), [&own, read](const std::string& text) {
-                own.text += (own.text.empty() ? "" : " ") + text;
-                read(text);
-              });
+  const auto name = [&](const char* start) { return fmt::format("--{}-{}", start, letter); };
+  const auto help = [&](const char* start) { return fmt::format("{} for side {} alone", start, letter); };
+  const auto noting = [&own](const ReadValue& read) {
+    return [&own, read](const std::string& text) {
+      own.text += (own.text.empty() ? "" : " ") + text;
+      read(text);
+    };
   };
-  add("flags", "FLAGS", "Flags for nvcc", collect_words(own.nvcc_flags));
-  add("define", "NAME=VALUE", "A macro, which wins over a #define,", collect("--define", own.overrides));
-  add("args", "ARGUMENTS", "More of the program's arguments", collect_words(own.arguments));
-  add("gpu", "NAME|FILE", "The GPU", [&own](const std::string& text) { own.gpu = text; });
+  add_value(command, name("flags"), "FLAGS", help("Flags for nvcc"), noting(collect_words(own.nvcc_flags)));
+  add_value(command, name("define"), "NAME=VALUE", help("A macro, which wins over a #define,"),
+            noting(collect("--define", own.overrides)));
+  add_value(command, name("args"), "ARGUMENTS", help("More of the program's arguments"),
+            noting(collect_words(own.arguments)));
+  add_gpu_option(command, name("gpu"), help("The GPU"), noting([&own](const std::string& text) { own.gpu = text; }));
 }
 
 /// The options that a sweep hands to each point as they stand: whatever it takes so far, but for its own axes.
@@ -59,7 +61,8 @@ void add_axis_options(Subcommand& command, AxisOptions& axes) {
   add_value(command, "--args", "WORDS,...", "Arguments to add to the program's", collect("--args", axes.arguments));
   add_value(command, "--arg", "NAME=A,B,...", "Values for {NAME} in the program's arguments",
             collect("--arg", axes.placeholders));
-  add_value(command, "--gpu", "NAME|FILE,...", "GPUs to simulate (default: h100)", collect("--gpu", axes.gpus));
+  add_gpu_option(command, "--gpu", "GPUs to simulate (default: h100)", collect("--gpu", axes.gpus));
+  command.option("--gpu").value_name += ",...";
 }
 
 void add_plan_options(Subcommand& command, SweepPlan& plan) {

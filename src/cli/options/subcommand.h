@@ -15,7 +15,7 @@ using ReadValue = std::function<void(const std::string&)>;
 
 struct Option {
   std::string names;       ///< "-o,--output"; or "FILE" for a word that is known by its position.
-  std::string value_name;  ///< Empty for a flag or a position. With FILE or DIR in it, shells complete paths.
+  std::string value_name;  ///< Empty for a flag or a position.
   std::string help;
   /// A function gets each value of an option that may be repeated. A string takes one value, and a bool is a flag.
   std::variant<ReadValue, bool*, std::string*, Words*> target;
@@ -25,6 +25,9 @@ struct Option {
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_flag() const { return std::holds_alternative<bool*>(target); }
+  /// What the value is called. With FILE, PROGRAM, ARGUMENTS or DIR in it, shells complete paths.
+  const std::string& label() const { return is_positional() ? names : value_name; }
+  bool takes_many_words() const { return std::holds_alternative<Words*>(target); }
   /// Each of `names`, the long one last.
   Words spellings() const;
 };

@@ -1,6 +1,8 @@
 #include "cli/options/values.h"
 
+#include "cli/installation.h"
 #include "cli/output.h"
+#include "gpu/catalog.h"
 
 namespace warpwhy::cli {
 
@@ -16,6 +18,10 @@ void add_flag(Subcommand& command, const std::string& name, const std::string& h
 void add_file_option(Subcommand& command, const char* name, const std::string& help, std::filesystem::path& file) {
   add_value(command, name, "FILE", help,
             [name, &file](const std::string& text) { file = output_path(not_empty(name, text)); });
+}
+
+void add_gpu_option(Subcommand& command, const std::string& name, const std::string& help, const ReadValue& read) {
+  add_value(command, name, "NAME|FILE", help, read).suggestions = [] { return gpu::list_gpus(gpu_folder()); };
 }
 
 void add_word_choice(Subcommand& command, const std::string& name, const std::string& help, const Words& words,

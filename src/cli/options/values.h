@@ -22,6 +22,9 @@ void add_flag(Subcommand& command, const std::string& name, const std::string& h
 /// A file to write, where "-" is standard output.
 void add_file_option(Subcommand& command, const char* name, const std::string& help, std::filesystem::path& file);
 
+/// Takes a card's name or a file.
+void add_gpu_option(Subcommand& command, const std::string& name, const std::string& help, const ReadValue& read);
+
 /// One of `words`. `choose` gets its index.
 void add_word_choice(Subcommand& command, const std::string& name, const std::string& help, const Words& words,
                      const std::function<void(size_t)>& choose);

@@ -1,5 +1,6 @@
 #include "cli/run/cupti.h"
 
+#include "cli/cuda_folders.h"
 #include "cli/installation.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -20,38 +21,35 @@ std::string cupti_fault(const std::filesystem::path& file) {
   return fmt::format("is from another CUDA than {} (its interface is version {})", kCudaMajor, version);
 }
 
-}  // namespace
-
-std::vector<std::filesystem::path> cuda_library_folders() {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> roots;
-  std::error_code ignored;
-  if (const std::optional<fs::path> nvcc = find_on_path("nvcc"))
-    roots.push_back(fs::canonical(*nvcc, ignored).parent_path().parent_path());
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const std::optional<std::string> root = environment_variable(variable)) roots.emplace_back(*root);
-  }
-  roots.emplace_back("/usr/local/cuda");
-  for (const char* packages : {"cuda", "cupti"}) {
-    roots.push_back(installation_root().parent_path() / ".toolkit" / packages / fmt::format("nvidia/cu{}", kCudaMajor));
-  }
-  roots.emplace_back(WARPWHY_BUILD_CUPTI_ROOT);
-
-  std::vector<fs::path> folders;
-  for (const fs::path& root : roots) {
+std::vector<std::filesystem::path> libraries_under(const std::vector<std::filesystem::path>& roots,
+                                                   const std::string& name) {
+  std::vector<std::filesystem::path> files;
+  for (const std::filesystem::path& root : roots) {
     for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"}) {
-      if (root.is_absolute() && fs::is_directory(root / folder, ignored)) folders.push_back(root / folder);
+      std::error_code ignored;
+      if (root.is_absolute() && std::filesystem::exists(root / folder / name, ignored))
+        files.push_back(root / folder / name);
     }
   }
-  return folders;
+  return files;
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> find_cuda_libraries(const std::string& name) {
+  std::vector<std::filesystem::path> roots = cuda_roots();
+  if (const std::optional<std::filesystem::path> nvcc = find_on_path("nvcc")) {
+    std::error_code ignored;
+    roots.insert(roots.begin(), std::filesystem::canonical(*nvcc, ignored).parent_path().parent_path());
+  }
+  const std::vector<std::filesystem::path> files = libraries_under(roots, name);
+  return files.empty() ? libraries_under(python_cuda_roots(), name) : files;
 }
 
 std::filesystem::path find_cupti() {
-  const std::string way_out = fmt::format(
-      "Get it without root by `pip install 'nvidia-cuda-cupti=={0}.*'` and set {1} to its libcupti.so.{0}, or run "
-      "`make` "
-      "in warpwhy's checkout.",
-      kCudaMajor, trace::kCuptiVariable);
+  const std::string way_out =
+      fmt::format("Set {} to a libcupti.so.{}, or leave it unset and get one without root:\n  {}",
+                  trace::kCuptiVariable, kCudaMajor, cuda_download_command());
   if (const std::optional<std::string> chosen = environment_variable(trace::kCuptiVariable)) {
     std::filesystem::path file = std::filesystem::absolute(*chosen);
     if (const std::string fault = cupti_fault(file); !fault.empty())
@@ -59,10 +57,10 @@ std::filesystem::path find_cupti() {
     return file;
   }
   const std::string name = fmt::format("libcupti.so.{}", kCudaMajor);
-  std::vector<std::filesystem::path> folders = cuda_library_folders();
-  folders.emplace_back();  // The loader's own search.
-  for (const std::filesystem::path& folder : folders) {
-    if (cupti_fault(folder / name).empty()) return folder / name;
+  std::vector<std::filesystem::path> files = find_cuda_libraries(name);
+  files.emplace_back(name);  // The loader's own search.
+  for (const std::filesystem::path& file : files) {
+    if (cupti_fault(file).empty()) return file;
   }
   fail("cannot find the CUPTI of CUDA {} ({}), which tracing needs\n{}", kCudaMajor, name, way_out);
 }

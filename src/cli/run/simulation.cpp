@@ -36,7 +36,12 @@ void load_stand_in(Command& command, const fs::path& workspace) {
   libraries.insert(libraries.begin(), WARPWHY_SANITIZER_LIBRARY);
 #endif
   prepend_to_list(command, "LD_PRELOAD", std::move(libraries));
-  prepend_to_list(command, "LD_LIBRARY_PATH", {folder, folder / stand_in_driver().parent_path().filename()});
+  // The names without a version are links, which a wheel cannot hold.
+  const fs::path links = workspace / "links";
+  fs::create_directory(links);
+  fs::create_symlink(stand_in_runtime(kCudaMajor), links / "libcudart.so");
+  fs::create_symlink(stand_in_driver(), links / "libcuda.so");
+  prepend_to_list(command, "LD_LIBRARY_PATH", {folder, folder / stand_in_driver().parent_path().filename(), links});
 }
 
 /// Every variable is set or removed, so that none leaks in from the user's shell.

@@ -19,11 +19,12 @@ namespace {
 void offer_cuda_runtime(Command& command, const Program& program, const std::filesystem::path& workspace) {
   const std::string name = fmt::format("libcudart.so.{}", kCudaMajor);
   if (SharedLibrary(name.c_str()).is_loaded()) return;
-  std::vector<std::filesystem::path> folders = cuda_library_folders();
-  if (!program.toolkit.empty()) folders.insert(folders.begin(), {program.toolkit / "lib64", program.toolkit / "lib"});
-  for (const std::filesystem::path& folder : folders) {
-    if (std::error_code ignored; !std::filesystem::exists(folder / name, ignored)) continue;
-    std::filesystem::create_symlink(folder / name, workspace / name);
+  std::vector<std::filesystem::path> files = find_cuda_libraries(name);
+  if (!program.toolkit.empty())
+    files.insert(files.begin(), {program.toolkit / "lib64" / name, program.toolkit / "lib" / name});
+  for (const std::filesystem::path& file : files) {
+    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) continue;
+    std::filesystem::create_symlink(file, workspace / name);
     const std::optional<std::string> inherited = environment_variable("LD_LIBRARY_PATH");
     command.environment["LD_LIBRARY_PATH"] = (inherited ? *inherited + ":" : "") + workspace.string();
     return;
