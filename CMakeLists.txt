@@ -51,6 +51,9 @@ add_subdirectory(src/cli)
 add_custom_target(product)
 add_dependencies(product warpwhy tracer warpwhy-bench io_hook launcher cudart cudart12 no_driver)
 
+include(cmake/Install.cmake)
+include(cmake/Packages.cmake)
+
 find_package(GTest QUIET)
 option(WARPWHY_TESTS "Build the tests" ${GTest_FOUND})
 if(WARPWHY_TESTS)

@@ -1,13 +1,14 @@
 # Each target first installs what it needs and the machine lacks. CMake does the building.
 JOBS ?= $(shell nproc)
 # A unity build reads the libraries' headers once for several files, which shortens a build from nothing.
-FIRST_TIME = $(if $(wildcard build/CMakeCache.txt),,-DCMAKE_UNITY_BUILD=ON $(if $(shell command -v ninja),-G Ninja))
+GENERATOR = $(if $(shell command -v ninja),-G Ninja)
+FIRST_TIME = $(if $(wildcard build/CMakeCache.txt),,-DCMAKE_UNITY_BUILD=ON $(GENERATOR))
 MAKEFLAGS += --no-print-directory
 
 configure = scripts/setup $(1) && cmake -S . -B build $(FIRST_TIME) --log-level=WARNING $(2)
 build = cmake --build build --parallel $(JOBS)
 
-.PHONY: all demo test test-gpu test-asan test-tsan fuzz lint benchmark clean
+.PHONY: all demo package test test-gpu test-install test-asan test-tsan fuzz lint benchmark clean
 .NOTPARALLEL:
 
 all:
@@ -17,6 +18,14 @@ all:
 demo: all
 	build/bin/warpwhy run studies/stencil/stencil.cu -- --size 2048 --steps 1
 
+# One build makes the .deb, the tarball and the wheel, which go to dist/.
+package:
+	@scripts/setup package
+	@cmake -S . -B build-package -C packaging/settings.cmake $(GENERATOR) --log-level=WARNING
+	cmake --build build-package --parallel $(JOBS) --target product
+	cpack --config build-package/CPackConfig.cmake -B build-package -D CPACK_OUTPUT_FILE_PREFIX="$(CURDIR)/dist"
+	scripts/tool pip wheel --quiet --no-deps --no-build-isolation --config-settings build-dir=build-package -w dist .
+
 test:
 	@$(call configure,test,-DWARPWHY_TESTS=ON)
 	$(build)
@@ -25,6 +34,10 @@ test:
 test-gpu: all
 	@scripts/setup test
 	scripts/tool pytest tests/end_to_end/test_on_gpu.py tests/end_to_end/test_tracing.py
+
+test-install:
+	@scripts/setup test-install
+	JOBS=$(JOBS) scripts/tool pytest tests/install
 
 test-asan test-tsan fuzz:
 	JOBS=$(JOBS) scripts/sanitized $@
@@ -40,4 +53,4 @@ benchmark: all
 	benchmarks/studies.py
 
 clean:
-	rm -rf build build-asan build-tsan build-fuzz
+	rm -rf dist build build-package build-asan build-tsan build-fuzz

@@ -41,7 +41,6 @@ endif()
 # The version script decides what is exported.
 set_target_properties(cudart PROPERTIES CXX_VISIBILITY_PRESET default SOVERSION ${major}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
-install(TARGETS cudart LIBRARY DESTINATION lib/warpwhy)
 
 # Two libraries that only jump into that one: CUDA 12's runtime, and a driver whose every call stops the run.
 file(CONFIGURE OUTPUT ${generated}/exports12.map CONTENT "libcudart.so.12 { global: *; };\n")
@@ -57,5 +56,3 @@ foreach(library cudart12 no_driver)
   # They find it preloaded, wherever the tree has been moved.
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX SKIP_BUILD_RPATH ON)
 endforeach()
-install(TARGETS cudart12 LIBRARY DESTINATION lib/warpwhy)
-install(TARGETS no_driver LIBRARY DESTINATION lib/warpwhy/no-driver)

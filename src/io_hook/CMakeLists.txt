@@ -3,4 +3,3 @@ add_library(io_hook SHARED io_hook.cpp)
 target_link_libraries(io_hook PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(io_hook PROPERTIES OUTPUT_NAME warpwhy-io CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwhy)
-install(TARGETS io_hook LIBRARY DESTINATION lib/warpwhy)

@@ -1,0 +1,70 @@
+# Gives a target, and the project's libraries that it links, what warpwhy needs:
+#   - CUDA's shared runtime, for which the simulator stands in;
+#   - PTX beside the machine code of each architecture;
+#   - line information for device and host code (-lineinfo and -g), which changes no instruction.
+# The program then needs libcudart.so.13 wherever it runs, so keep these tests out of a build that you ship.
+
+function(_warpwhy_keep_ptx target folder)
+  get_property(architectures TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+  if(architectures STREQUAL "native")
+    get_directory_property(architectures DIRECTORY "${folder}" DEFINITION CMAKE_CUDA_ARCHITECTURES_NATIVE)
+    if(NOT architectures MATCHES "^[0-9]")
+      set(architectures 90) # There is no GPU, so the native one is the H100 that is simulated by default.
+    endif()
+  endif()
+  if(architectures)
+    string(REPLACE "-real" "" architectures "${architectures}")
+    set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES "${architectures}")
+  endif()
+endfunction()
+
+function(_warpwhy_add_line_information target folder)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" configuration)
+  get_property(own_flags TARGET ${target} PROPERTY COMPILE_OPTIONS)
+  get_directory_property(common_flags DIRECTORY "${folder}" DEFINITION CMAKE_CUDA_FLAGS)
+  get_directory_property(configured_flags DIRECTORY "${folder}" DEFINITION CMAKE_CUDA_FLAGS_${configuration})
+  # -G includes it, and nvcc warns if it gets both.
+  if(NOT " ${own_flags} ${common_flags} ${configured_flags} " MATCHES "[ ;:](-G|--device-debug)[ ;>]")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-lineinfo>")
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX,CUDA>:-g>")
+endfunction()
+
+function(_warpwhy_prepare_target target)
+  if(NOT TARGET "${target}")
+    return() # A library's file, or a linker flag.
+  endif()
+  get_target_property(aliased ${target} ALIASED_TARGET)
+  if(aliased)
+    set(target ${aliased})
+  endif()
+  get_target_property(imported ${target} IMPORTED)
+  get_target_property(prepared ${target} _WARPWHY_PREPARED)
+  if(imported OR prepared)
+    return()
+  endif()
+  set_property(TARGET ${target} PROPERTY _WARPWHY_PREPARED ON)
+
+  get_target_property(type ${target} TYPE)
+  if(NOT type STREQUAL "INTERFACE_LIBRARY")
+    get_target_property(folder ${target} SOURCE_DIR)
+    set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+    _warpwhy_keep_ptx(${target} "${folder}")
+    _warpwhy_add_line_information(${target} "${folder}")
+  endif()
+
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  string(REGEX MATCHALL "TARGET_OBJECTS:[^>]+" parts "${sources}")
+  list(TRANSFORM parts REPLACE "^TARGET_OBJECTS:" "")
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_property(libraries TARGET ${target} PROPERTY ${property})
+    if(libraries MATCHES "CUDA::cudart_static")
+      string(REGEX REPLACE "CUDA::cudart_static(;|>|$)" "CUDA::cudart\\1" libraries "${libraries}")
+      set_property(TARGET ${target} PROPERTY ${property} "${libraries}")
+    endif()
+    list(APPEND parts ${libraries})
+  endforeach()
+  foreach(part IN LISTS parts)
+    _warpwhy_prepare_target("${part}")
+  endforeach()
+endfunction()
