@@ -27,6 +27,14 @@ double queueing_of(const profile::Workload& workload, const gpu::Timing& timing)
   return timing.dram_queueing * std::lerp(0.5, 1.15, std::min(1.0, written_share(workload) / kShareThatIsMixed));
 }
 
+/// Each bit of the result depends on every bit of `value`.
+uint64_t scrambled(uint64_t value) {
+  for (int round = 0; round < 3; ++round) value = ((value ^ (value >> 32)) + 1) * 0x9e37'79b9'7f4a'7c15;
+  return value;
+}
+
+double as_fraction(uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
+
 double near_latency(Space space, const gpu::Timing& timing) {
   switch (space) {
     case Space::kShared: return timing.shared_latency;
@@ -75,7 +83,7 @@ MemorySystem::MemorySystem(const profile::Workload& workload, const std::vector<
   }
 }
 
-double MemorySystem::access(int stream, double now) {
+double MemorySystem::access(int stream, uint64_t ticket, double now) {
   const RequestCost& request = requests_[stream];
   const double near =
       std::max({take_turn(pipeline_free_, request.pipeline, now), take_turn(texture_free_, request.texture, now),
@@ -87,10 +95,13 @@ double MemorySystem::access(int stream, double now) {
                                       take_turn(atomic_free_[stream], request.atomic, now)});
     take_turn(dram_free_, request.dram, now);
     recent_dram_work_ += request.dram;
-    const double luck = next_random() / request.is_real;
+    const uint64_t draw = scrambled(scrambled(ticket) + stream);
+    const double luck = as_fraction(draw) / request.is_real;
     const double beyond_l1 = request.near_latency - timing_.l1_latency;
     if (luck < request.waits_for_l2) latency = std::max(near, l2_queue) + beyond_l1 + request.far_latency;
-    if (luck < request.waits_for_dram) latency = std::max(latency, near + beyond_l1 + dram_latency(request, now));
+    if (luck < request.waits_for_dram) {
+      latency = std::max(latency, near + beyond_l1 + dram_latency(request, as_fraction(scrambled(draw)), now));
+    }
     accepts_global_at_ = std::max(
         {accepts_global_at_, std::max({link_free_, l2_free_, dram_free_, atomic_free_[stream]}) - kSharedDepth});
   }
@@ -100,12 +111,12 @@ double MemorySystem::access(int stream, double now) {
 
 /// The other SMs' requests come at random, so a request meets a queue even before DRAM is saturated. A request for
 /// several lines waits for the unluckiest.
-double MemorySystem::dram_latency(const RequestCost& request, double now) {
+double MemorySystem::dram_latency(const RequestCost& request, double luck, double now) {
   recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / kLoadWindow);
   recent_at_ = std::max(recent_at_, now);
   const double load = std::min(recent_dram_work_ / kLoadWindow, kHighestLoad);
   const double mean_wait = timing_.dram_latency * (timing_.dram_latency_spread + queueing_ * load / (1 - load));
-  const double wait = mean_wait * (std::log(request.lines) - std::log(1 - next_random()));
+  const double wait = mean_wait * (std::log(request.lines) - std::log(1 - luck));
   return std::max(timing_.dram_latency * (1 - timing_.dram_latency_spread) + wait,
                   dram_free_ - now + timing_.l2_latency);
 }
@@ -120,11 +131,6 @@ double MemorySystem::drained_at() const {
   double last = std::max({pipeline_free_, link_free_, l2_free_, dram_free_});
   for (const double free_at : atomic_free_) last = std::max(last, free_at);
   return last;
-}
-
-double MemorySystem::next_random() {
-  random_state_ = random_state_ * 6364136223846793005U + 1442695040888963407U;
-  return static_cast<double>(random_state_ >> 11) * 0x1p-53;
 }
 
 }  // namespace warpwhy::timing

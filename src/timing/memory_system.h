@@ -18,8 +18,8 @@ class MemorySystem {
   double accepts_at(const profile::MachineOp& op) const {
     return op.stream >= 0 && requests_[op.stream].leaves_sm ? accepts_global_at_ : pipeline_free_ - kPipelineDepth;
   }
-  /// These two return the cycle at which the result is there.
-  double access(int stream, double now);
+  /// These two return the cycle at which the result is there. `ticket` decides the request's luck.
+  double access(int stream, uint64_t ticket, double now);
   double pass_through(double cycles, double latency, double now);
   /// When the last queue is empty.
   double drained_at() const;
@@ -38,8 +38,7 @@ class MemorySystem {
     bool leaves_sm = false;
   };
 
-  double next_random();
-  double dram_latency(const RequestCost& request, double now);
+  double dram_latency(const RequestCost& request, double luck, double now);
 
   const gpu::Timing& timing_;
   double queueing_;
@@ -48,7 +47,6 @@ class MemorySystem {
   double pipeline_free_ = 0, texture_free_ = 0, constant_free_ = 0, link_free_ = 0, l2_free_ = 0, dram_free_ = 0;
   double accepts_global_at_ = 0;
   double recent_dram_work_ = 0, recent_at_ = 0;
-  uint64_t random_state_ = 1;
 };
 
 }  // namespace warpwhy::timing

@@ -19,6 +19,7 @@ using profile::Workload;
 // The SM model plays about this share of the launch's instructions at most, and within these numbers of them.
 constexpr double kPlayedShare = 1.0 / 40, kFewestPlayed = 30'000, kMostPlayed = 400'000;
 constexpr double kFewestPlayedBlocks = 24, kPlayedWaves = 5;
+constexpr double kMostPlays = 4;
 /// A unit that is busy for less of the time than this does not explain it.
 constexpr double kBindingShare = 0.7;
 
@@ -53,7 +54,8 @@ double share_left(const Workload& workload, const std::vector<double>& factors) 
 }
 
 /// The busiest SM, as if all of its blocks had been played in full.
-SmOutcome play_busiest_sm(const Workload& workload, const std::vector<StreamCost>& costs, const gpu::Gpu& gpu) {
+SmOutcome play_busiest_sm(const Workload& workload, const std::vector<StreamCost>& costs, const gpu::Gpu& gpu,
+                          uint32_t seed) {
   const Spread spread = spread_of(workload, gpu);
   const double slots = std::min<double>(workload.blocks_per_sm, spread.blocks_on_busiest_sm);
   const double block_instructions = machine_instructions(workload) / static_cast<double>(workload.blocks);
@@ -75,6 +77,7 @@ SmOutcome play_busiest_sm(const Workload& workload, const std::vector<StreamCost
     return plan_itinerary(workload, workload.warp_kinds[kinds[warp % kinds.size()]], factors,
                           fraction_of(0.5 + turn * std::numbers::phi));
   };
+  plan.seed = seed;
   SmOutcome outcome = play_sm(workload, gpu, plan, MemorySystem(workload, costs, gpu, false));
 
   // Further blocks start at the pace of the last whole waves.
@@ -88,6 +91,21 @@ SmOutcome play_busiest_sm(const Workload& workload, const std::vector<StreamCost
   outcome.cycles += (stretch - 1) * std::max(0.0, outcome.cycles - cold_start_cycles(workload, gpu.timing));
   outcome.warp_cycles *= stretch * spread.blocks_on_busiest_sm / blocks;
   return outcome;
+}
+
+/// Chance moves one play by a few percent, so where the budget has room the time is the mean of several.
+SmOutcome play_typical_sm(const Workload& workload, const std::vector<StreamCost>& costs, const gpu::Gpu& gpu) {
+  SmOutcome mean = play_busiest_sm(workload, costs, gpu, 0);
+  const auto is_left_to_chance = [](const profile::Stream& stream) { return stream.waits_for_dram > 0; };
+  if (std::none_of(workload.streams.begin(), workload.streams.end(), is_left_to_chance)) return mean;
+  const double budget = std::min(machine_instructions(workload) * kPlayedShare, kMostPlayed);
+  const auto plays = static_cast<uint32_t>(std::min(budget / std::max(mean.instructions, 1.0), kMostPlays));
+  for (uint32_t seed = 1; seed < plays; ++seed) {
+    const SmOutcome another = play_busiest_sm(workload, costs, gpu, seed);
+    mean.cycles += (another.cycles - mean.cycles) / (seed + 1);
+    mean.warp_cycles += (another.warp_cycles - mean.warp_cycles) / (seed + 1);
+  }
+  return mean;
 }
 
 /// A launch lasts at least as long as its longest warp would with the SM to itself.
@@ -154,7 +172,7 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu) {
   double busiest_ns = 0;
   for (const profile::Bound& bound : prediction.bounds) busiest_ns = std::max(busiest_ns, bound.time_ns);
 
-  const SmOutcome sm = play_busiest_sm(workload, costs, gpu);
+  const SmOutcome sm = play_typical_sm(workload, costs, gpu);
   const SmOutcome longest = play_longest_warp(workload, costs, gpu);
   const double waves = spread_of(workload, gpu).blocks_on_busiest_sm / workload.blocks_per_sm;
   const double longest_ends =

@@ -39,6 +39,7 @@ struct ModelWarp {
   double copies_done_at = 0;
   std::deque<double> copy_groups;
   bool is_at_barrier = false;
+  std::vector<uint64_t> tickets;  ///< By stream, for its next request.
 };
 
 struct Scheduler {
@@ -127,6 +128,8 @@ class Sm {
       warp.own_stall = {warp.accounted_to};
       warp.scoreboards = {};
       warp.copy_groups.clear();
+      warp.tickets.assign(workload_.streams.size(),
+                          uint64_t{(plan_.seed * plan_.blocks + block) * plan_.warps_per_block + index} << 32);
       schedulers_[warp.scheduler].warps.push_back(&warp);
       fetch_next(warp);
     }
@@ -197,13 +200,19 @@ class Sm {
     fetch_next(warp);
   }
 
+  /// A request's luck goes with its warp, and not with the order of issue: a small change to the workload reorders
+  /// the warps, and must not deal all chances anew.
+  double request(ModelWarp& warp, const MachineOp& op, double now) {
+    return memory_.access(op.stream, warp.tickets[op.stream]++, now);
+  }
+
   Wait execute(ModelWarp& warp, const MachineOp& op, double now) {
     const auto after = [&](double cycles) { return Wait{now + cycles, Stall::kDependency, op.line}; };
     switch (op.unit) {
       case Unit::kMemory: {
         const profile::Space space = workload_.streams[op.stream].space;
         const bool is_near = space == profile::Space::kShared || space == profile::Space::kConstant;
-        return {memory_.access(op.stream, now), is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
+        return {request(warp, op, now), is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
       }
       case Unit::kShuffle:
         return {memory_.pass_through(pipeline_cycles(op, timing_), timing_.shuffle_latency, now), Stall::kSharedMemory,
@@ -229,8 +238,7 @@ class Sm {
   }
 
   void follow_copies(ModelWarp& warp, const MachineOp& op, double now) {
-    if (op.unit == Unit::kAsyncCopy)
-      warp.copies_done_at = std::max(warp.copies_done_at, memory_.access(op.stream, now));
+    if (op.unit == Unit::kAsyncCopy) warp.copies_done_at = std::max(warp.copies_done_at, request(warp, op, now));
     if (op.unit == Unit::kAsyncCommit) warp.copy_groups.push_back(warp.copies_done_at);
     for (; op.unit == Unit::kAsyncWait && warp.copy_groups.size() > op.passes; warp.copy_groups.pop_front()) {
       warp.own_stall = {std::max(warp.own_stall.until, warp.copy_groups.front()), Stall::kGlobalMemory, op.line};

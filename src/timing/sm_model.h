@@ -21,6 +21,7 @@ struct SmPlan {
   double start_interval = 0;  ///< Cycles between two blocks' starts.
   /// The nodes that a warp of a block runs.
   std::function<std::vector<uint32_t>(uint32_t block, uint32_t warp)> itinerary;
+  uint32_t seed = 0;  ///< Decides which requests hit and how long DRAM takes.
 };
 
 struct SmOutcome {

@@ -93,6 +93,21 @@ TEST(Model, AFullGridOfLoadsIsBoundByDram) {
   EXPECT_EQ(predict(workload, h100()), prediction);
 }
 
+// A GPU's addresses differ from the simulator's, which moves the sampled misses by about this much.
+TEST(Model, ATinyChangeInMissesIsATinyChangeInTime) {
+  Workload workload = streaming(4096, 32, 1);
+  workload.ops.push_back({.unit = Unit::kBarrier, .line = 2});
+  ++workload.nodes[1].op_count;
+  workload.streams[0].waits_for_dram = 0.6;
+  workload.streams[0].dram_read_bytes *= 0.6;
+  const double first = predict(workload, h100()).time_ns;
+  for (int change = 0; change < 8; ++change) {
+    workload.streams[0].waits_for_dram *= 1.0002;
+    workload.streams[0].dram_read_bytes *= 1.0002;
+    EXPECT_NEAR(predict(workload, h100()).time_ns / first, 1, 0.01);
+  }
+}
+
 TEST(Model, AWaitIsChargedToTheLoad) {
   const profile::Prediction prediction = predict(streaming(1, 1, 200), h100());
   EXPECT_EQ(prediction.bounds[0].limit, Limit::kLatency);
