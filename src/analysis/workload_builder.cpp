@@ -72,7 +72,7 @@ class WorkloadBuilder {
   void limit_waiting(const Loop& loop) {
     constexpr double kUsualPolls = 2;
     if (!only_waits(program_, kernel_.loops, loop)) return;
-    has_waiting_loop_ = true;
+    for (uint32_t segment = loop.head; segment <= loop.last; ++segment) waiting_segments_.push_back(segment);
     const double share = std::min(1.0, kUsualPolls / trips_of(loop));
     kept_share_ *= share;
     for (size_t site = 0; site < program_.sites.size(); ++site) {
@@ -159,13 +159,21 @@ class WorkloadBuilder {
     }
   }
 
+  /// How often one warp polled is an accident of the host's threads, so all that did count alike.
+  std::vector<uint32_t> counts_of(const WarpTrace& warp) const {
+    std::vector<uint32_t> counts = warp.segment_counts;
+    for (const uint32_t segment : waiting_segments_) counts[segment] = std::min(counts[segment], 1U);
+    return counts;
+  }
+
   /// Each node's counts are scaled so that the sample's mean is the launch's.
   void add_sampled_warps() {
     const std::vector<BlockTrace>& blocks = launch_.observed.sample().blocks();
     std::vector<double> sampled(program_.segments.size());
     for (const BlockTrace& block : blocks) {
       for (const WarpTrace& warp : block.warps) {
-        for (size_t segment = 0; segment < sampled.size(); ++segment) sampled[segment] += warp.segment_counts[segment];
+        const std::vector<uint32_t> counts = counts_of(warp);
+        for (size_t segment = 0; segment < sampled.size(); ++segment) sampled[segment] += counts[segment];
       }
     }
     const auto sampled_warps = static_cast<double>(blocks.size() * workload_.warps_per_block);
@@ -174,14 +182,13 @@ class WorkloadBuilder {
     for (const BlockTrace& block : blocks) {
       std::vector<uint32_t>& warps = workload_.sampled_blocks.emplace_back();
       for (const WarpTrace& warp : block.warps) {
-        const auto [kind, is_new] = kinds.emplace(warp.segment_counts, kinds.size());
+        const auto [kind, is_new] = kinds.emplace(counts_of(warp), kinds.size());
         warps.push_back(kind->second);
         if (!is_new) continue;
         std::vector<double>& counts = workload_.warp_kinds.emplace_back();
         for (const Source& source : sources_) {
-          const double relative = sampled[source.segment] > 0
-                                      ? warp.segment_counts[source.segment] * sampled_warps / sampled[source.segment]
-                                      : 1;
+          const double relative =
+              sampled[source.segment] > 0 ? kind->first[source.segment] * sampled_warps / sampled[source.segment] : 1;
           counts.push_back(source.weight * relative * executions(source.segment) / all_warps);
         }
       }
@@ -209,7 +216,7 @@ class WorkloadBuilder {
   void add_longest_warp() {
     workload_.longest_warp_position =
         static_cast<double>(launch_.observed.longest_warp_block()) / static_cast<double>(workload_.blocks);
-    const WarpTrace* sampled = has_waiting_loop_ ? nullptr : sampled_warp_near_the_longest();
+    const WarpTrace* sampled = waiting_segments_.empty() ? sampled_warp_near_the_longest() : nullptr;
     if (sampled == nullptr) return guess_longest_warp();
     for (const Source& source : sources_) {
       workload_.longest_warp.push_back(source.weight * sampled->segment_counts[source.segment]);
@@ -233,7 +240,7 @@ class WorkloadBuilder {
       return instructions;
     };
     double low = 1;
-    double high = has_waiting_loop_ ? 1 : all_warps;
+    double high = waiting_segments_.empty() ? all_warps : 1;
     for (int step = 0; step < 16; ++step) {
       const double middle = std::sqrt(low * high);
       (length(middle) < static_cast<double>(launch_.observed.longest_warp_instructions()) ? low : high) = middle;
@@ -249,7 +256,7 @@ class WorkloadBuilder {
   std::vector<SegmentDivergence> divergence_;
   profile::Workload workload_;
   double kept_share_ = 1;  ///< Of the executions of the loop that is being added.
-  bool has_waiting_loop_ = false;
+  std::vector<uint32_t> waiting_segments_;
   std::vector<Source> sources_;  ///< By node.
   std::map<std::pair<uint32_t, profile::AccessKind>, Spills> spills_;
 };
