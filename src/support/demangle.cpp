@@ -8,6 +8,24 @@
 #include "support/text.h"
 
 namespace warpwhy {
+namespace {
+
+/// With its space. A template's name begins with "void", or with a way to say that, such as an enable_if.
+size_t return_type_length(std::string_view name) {
+  int angles = 0, brackets = 0;
+  size_t length = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '(' || name[at] == '{') ++brackets;
+    if (name[at] == ')' || name[at] == '}') --brackets;
+    if (brackets > 0) continue;
+    if (name[at] == '<') ++angles;
+    if (name[at] == '>') --angles;
+    if (name[at] == ' ' && angles == 0 && length == 0) length = at + 1;
+  }
+  return angles == 0 || name.starts_with("void ") ? length : 0;
+}
+
+}  // namespace
 
 std::string demangle(std::string_view mangled) {
   // With -rdc, nvcc puts a prefix that names the file before a static function's name.
@@ -39,7 +57,7 @@ KernelSignature kernel_signature(std::string_view mangled) {
       text.resize(at);
     }
   }
-  if (text.starts_with("void ")) text.erase(0, 5);
+  text.erase(0, return_type_length(text));
   return signature;
 }
 
