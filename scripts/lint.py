@@ -14,12 +14,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE_FOLDERS = ["benchmarks", "docs", "scripts", "src", "studies", "tests"]
+# The folders of src/ that clang-tidy reads together. A unit can hold only one main().
+SOURCE_UNITS = {
+    "reporting": ["cli", "comparison", "gpu", "profile", "report", "rules", "support", "timing", "trace"],
+    "simulating": ["analysis", "bench", "binary", "ptx", "sim", "tracer"],
+}
 
 
 @dataclass
 class Check:
     name: str
     command: list[str]
+    source_bytes: int = 0
 
 
 def files_in(folders: list[Path], *suffixes: str) -> list[Path]:
@@ -39,27 +45,39 @@ def preprocessor_flags(build: Path) -> list[str]:
     return list(flags)
 
 
+def unit_of(folder: Path) -> str:
+    if folder.parts[0] == "tests":
+        return "tests"
+    return next((name for name, layers in SOURCE_UNITS.items() if folder.name in layers), folder.name)
+
+
 def tidy_checks(folders: list[Path], build: Path) -> list[Check]:
-    """One translation unit for each folder of src/ and tests/, because reading the libraries' headers takes longest."""
-    units: dict[Path, list[Path]] = {}
+    """Few translation units, because the libraries' headers take most of the time of each."""
+    by_folder: dict[Path, list[Path]] = {}
     for file in files_in(folders, ".cpp", ".h"):
         depth = 2 if file.parts[0] in ("src", "tests") else 1
-        units.setdefault(Path(*file.parts[:depth]), []).append(file)
+        by_folder.setdefault(Path(*file.parts[:depth]), []).append(file)
+    units: dict[str, dict[Path, list[Path]]] = {}
+    for folder, files in by_folder.items():
+        # Headers alone belong to CUDA programs, which only nvcc can read.
+        if any(file.suffix == ".cpp" for file in files):
+            units.setdefault(unit_of(folder), {})[folder] = files
 
     flags = ["-std=c++20", f"-I{ROOT / 'src'}", f"-I{ROOT / 'tests'}", *preprocessor_flags(build)]
+    (build / "lint").mkdir(exist_ok=True)
     checks = []
-    for folder, files in sorted(units.items(), key=lambda unit: -sum(file.stat().st_size for file in unit[1])):
-        if not any(file.suffix == ".cpp" for file in files):
-            continue  # Its headers belong to CUDA programs, which only nvcc can read.
-        unit = build / "lint" / f"{'_'.join(folder.parts)}.cpp"
-        unit.parent.mkdir(exist_ok=True)
+    for name, members in units.items():
+        files = [file for files in members.values() for file in files]
+        unit = build / "lint" / f"{name}.cpp"
         unit.write_text("".join(f'#include "{ROOT / file}"\n' for file in files))
-        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=/{folder}/"]
-        if folder.name == "cudart":
+        own_headers = "|".join(f"/{folder}/" for folder in members)
+        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_headers}"]
+        if name == "cudart":
             # It defines what NVIDIA's header declares, whose parameter names break our own naming check.
             options.append("--checks=-readability-inconsistent-declaration-parameter-name")
-        checks.append(Check(f"clang-tidy {folder}", ["clang-tidy", *options, str(unit), "--", *flags]))
-    return checks
+        command = ["clang-tidy", *options, str(unit), "--", *flags]
+        checks.append(Check(f"clang-tidy {name}", command, sum(file.stat().st_size for file in files)))
+    return sorted(checks, key=lambda check: -check.source_bytes)
 
 
 def format_checks(folders: list[Path]) -> list[Check]:
@@ -102,7 +120,7 @@ def main() -> int:
     folders = folders or [Path(name) for name in SOURCE_FOLDERS]
 
     os.chdir(ROOT)
-    checks = format_checks(folders) + python_checks(folders) + tidy_checks(folders, build)
+    checks = tidy_checks(folders, build) + format_checks(folders) + python_checks(folders)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = [result.result() for result in as_completed([pool.submit(run, check) for check in checks])]
     print(f"lint: {sum(passed)} of {len(passed)} checks are clean")
