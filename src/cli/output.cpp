@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "cli/compile/compiler.h"
+#include "cli/rule_pages.h"
 #include "cli/terminal.h"
 #include "profile/saved_run.h"
 #include "report/csv.h"
 #include "report/gpgpusim.h"
 #include "report/html/pages.h"
 #include "report/perfetto.h"
+#include "report/sarif.h"
 #include "report/terminal.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -21,12 +23,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Code hosts want paths from the top of the checkout, wherever in it the build runs.
+fs::path checkout_around(const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (fs::exists(above / ".git", ignored)) return above;
+  }
+  return folder;
+}
+
 std::string render_run(const profile::Profile& profile, Format format, const report::TerminalOptions& options) {
   if (format == Format::kJson) return profile::to_json(profile);
   if (format == Format::kCsv) return report::csv_report(profile);
   if (format == Format::kGpgpuSim) return report::gpgpusim_report(profile);
   if (format == Format::kHtml) return report::html::run_page(profile, options.directory);
   if (format == Format::kTrace) return report::perfetto_trace(profile, options.directory);
+  if (format == Format::kSarif) {
+    return report::sarif_report(profile, {WARPWHY_VERSION, checkout_around(options.directory), read_rule_pages()});
+  }
   return report::terminal_report(profile, options);
 }
 
@@ -41,8 +55,9 @@ void write_report(const Render& render, const OutputOptions& options, int usual_
     write_file(options.report_file, render(options.format, terminal));
     return;
   }
-  // The text would spoil a page or a trace that goes to the same stream.
-  const bool is_taken = options.html_file == output_path("-") || options.trace_file == output_path("-");
+  // The text would spoil a page, a trace or SARIF that goes to the same stream.
+  const bool is_taken = options.html_file == output_path("-") || options.trace_file == output_path("-") ||
+                        options.sarif_file == output_path("-");
   if (usual_stream == STDOUT_FILENO && is_taken) return;
   terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;
@@ -55,7 +70,8 @@ std::vector<NamedOutput> named_outputs(const OutputOptions& options) {
   return {{"-o", options.report_file},
           {"--json", options.json_file},
           {"--html", options.html_file},
-          {"--trace", options.trace_file}};
+          {"--trace", options.trace_file},
+          {"--sarif", options.sarif_file}};
 }
 
 fs::path output_path(const std::string& text) { return text == "-" ? "/dev/stdout" : text; }
@@ -91,7 +107,9 @@ void check_outputs(const std::vector<NamedOutput>& outputs, const std::vector<st
 }
 
 void check_outputs(const OutputOptions& options, const std::vector<std::string>& inputs) {
-  check_outputs(named_outputs(options), inputs);
+  std::vector<std::string> all_inputs = inputs;
+  all_inputs.push_back(options.baseline_file);
+  check_outputs(named_outputs(options), all_inputs);
 }
 
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream) {
@@ -114,15 +132,9 @@ void write_outputs(const Render& render, const OutputOptions& options, int usual
   save(options.json_file, Format::kJson);
   save(options.html_file, Format::kHtml);
   save(options.trace_file, Format::kTrace);
+  save(options.sarif_file, Format::kSarif);
   attempt([&] { write_report(render, options, usual_stream); });
   if (!failures.empty()) throw Error(join(failures, "\n"));
-}
-
-bool meets_fail_on(const std::vector<profile::Finding>& findings, const OutputOptions& options) {
-  // Severities are listed gravest first.
-  return options.fail_on && std::any_of(findings.begin(), findings.end(), [&](const profile::Finding& finding) {
-           return finding.severity <= *options.fail_on;
-         });
 }
 
 }  // namespace warpwhy::cli

@@ -13,13 +13,15 @@
 
 namespace warpwhy::cli {
 
-enum class Format : uint8_t { kText, kJson, kCsv, kGpgpuSim, kHtml, kTrace };
+enum class Format : uint8_t { kText, kJson, kCsv, kGpgpuSim, kHtml, kTrace, kSarif };
 
 struct OutputOptions {
   Format format = Format::kText;
-  std::filesystem::path report_file;                       ///< Empty for the command's usual stream.
-  std::filesystem::path json_file, html_file, trace_file;  ///< Each empty for none.
+  std::filesystem::path report_file;                                   ///< Empty for the command's usual stream.
+  std::filesystem::path json_file, html_file, trace_file, sarif_file;  ///< Each empty for none.
   std::optional<profile::Severity> fail_on;
+  std::string baseline_file;
+  std::optional<double> max_slowdown;  ///< 0.05 for 5%.
 };
 
 /// A file that a command will write.
@@ -48,7 +50,5 @@ void write_outputs(const profile::Profile& profile, const OutputOptions& options
 /// The same for anything else that has a text, a JSON and an HTML form.
 using Render = std::function<std::string(Format, const report::TerminalOptions&)>;
 void write_outputs(const Render& render, const OutputOptions& options, int usual_stream);
-
-bool meets_fail_on(const std::vector<profile::Finding>& findings, const OutputOptions& options);
 
 }  // namespace warpwhy::cli

@@ -12,9 +12,11 @@ namespace warpwhy::profile {
 /// temporary files: code that the user did not write and cannot change.
 bool is_toolkit_file(std::string_view path);
 
+/// Empty if it cannot be read. The name comes from the program, so it may be a pipe or a device.
+std::string read_source_file(const std::string& file);
+
 /// Fills `profile.source_text` with the lines that the profile names and the kernels' bodies, from the files on disk
-/// that can be read. Call it once the host's
-/// lines are known, and before the rules, which fit their advice to the text.
+/// that can be read. Call it once the host's lines are known, and before the rules, which fit their advice to the text.
 void read_source_text(Profile& profile);
 
 /// The text of a line, without its ending; empty where the profile does not hold it.

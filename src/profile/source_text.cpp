@@ -30,20 +30,6 @@ void collect_lines(const T& value, LinesByFile& lines) {
   }
 }
 
-/// Empty if it cannot be read. The name comes from the program, so it may be a pipe or a device.
-std::string read_source_file(const std::string& file) {
-  constexpr uintmax_t kLargestFile = uintmax_t{256} << 20;
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(file, error) || std::filesystem::file_size(file, error) > kLargestFile) {
-    return {};
-  }
-  try {
-    return decode_text_file(read_file(file));
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 /// Adds the lines of each kernel's body, and those that may give a number to a constant that it names.
 void collect_kernel_bodies(const Profile& profile, const std::string& file, std::string_view text,
                            std::set<int>& numbers) {
@@ -70,6 +56,19 @@ void collect_kernel_bodies(const Profile& profile, const std::string& file, std:
 }
 
 }  // namespace
+
+std::string read_source_file(const std::string& file) {
+  constexpr uintmax_t kLargestFile = uintmax_t{256} << 20;
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(file, error) || std::filesystem::file_size(file, error) > kLargestFile) {
+    return {};
+  }
+  try {
+    return decode_text_file(read_file(file));
+  } catch (const Error&) {
+    return {};
+  }
+}
 
 void read_source_text(Profile& profile) {
   constexpr size_t kLongestLine = 1000;

@@ -31,7 +31,11 @@ std::string findings_tally(const Profile& profile) {
   tally(Severity::kError, "error");
   tally(Severity::kWarning, "warning");
   tally(Severity::kNote, "note");
-  return counts.empty() ? "No findings." : join(counts, ", ") + ".";
+  const std::string reported = counts.empty() ? "No findings." : join(counts, ", ") + ".";
+  const size_t allowed = profile.allowed_findings.size();
+  if (allowed == 0) return reported;
+  return fmt::format("{} {} {}.", counts.empty() ? "Nothing to report." : reported, count_of(allowed, "finding"),
+                     allowed == 1 ? "is allowed by a comment" : "are allowed by comments");
 }
 
 std::string signal_text(int exit_code) {

@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include "profile/summary.h"
+#include "report/baseline.h"
 #include "report/run_words.h"
 #include "report/sections.h"
 #include "support/text.h"
@@ -35,6 +36,7 @@ std::string terminal_report(const Profile& profile, const TerminalOptions& optio
     page.end_line();
     page.add("help:", Style::kNote).add(" ").add_wrapped(advice);
   }
+  write_baseline(page, profile);
   write_ending(page, profile);
   return page.take();
 }

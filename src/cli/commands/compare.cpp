@@ -73,7 +73,8 @@ bool is_saved_run(const std::string& file) {
 
 /// Otherwise the kernel that runs second would find the first one's data in the cache.
 bool starts_cold(const CompareOptions& options, const Subject& subject) {
-  return !subject.kernel.empty() && !options.chose_cache_control && !is_saved_run(subject.file);
+  const bool is_simulated = options.request.backend != Backend::kGpu && !is_saved_run(subject.file);
+  return is_simulated && !subject.kernel.empty() && !options.chose_cache_control;
 }
 
 RunRequest request_of_side(const CompareOptions& options, const CompareOptions::Own& own, const Subject& subject) {

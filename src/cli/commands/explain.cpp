@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "cli/installation.h"
+#include "cli/rule_pages.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -16,34 +16,11 @@
 namespace warpwhy::cli {
 namespace {
 
-struct RulePage {
-  std::string id, page;
-};
-
-/// A page opens with its title, and then says what the rule finds.
-std::string first_sentence(const std::string& page) {
-  const size_t start = std::min(page.find("\n\n"), page.size());
-  std::string text(trim(std::string_view(page).substr(start, page.find("\n\n", start + 1) - start)));
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  const size_t stop = text.find(". ");
-  return stop == std::string::npos ? text : text.substr(0, stop + 1);
-}
-
-std::vector<RulePage> read_rule_pages() {
-  std::vector<RulePage> rules;
-  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(rule_page_folder())) {
-    if (entry.path().stem() != "README") rules.push_back({entry.path().stem(), read_file(entry.path())});
-  }
-  std::sort(rules.begin(), rules.end(), [](const RulePage& a, const RulePage& b) { return a.id < b.id; });
-  return rules;
-}
-
 /// The id, and beside it the sentence, in lines that fit a terminal.
 std::string list_entry(const RulePage& rule) {
   constexpr size_t kIdWidth = 26, kLineWidth = 100;
-  const std::string sentence = first_sentence(rule.page);
   std::string text, line = fmt::format("{:<{}}", rule.id, kIdWidth - 1);
-  for (const std::string_view word : split(sentence, ' ')) {
+  for (const std::string_view word : split(rule.summary, ' ')) {
     if (line.size() + 1 + word.size() > kLineWidth) text += std::exchange(line, std::string(kIdWidth - 1, ' ')) + "\n";
     line.append(" ").append(word);
   }
@@ -110,8 +87,8 @@ int explain_command(const ExplainOptions& options) {
   Json entries = Json::array();
   for (const RulePage& rule : rules) {
     if (!wanted.empty() && rule.id != wanted) continue;
-    text += wanted.empty() ? list_entry(rule) : rule.page;
-    entries.push_back({{"rule", rule.id}, {"finds", first_sentence(rule.page)}, {"page", rule.page}});
+    text += wanted.empty() ? list_entry(rule) : rule.markdown;
+    entries.push_back({{"rule", rule.id}, {"finds", rule.summary}, {"page", rule.markdown}});
   }
   if (text.empty()) reject_rule(options.rule, rules);
   if (wanted.empty()) text += "\n`warpwhy explain RULE` shows a rule's page.\n";

@@ -138,6 +138,7 @@ int launch_command(const LaunchOptions& options) {
   std::vector<std::string> shape;
   append_launch_shape(shape, "--grid", options.grid);
   append_launch_shape(shape, "--block", options.block);
+  const Gate gate(options.output);
   catch_interrupts();
   const LoneKernel kernel = compile_with_status_line(options);
   std::vector<KernelArgument> arguments = read_arguments(options, kernel);
@@ -163,7 +164,7 @@ int launch_command(const LaunchOptions& options) {
   profile.command = {options.request.files.front(), options.kernel};
   profile.command.insert(profile.command.end(), options.request.arguments.begin(), options.request.arguments.end());
   speak_of_the_kernel_alone(profile, folder.path());
-  const int status = report_run(profile, options.output);
+  const int status = report_run(profile, options.output, gate);
   if (profile.ending == profile::Ending::kExited && profile.exit_code == 0) {
     save_buffers(saves, arguments, folder.path());
   } else if (!saves.empty()) {

@@ -24,22 +24,26 @@ profile::Profile profile_with_status_line(const RunRequest& request) {
                                    .notice = [](const std::string& text) { print_notice(text); }});
 }
 
-int report_run(const profile::Profile& profile, const OutputOptions& output) {
+int report_run(profile::Profile& profile, const OutputOptions& output, const Gate& gate) {
+  gate.judge(profile);
   // Text and JSON name the failure too, but nobody may look at their file.
   const Format format = output.format;
   const bool shows_failure = output.report_file.empty() && (format == Format::kText || format == Format::kJson);
   if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
   write_outputs(profile, output, STDERR_FILENO);
-  return ran_its_course(profile.ending) && meets_fail_on(profile.findings, output) ? kFindingsStatus
-                                                                                   : profile.exit_code;
+  return ran_its_course(profile.ending) && gate.stops(profile) ? kFindingsStatus : profile.exit_code;
 }
 
 int run_command(const RunOptions& options) {
   std::vector<std::string> inputs = options.request.files;
   inputs.push_back(options.request.gpu);
   check_outputs(options.output, inputs);
+  const Gate gate(options.output);
+  RunRequest request = options.request;
+  gate.prepare(request);
   catch_interrupts();
-  return report_run(profile_with_status_line(options.request), options.output);
+  profile::Profile profile = profile_with_status_line(request);
+  return report_run(profile, options.output, gate);
 }
 
 }  // namespace warpwhy::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/gate.h"
 #include "cli/output.h"
 #include "cli/run/profile_program.h"
 
@@ -12,7 +13,7 @@ struct RunOptions {
 
 profile::Profile profile_with_status_line(const RunRequest& request);
 /// Writes the report and the saved run, and returns the exit status.
-int report_run(const profile::Profile& profile, const OutputOptions& output);
+int report_run(profile::Profile& profile, const OutputOptions& output, const Gate& gate);
 
 /// `warpwhy run`. Returns the exit status.
 int run_command(const RunOptions& options);

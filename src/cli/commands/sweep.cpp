@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/exit_status.h"
+#include "cli/gate.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 #include "comparison/to_json.h"

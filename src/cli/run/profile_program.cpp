@@ -7,6 +7,7 @@
 #include "cli/run/tracing.h"
 #include "gpu/catalog.h"
 #include "profile/source_files.h"
+#include "rules/allowances.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "trace/to_profile.h"
@@ -68,6 +69,7 @@ profile::Profile profile_program(const RunRequest& request, const Listener& list
   forget_build_folder(profile.host_sites, program);
   profile::read_source_text(profile);
   profile.findings = rules::find_all(profile);
+  rules::apply_allowances(profile, profile::read_source_file);
   return profile;
 }
 

@@ -5,6 +5,7 @@
 
 #include "profile/cause_words.h"
 #include "profile/run_time.h"
+#include "report/html/baseline_card.h"
 #include "report/html/document.h"
 #include "report/html/kernel_charts.h"
 #include "report/html/pages.h"
@@ -173,6 +174,7 @@ std::string run_page(const Profile& profile, std::string_view directory) {
   Document document("run", join(profile.command, " "));
   document.add_opening(run_of(run_verdict(profile, entries, directory), run_tiles(profile, entries),
                               tag("p.faint", capitalised(heading_text(profile)))));
+  document.add_section("baseline", "Baseline", baseline_card(profile, directory));
   document.add_section("findings", "Findings", finding_cards(profile, listings.links, directory));
   document.add_section("remarks", "Remarks", run_remarks(profile));
   document.add_section("kernels", "Kernels", kernel_cards(profile, entries, listings, directory));

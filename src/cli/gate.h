@@ -1,0 +1,35 @@
+// What fails a build: --fail-on, and --max-slowdown against --baseline.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/output.h"
+#include "cli/run/profile_program.h"
+#include "comparison/baseline.h"
+
+namespace warpwhy::cli {
+
+/// With `only_new`, findings that the baseline has too do not count.
+bool meets_fail_on(const std::vector<profile::Finding>& findings, const OutputOptions& options, bool only_new = false);
+
+class Gate {
+ public:
+  /// Reads the baseline, so that a bad one is refused before the long work.
+  explicit Gate(const OutputOptions& options);
+
+  /// Makes `--on auto` follow the baseline. Throws Error if the run's times will not be comparable, and must be.
+  void prepare(RunRequest& request) const;
+
+  /// Adds the comparison with the baseline, if there is one.
+  void judge(profile::Profile& run) const;
+
+  /// Of a run that was judged. Throws Error where --max-slowdown could not be checked, which is no pass.
+  bool stops(const profile::Profile& run) const;
+
+ private:
+  const OutputOptions& options_;
+  std::optional<comparison::Baseline> baseline_;
+};
+
+}  // namespace warpwhy::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "profile/profile.h"
+
+namespace warpwhy::comparison {
+
+/// What tells a finding from others, and outlasts a checkout in another folder and edits above its line.
+struct FindingPlace {
+  std::string rule;
+  std::string kernel;     ///< Empty for a finding about the host.
+  std::string file_name;  ///< Without its folder.
+  std::string code;       ///< The line without blanks and comments.
+
+  auto operator<=>(const FindingPlace&) const = default;
+};
+
+FindingPlace place_of(const profile::Profile& profile, const profile::Finding& finding);
+
+}  // namespace warpwhy::comparison

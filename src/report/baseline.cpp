@@ -1,0 +1,107 @@
+#include "report/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/wording.h"
+
+namespace warpwhy::report {
+namespace {
+
+constexpr size_t kMostChangesShown = 20;
+
+std::string_view time_kind(const profile::Profile& profile) {
+  return profile.backend == "sim" ? "predicted" : "measured";
+}
+
+double rise_percent(const profile::KernelChange& change) { return 100 * (change.time_ns / change.time_before_ns - 1); }
+
+std::string allowed_slowdown(const profile::Profile& profile) {
+  return fmt::format("{:g}%", 100 * profile.baseline.value().max_slowdown.value_or(0));
+}
+
+bool is_new_and_grave(const profile::Finding& finding) {
+  return finding.is_new.value_or(false) && finding.severity != profile::Severity::kNote;
+}
+
+std::string change_text(const profile::KernelChange& change) {
+  if (change.launches_before == 0) return "new";
+  return change.launches == 0 ? "gone" : fmt::format("{:+.1f}%", rise_percent(change));
+}
+
+}  // namespace
+
+std::vector<const profile::KernelChange*> slowdowns(const profile::BaselineCheck& check) {
+  std::vector<const profile::KernelChange*> found;
+  for (const profile::KernelChange& change : check.kernels) {
+    if (change.too_slow && (found.empty() || !change.kernel.empty())) found.push_back(&change);
+  }
+  return found;
+}
+
+std::string slowdown_text(const profile::Profile& profile, const profile::KernelChange& change) {
+  return fmt::format("{} {}% slower than in the baseline: {} instead of {} ({}), and {} is allowed.",
+                     change.kernel.empty() ? "The kernels together are" : change.kernel + " is",
+                     short_decimal(rise_percent(change)), duration_text(change.time_ns),
+                     duration_text(change.time_before_ns), time_kind(profile), allowed_slowdown(profile));
+}
+
+std::string baseline_verdict(const profile::Profile& profile) {
+  const profile::BaselineCheck& check = profile.baseline.value();
+  const auto fresh = std::count_if(profile.findings.begin(), profile.findings.end(), is_new_and_grave);
+  std::string text = fresh == 0   ? "no new error or warning"
+                     : fresh == 1 ? "1 new error or warning"
+                                  : fmt::format("{} new errors or warnings", with_commas(fresh));
+  if (check.findings_gone > 0) text += fmt::format(", and {} no longer reported", with_commas(check.findings_gone));
+  if (check.max_slowdown && !check.kernels.empty()) {
+    const bool too_slow = !slowdowns(check).empty();
+    text += fmt::format("; {} more than {} slower", too_slow ? "it is" : "nothing is", allowed_slowdown(profile));
+  }
+  return fmt::format("Against {}: {}.", check.file, text);
+}
+
+Table change_table(const profile::Profile& profile) {
+  const std::vector<profile::KernelChange>& changes = profile.baseline.value().kernels;
+  Table table({"before", "now", "change", "launches", fmt::format("kernel (times are {})", time_kind(profile))});
+  const auto time = [](uint64_t launches, double ns) { return launches > 0 ? duration_text(ns) : "-"; };
+  size_t rows = 0;
+  for (const profile::KernelChange& change : changes) {
+    const bool is_total = change.kernel.empty();
+    if (is_total ? changes.size() == 2 : ++rows > kMostChangesShown) continue;
+    const std::string earlier =
+        change.launches == change.launches_before ? "" : with_commas(change.launches_before) + " to ";
+    table.add_row({time(change.launches_before, change.time_before_ns), time(change.launches, change.time_ns),
+                   change_text(change), earlier + with_commas(change.launches),
+                   is_total ? fmt::format("all {}", count_of(changes.size() - 1, "kernel")) : change.kernel});
+  }
+  return table;
+}
+
+std::vector<BaselineFault> baseline_faults(const profile::Profile& profile, std::string_view directory) {
+  std::vector<BaselineFault> faults;
+  for (const profile::KernelChange* change : slowdowns(profile.baseline.value())) {
+    faults.push_back({"slower:", slowdown_text(profile, *change)});
+  }
+  for (const profile::Finding& finding : profile.findings) {
+    if (!is_new_and_grave(finding)) continue;
+    const std::string place = finding.source.file.empty() ? "" : place_text(finding.source, directory) + ": ";
+    faults.push_back({fmt::format("new[{}]:", finding.rule), place + finding.message});
+  }
+  return faults;
+}
+
+void write_baseline(Page& page, const profile::Profile& profile) {
+  if (!profile.baseline) return;
+  page.end_line();
+  page.add_wrapped(baseline_verdict(profile), Style::kBold);
+  if (!profile.baseline->kernels.empty()) change_table(profile).write(page);
+  for (const std::string& remark : profile.baseline->remarks) {
+    page.add("note:", Style::kNote).add(" ").add_wrapped(remark);
+  }
+  for (const BaselineFault& fault : baseline_faults(profile, page.directory())) {
+    page.add(fault.label, Style::kError).add(" ").add_wrapped(fault.text, Style::kPlain, 4);
+  }
+}
+
+}  // namespace warpwhy::report

@@ -1,0 +1,100 @@
+#include "comparison/baseline.h"
+
+#include <gtest/gtest.h>
+
+#include "comparison/runs.h"
+#include "support/error.h"
+
+namespace warpwhy::comparison {
+namespace {
+
+struct FlaggedLine {
+  int line;
+  std::string text;
+  profile::Severity severity = profile::Severity::kWarning;
+};
+
+profile::Profile flagged_run(const std::vector<FlaggedLine>& lines, const std::string& file = "/a/prog.cu") {
+  profile::Profile run = predicted_run(1000);
+  for (const FlaggedLine& flagged : lines) {
+    run.findings.push_back({"bank-conflict", flagged.severity, {0}, {file, flagged.line}});
+    run.source_text.push_back({file, flagged.line, flagged.text});
+  }
+  return run;
+}
+
+std::vector<int> new_lines(const profile::Profile& before, profile::Profile now) {
+  hold_against({before}, now);
+  std::vector<int> lines;
+  for (const profile::Finding& finding : now.findings) {
+    if (finding.is_new.value()) lines.push_back(finding.source.line);
+  }
+  return lines;
+}
+
+std::vector<std::string> too_slow(const profile::Profile& before, profile::Profile now, double max_slowdown = 0.05) {
+  hold_against({before, "before.json", max_slowdown}, now);
+  std::vector<std::string> kernels;
+  for (const profile::KernelChange& change : now.baseline.value().kernels) {
+    if (change.too_slow) kernels.push_back(change.kernel);
+  }
+  return kernels;
+}
+
+TEST(Baseline, AFindingOutlastsMovesEditsAndRenaming) {
+  const profile::Profile before = flagged_run({{5, "a[i] = b;"}});
+  EXPECT_TRUE(new_lines(before, flagged_run({{50, "  a[i]=b; // moved"}}, "/elsewhere/prog.cu")).empty());
+  EXPECT_TRUE(new_lines(before, flagged_run({{5, "a[i] = c;"}})).empty());
+  profile::Profile renamed = before;
+  renamed.kernels[0].name = "move";
+  EXPECT_TRUE(new_lines(before, renamed).empty());
+}
+
+TEST(Baseline, OneMoreOfTheSameIsNew) {
+  const profile::Profile before = flagged_run({{5, "a[i] = b;"}});
+  EXPECT_EQ(new_lines(before, flagged_run({{5, "c[i] = d;"}, {6, "a[i] = b;"}})), std::vector{5});
+  EXPECT_EQ(new_lines(before, flagged_run({{5, "a[i] = b;"}, {6, "a[i] = b;"}})), std::vector{6});
+}
+
+TEST(Baseline, ANoteThatBecomesAWarningIsNew) {
+  const profile::Profile note = flagged_run({{5, "a;", profile::Severity::kNote}});
+  profile::Profile warning = flagged_run({{5, "a;"}}), milder = note;
+  EXPECT_EQ(new_lines(note, warning), std::vector{5});
+  hold_against({warning}, milder);
+  EXPECT_EQ(milder.findings[0].is_new, false);
+  EXPECT_EQ(milder.baseline.value().findings_gone, 1);
+}
+
+TEST(Baseline, HoldsAKernelToItsLimit) {
+  EXPECT_TRUE(too_slow(predicted_run(1000), predicted_run(1050)).empty());
+  EXPECT_TRUE(too_slow(predicted_run(1000), predicted_run(1000), 0).empty());
+  EXPECT_EQ(too_slow(predicted_run(1000), predicted_run(1051)), (std::vector<std::string>{"copy", ""}));
+}
+
+TEST(Baseline, ARenamedKernelIsHeldToTheTotal) {
+  profile::Profile renamed = predicted_run(2000);
+  renamed.kernels[0].name = "move";
+  EXPECT_EQ(too_slow(predicted_run(1000), renamed), std::vector<std::string>{""});
+}
+
+TEST(Baseline, AMeasuredRiseInsideTheNoiseIsNone) {
+  const profile::Profile before = measured_run({1000, 800, 1000, 1200});
+  EXPECT_TRUE(too_slow(before, measured_run({1100, 900, 1100, 1300})).empty());
+  EXPECT_FALSE(too_slow(before, measured_run({2000, 1800, 2000, 2200})).empty());
+}
+
+TEST(Baseline, PredictedTimesAreNeverHeldToMeasuredOnes) {
+  profile::Profile run = predicted_run(9000);
+  hold_against({measured_run({1000}), "before.json", 0.05}, run);
+  EXPECT_TRUE(run.baseline.value().kernels.empty());
+  EXPECT_TRUE(holds(run.baseline.value().remarks.at(0), "run with --on gpu"));
+}
+
+TEST(Baseline, ThatWasCutShortIsRefused) {
+  profile::Profile run = predicted_run(1000);
+  run.ending = profile::Ending::kTimedOut;
+  EXPECT_THROW(check_is_whole({run}), Error);
+}
+
+}  // namespace
+}  // namespace warpwhy::comparison

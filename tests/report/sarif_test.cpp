@@ -1,0 +1,56 @@
+#include "report/sarif.h"
+
+#include <gtest/gtest.h>
+
+#include "profile/samples.h"
+#include "support/json.h"
+
+namespace warpwhy::report {
+namespace {
+
+Json sarif_run(const profile::Profile& profile) {
+  return Json::parse(sarif_report(profile, {"1.0", "/home/ada"})).at("runs").at(0);
+}
+
+profile::Profile with_one_finding(const profile::SourceLine& source, const std::string& message = "slow") {
+  profile::Profile profile = profile::sample_profile();
+  add_sample_launch(profile, profile::sample_execution({}));
+  profile.findings = {{"bank-conflict", profile::Severity::kWarning, {0}, source, message}};
+  profile.source_text = {{source.file, source.line, "a[i] = b;"}};
+  return profile;
+}
+
+Json artifact_of(const std::string& file) {
+  return sarif_run(with_one_finding({file, 7}))["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"];
+}
+
+TEST(Sarif, PathsAreUris) {
+  EXPECT_EQ(artifact_of("/home/ada/my caf\xc3\xa9/#1?.cu")["uri"], "my%20caf%C3%A9/%231%3F.cu");
+  EXPECT_EQ(artifact_of("/home/adam/a.cu"), (Json{{"uri", "file:///home/adam/a.cu"}}));
+  EXPECT_EQ(artifact_of("javascript:a.cu")["uri"], "javascript%3Aa.cu");
+}
+
+TEST(Sarif, TheUsersTextStaysText) {
+  const Json run = sarif_run(with_one_finding(profile::sample_line(7), "f[a](b) {0} \"\x1b[2J\xff"));
+  EXPECT_EQ(run["results"][0]["message"]["text"], "f[a] (b) {{0}} \"\\x1b[2J\xef\xbf\xbd");
+}
+
+TEST(Sarif, AFingerprintOutlastsAMove) {
+  const auto fingerprint = [](const profile::SourceLine& source) {
+    return sarif_run(with_one_finding(source))["results"][0]["partialFingerprints"];
+  };
+  EXPECT_EQ(fingerprint({"/a/prog.cu", 7}), fingerprint({"/b/prog.cu", 70}));
+  EXPECT_NE(fingerprint({"/a/prog.cu", 7}), fingerprint({"/a/other.cu", 7}));
+}
+
+TEST(Sarif, ARunThatFailedIsNoCleanOne) {
+  profile::Profile profile = profile::sample_profile();
+  profile.ending = profile::Ending::kFailed;
+  profile.failure = "wgmma is not supported";
+  const Json invocation = sarif_run(profile)["invocations"][0];
+  EXPECT_EQ(invocation["executionSuccessful"], false);
+  EXPECT_NE(invocation["toolExecutionNotifications"].dump().find("wgmma is not supported"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace warpwhy::report

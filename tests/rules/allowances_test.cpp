@@ -1,0 +1,72 @@
+#include "rules/allowances.h"
+
+#include <gtest/gtest.h>
+
+#include "profile/samples.h"
+
+namespace warpwhy::rules {
+namespace {
+
+/// A kernel that begins on line 3, with a bank conflict on each of `lines`.
+profile::Profile after_allowances(const std::string& source, const std::vector<int>& lines) {
+  profile::Profile run = profile::sample_profile();
+  add_sample_launch(run, profile::sample_execution({}));
+  for (const int line : lines) {
+    run.findings.push_back({"bank-conflict", profile::Severity::kWarning, {0}, profile::sample_line(line)});
+  }
+  apply_allowances(run, [&source](const std::string& /*file*/) { return source; });
+  EXPECT_EQ(run.findings.size() + run.allowed_findings.size(), lines.size());
+  return run;
+}
+
+std::vector<int> lines_still_reported(const std::string& source, const std::vector<int>& lines) {
+  std::vector<int> reported;
+  for (const profile::Finding& finding : after_allowances(source, lines).findings) {
+    reported.push_back(finding.source.line);
+  }
+  return reported;
+}
+
+std::string kernel_with(const std::string& body) { return "\n\n__global__ void copy() {\n" + body + "\n}\n"; }
+
+TEST(Allowances, CoverTheirOwnLineOrTheNext) {
+  for (const char* comment : {"// warpwhy: allow bank-conflict", "/*warpwhy:allow divergence, bank-conflict*/",
+                              "// warpwhy: Allow Bank-Conflict: the tile is read once\r",
+                              "///\twarpwhy:  allow  bank-conflict - by design"}) {
+    EXPECT_EQ(lines_still_reported(kernel_with(std::string("a = b; ") + comment + "\nc = d;"), {4, 5}), std::vector{5});
+    EXPECT_EQ(lines_still_reported(kernel_with(std::string("a = b;\n") + comment + "\n\nc = d;\ne = f;"), {4, 7, 8}),
+              (std::vector{4, 8}));
+  }
+}
+
+TEST(Allowances, CoverAWholeStatementOrLoop) {
+  const std::string body =
+      "// warpwhy: allow bank-conflict\nfor (int i = 0; i < 4; ++i) {\n a = b;\n c = d;\n}\ne = f;";
+  EXPECT_EQ(lines_still_reported(kernel_with(body), {6, 7, 9}), std::vector{9});
+  EXPECT_EQ(lines_still_reported(kernel_with("a = // warpwhy: allow bank-conflict\n b;\nc = d;"), {5, 6}),
+            std::vector{6});
+}
+
+TEST(Allowances, OnAKernelCoverWhatItCalls) {
+  EXPECT_TRUE(lines_still_reported("__device__ void f() { a = b; }\n// warpwhy: allow bank-conflict\n"
+                                   "__global__ void copy() {\nf();\n}",
+                                   {1, 4})
+                  .empty());
+}
+
+TEST(Allowances, AreNotOtherRulesOrStrings) {
+  EXPECT_EQ(lines_still_reported(kernel_with("a = b; // warpwhy: allow divergence"), {4}), std::vector{4});
+  EXPECT_EQ(lines_still_reported(kernel_with("puts(\"// warpwhy: allow bank-conflict\");"), {4}), std::vector{4});
+  EXPECT_EQ(lines_still_reported(kernel_with("a = b;") + "// warpwhy: allow bank-conflict", {4}), std::vector{4});
+}
+
+TEST(Allowances, AMistypedRuleIsRemarkedOn) {
+  const profile::Profile run = after_allowances(kernel_with("a = b; // warpwhy: allow bank-conflicts"), {4});
+  EXPECT_EQ(run.findings.size(), 1);
+  ASSERT_EQ(run.remarks.size(), 1);
+  EXPECT_NE(run.remarks[0].text.find("prog.cu:4 allows 'bank-conflicts'"), std::string::npos);
+  EXPECT_TRUE(after_allowances(kernel_with("a; // warpwhy: allow divergence as meant"), {4}).remarks.empty());
+}
+
+}  // namespace
+}  // namespace warpwhy::rules
