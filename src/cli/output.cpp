@@ -32,16 +32,25 @@ fs::path checkout_around(const fs::path& folder) {
   return folder;
 }
 
-std::string render_run(const profile::Profile& profile, Format format, const report::TerminalOptions& options) {
-  if (format == Format::kJson) return profile::to_json(profile);
-  if (format == Format::kCsv) return report::csv_report(profile);
-  if (format == Format::kGpgpuSim) return report::gpgpusim_report(profile);
-  if (format == Format::kHtml) return report::html::run_page(profile, options.directory);
-  if (format == Format::kTrace) return report::perfetto_trace(profile, options.directory);
-  if (format == Format::kSarif) {
-    return report::sarif_report(profile, {WARPWHY_VERSION, checkout_around(options.directory), read_rule_pages()});
+void write_run(const profile::Profile& profile, Format format, const report::TerminalOptions& options,
+               const TextSink& sink) {
+  switch (format) {
+    case Format::kText: return sink(report::terminal_report(profile, options));
+    case Format::kJson: return profile::write_json(profile, sink);
+    case Format::kCsv: return report::write_csv(profile, sink);
+    case Format::kGpgpuSim: return sink(report::gpgpusim_report(profile));
+    case Format::kHtml: return sink(report::html::run_page(profile, options.directory));
+    case Format::kTrace: return report::write_perfetto_trace(profile, options.directory, sink);
+    case Format::kSarif:
+      return sink(
+          report::sarif_report(profile, {WARPWHY_VERSION, checkout_around(options.directory), read_rule_pages()}));
   }
-  return report::terminal_report(profile, options);
+}
+
+using Renderer = std::function<void(Format, const report::TerminalOptions&, const TextSink&)>;
+
+TextSource rendering(const Renderer& render, Format format, const report::TerminalOptions& terminal) {
+  return [&render, format, terminal](const TextSink& sink) { render(format, terminal, sink); };
 }
 
 report::TerminalOptions options_for_a_file() {
@@ -49,10 +58,10 @@ report::TerminalOptions options_for_a_file() {
   return {.directory = fs::current_path(ignored)};
 }
 
-void write_report(const Render& render, const OutputOptions& options, int usual_stream) {
+void write_report(const Renderer& render, const OutputOptions& options, int usual_stream) {
   report::TerminalOptions terminal = options_for_a_file();
   if (!options.report_file.empty()) {
-    write_file(options.report_file, render(options.format, terminal));
+    write_file(options.report_file, rendering(render, options.format, terminal));
     return;
   }
   // The text would spoil a page, a trace or SARIF that goes to the same stream.
@@ -61,7 +70,27 @@ void write_report(const Render& render, const OutputOptions& options, int usual_
   if (usual_stream == STDOUT_FILENO && is_taken) return;
   terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;
-  write_all(usual_stream, render(options.format, terminal), "the report");
+  write_all(usual_stream, rendering(render, options.format, terminal), "the report");
+}
+
+void write_each_output(const Renderer& render, const OutputOptions& options, int usual_stream) {
+  std::vector<std::string> failures;
+  const auto attempt = [&failures](const auto& write) {
+    try {
+      write();
+    } catch (const Error& error) {
+      failures.emplace_back(error.what());
+    }
+  };
+  const auto save = [&](const fs::path& file, Format format) {
+    if (!file.empty()) attempt([&] { write_file(file, rendering(render, format, options_for_a_file())); });
+  };
+  save(options.json_file, Format::kJson);
+  save(options.html_file, Format::kHtml);
+  save(options.trace_file, Format::kTrace);
+  save(options.sarif_file, Format::kSarif);
+  attempt([&] { write_report(render, options, usual_stream); });
+  if (!failures.empty()) throw Error(join(failures, "\n"));
 }
 
 }  // namespace
@@ -113,28 +142,15 @@ void check_outputs(const OutputOptions& options, const std::vector<std::string>&
 }
 
 void write_outputs(const profile::Profile& profile, const OutputOptions& options, int usual_stream) {
-  write_outputs([&profile](Format format, const auto& terminal) { return render_run(profile, format, terminal); },
-                options, usual_stream);
+  write_each_output(
+      [&profile](Format format, const auto& terminal, const auto& sink) { write_run(profile, format, terminal, sink); },
+      options, usual_stream);
 }
 
 void write_outputs(const Render& render, const OutputOptions& options, int usual_stream) {
-  std::vector<std::string> failures;
-  const auto attempt = [&failures](const auto& write) {
-    try {
-      write();
-    } catch (const Error& error) {
-      failures.emplace_back(error.what());
-    }
-  };
-  const auto save = [&](const fs::path& file, Format format) {
-    if (!file.empty()) attempt([&] { write_file(file, render(format, options_for_a_file())); });
-  };
-  save(options.json_file, Format::kJson);
-  save(options.html_file, Format::kHtml);
-  save(options.trace_file, Format::kTrace);
-  save(options.sarif_file, Format::kSarif);
-  attempt([&] { write_report(render, options, usual_stream); });
-  if (!failures.empty()) throw Error(join(failures, "\n"));
+  write_each_output(
+      [&render](Format format, const auto& terminal, const auto& sink) { sink(render(format, terminal)); }, options,
+      usual_stream);
 }
 
 }  // namespace warpwhy::cli

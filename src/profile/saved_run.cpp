@@ -90,8 +90,11 @@ Json launch_metrics(const Profile& profile, const Launch& launch) {
 /// Writes the top-level lists an element at a time, each on its own line: a long run is never one tree in memory.
 class SavedRunWriter {
  public:
-  explicit SavedRunWriter(const Profile& profile)
-      : profile_(profile), launches_of_kernel_(profile.kernels.size()), group_of_launch_(profile.launches.size()) {
+  SavedRunWriter(const Profile& profile, const TextSink& sink)
+      : profile_(profile),
+        sink_(sink),
+        launches_of_kernel_(profile.kernels.size()),
+        group_of_launch_(profile.launches.size()) {
     for (LaunchGroup& group : group_launches(profile, Alike::kKernel)) {
       const int kernel = profile.launches[group.front()].kernel;
       launches_of_kernel_[kernel] = std::move(group);
@@ -102,30 +105,29 @@ class SavedRunWriter {
     }
   }
 
-  std::string write() {
-    text_ = fmt::format("{{\n \"schema\": {}", kSavedRunSchema);
+  void write() {
+    sink_(fmt::format("{{\n \"schema\": {}", kSavedRunSchema));
     for_each_field(profile_, [this](Key key, const auto& member) {
-      text_ += fmt::format(",\n \"{}\": ", key.name);
+      sink_(fmt::format(",\n \"{}\": ", key.name));
       this->write_member(member);
     });
-    text_ += "\n}\n";
-    return std::move(text_);
+    sink_("\n}\n");
   }
 
  private:
   template <class T>
   void write_member(const T& value) {
-    text_ += json_text(json_of(value, Zeros::kOmit));
+    sink_(json_text(json_of(value, Zeros::kOmit)));
   }
 
   template <Described T>
   void write_member(const std::vector<T>& list) {
-    text_ += '[';
+    sink_("[");
     for (size_t position = 0; position < list.size(); ++position) {
-      text_ += position == 0 ? "\n  " : ",\n  ";
+      sink_(position == 0 ? "\n  " : ",\n  ");
       write_element(list[position], position);
     }
-    text_ += list.empty() ? "]" : "\n ]";
+    sink_(list.empty() ? "]" : "\n ]");
   }
 
   template <class T>
@@ -140,13 +142,13 @@ class SavedRunWriter {
     const std::optional<double> time_ns = launch_time_ns(profile_, launch);
     object["time_ns"] = time_ns ? Json(*time_ns) : Json();
     object["time_source"] = time_ns ? Json(time_source(launch)) : Json();
-    text_ += json_text(object);
+    std::string text = json_text(object);
 
     // Launches that did the same share the text of their metrics, which is most of the work.
     std::string& metrics = metrics_of_group_[group_of_launch_[position]];
     if (metrics.empty()) metrics = json_text(launch_metrics(profile_, launch));
-    text_.back() = ',';
-    text_.append("\"metrics\":").append(metrics).append("}");
+    text.back() = ',';
+    sink_(text.append("\"metrics\":").append(metrics).append("}"));
   }
 
   void write_element(const Kernel& kernel, size_t position) {
@@ -155,14 +157,14 @@ class SavedRunWriter {
     object["launch_count"] = launches_of_kernel_[position].size();
     object["metrics"] = sum.counted_launches > 0 ? json_of(sum.totals, Zeros::kKeep) : Json::object();
     object["lines"] = json_of(sum.lines, Zeros::kKeep);
-    text_ += json_text(object);
+    sink_(json_text(object));
   }
 
   const Profile& profile_;
+  const TextSink& sink_;
   std::vector<LaunchGroup> launches_of_kernel_;
   std::vector<size_t> group_of_launch_;
   std::vector<std::string> metrics_of_group_;
-  std::string text_;
 };
 
 /// Keeps the way to the value that it is reading, for the message if that fails.
@@ -250,7 +252,11 @@ class SavedRunReader {
 
 }  // namespace
 
-std::string to_json(const Profile& profile) { return SavedRunWriter(profile).write(); }
+void write_json(const Profile& profile, const TextSink& sink) { SavedRunWriter(profile, sink).write(); }
+
+std::string to_json(const Profile& profile) {
+  return whole_text([&profile](const TextSink& sink) { write_json(profile, sink); });
+}
 
 std::string to_json(const Finding& finding) { return json_text(json_of(finding, Zeros::kKeep)); }
 

@@ -5,12 +5,14 @@
 #include <string_view>
 
 #include "profile/profile.h"
+#include "support/text_sink.h"
 
 namespace warpwhy::profile {
 
 inline constexpr int kSavedRunSchema = 1;
 
 /// Bytes that are not UTF-8 are written as U+FFFD.
+void write_json(const Profile& profile, const TextSink& sink);
 std::string to_json(const Profile& profile);
 std::string to_json(const Finding& finding);
 

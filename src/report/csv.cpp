@@ -15,7 +15,7 @@ using profile::Profile;
 /// The same calls write the heading and each row, so the two cannot drift apart.
 class CsvRow {
  public:
-  CsvRow(std::string& text, bool is_heading) : text_(text), is_heading_(is_heading) {}
+  explicit CsvRow(bool is_heading) : is_heading_(is_heading) {}
 
   void add_text(std::string_view name, std::string_view value) { add_cell(name, csv_text(value)); }
 
@@ -24,12 +24,12 @@ class CsvRow {
     add_cell(name, known ? fmt::format("{}", value) : "");
   }
 
-  void end() { text_.replace(text_.size() - 1, 1, "\r\n"); }
+  std::string end() { return std::move(text_.replace(text_.size() - 1, 1, "\r\n")); }
 
  private:
   void add_cell(std::string_view name, std::string_view cell) { text_.append(is_heading_ ? name : cell).append(","); }
 
-  std::string& text_;
+  std::string text_;
   bool is_heading_;
 };
 
@@ -77,12 +77,12 @@ void add_metrics(CsvRow& row, const Profile& profile, const Launch& launch) {
   row.add("sampled_blocks", launch.sampled_blocks, launch.sampled_blocks > 0);
 }
 
-void write_row(CsvRow row, const Profile& profile, size_t position, std::string_view rules) {
+std::string csv_row(CsvRow row, const Profile& profile, size_t position, std::string_view rules) {
   row.add("launch", position);
   add_identity(row, profile, profile.launches[position]);
   add_metrics(row, profile, profile.launches[position]);
   row.add_text("findings", rules);
-  row.end();
+  return row.end();
 }
 
 /// For each launch, the rules of its errors and warnings.
@@ -110,16 +110,15 @@ std::string csv_text(std::string_view text) {
   return cell + '"';
 }
 
-std::string csv_report(const Profile& profile) {
-  std::string text;
+void write_csv(const Profile& profile, const TextSink& sink) {
   Profile blank;
   blank.kernels.emplace_back();
   blank.launches.emplace_back();
-  write_row({text, true}, blank, 0, "");
+  sink(csv_row(CsvRow(true), blank, 0, ""));
   const std::vector<std::string> rules = rules_by_launch(profile);
-  for (size_t position = 0; position < rules.size(); ++position)
-    write_row({text, false}, profile, position, rules[position]);
-  return text;
+  for (size_t position = 0; position < rules.size(); ++position) {
+    sink(csv_row(CsvRow(false), profile, position, rules[position]));
+  }
 }
 
 }  // namespace warpwhy::report

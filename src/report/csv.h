@@ -3,11 +3,12 @@
 #include <string>
 
 #include "profile/profile.h"
+#include "support/text_sink.h"
 
 namespace warpwhy::report {
 
 /// A heading and a row for each launch, as in RFC 4180. A figure that the run lacks is an empty cell.
-std::string csv_report(const profile::Profile& profile);
+void write_csv(const profile::Profile& profile, const TextSink& sink);
 
 /// Quoted where it has to be. Text that a spreadsheet would take for a formula gets an apostrophe before it.
 std::string csv_text(std::string_view text);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "profile/run_time.h"
@@ -58,12 +59,13 @@ std::string span_arguments(const Profile& profile, const Span& span, std::string
 
 }  // namespace
 
-std::string perfetto_trace(const Profile& profile, std::string_view directory) {
+void write_perfetto_trace(const Profile& profile, std::string_view directory, const TextSink& sink) {
   const std::string title = fmt::format("{} on {} ({})", join(profile.command, " "),
                                         gpu_text(profile.gpu.name, profile.backend == "sim"), run_time_scope(profile));
-  std::string text = R"({"displayTimeUnit":"ns","traceEvents":[)";
-  const auto add_event = [&text](const std::string& members) {
-    text.append(text.ends_with('[') ? "\n{" : ",\n{").append(members).append("}");
+  sink(R"({"displayTimeUnit":"ns","traceEvents":[)");
+  std::string_view separator;
+  const auto add_event = [&](const std::string& members) {
+    sink(fmt::format("{}\n{{{}}}", std::exchange(separator, ","), members));
   };
   // Tracks and processes share one numbering, as Linux's threads and processes do, so that no track is a main thread.
   size_t last_id = 0, process_id = 0;
@@ -86,8 +88,7 @@ std::string perfetto_trace(const Profile& profile, std::string_view directory) {
                             arrow_members(profile, span, track.process), span_arguments(profile, span, directory)));
     }
   }
-  text += "\n]}\n";
-  return text;
+  sink("\n]}\n");
 }
 
 }  // namespace warpwhy::report

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "support/descriptor.h"
 #include "support/error.h"
@@ -130,6 +131,17 @@ void write_all(int descriptor, std::string_view contents, std::string_view name)
   }
 }
 
+void write_all(int descriptor, const TextSource& contents, std::string_view name) {
+  constexpr size_t kBytesInAWrite = 1 << 16;
+  std::string pending;
+  contents([&](std::string_view piece) {
+    if (pending.size() + piece.size() > kBytesInAWrite) write_all(descriptor, std::exchange(pending, {}), name);
+    if (piece.size() > kBytesInAWrite) return write_all(descriptor, piece, name);
+    pending += piece;
+  });
+  write_all(descriptor, pending, name);
+}
+
 std::string read_file(const fs::path& file) {
   const Descriptor input(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!input) fail("cannot read {}: {}", file.string(), system_message(errno));
@@ -137,6 +149,10 @@ std::string read_file(const fs::path& file) {
 }
 
 void write_file(const fs::path& file, std::string_view contents) {
+  write_file(file, [contents](const TextSink& sink) { sink(contents); });
+}
+
+void write_file(const fs::path& file, const TextSource& contents) {
   const Destination destination = find_destination(file);
   if (destination.descriptor >= 0) {
     write_all(destination.descriptor, contents, file.native());

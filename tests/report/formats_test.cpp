@@ -32,7 +32,7 @@ TEST(Csv, TextStaysText) {
 }
 
 TEST(Csv, EveryRowHasEveryColumnAndUnknownFiguresAreEmpty) {
-  const std::string text = csv_report(two_timed_launches());
+  const std::string text = whole_text([](const TextSink& sink) { write_csv(two_timed_launches(), sink); });
   const std::vector<std::string_view> rows = split_lines(text);
   ASSERT_EQ(rows.size(), 3U);
   const std::vector<std::string_view> heading = split(rows[0], ',');
