@@ -62,6 +62,20 @@ std::vector<std::string_view> unbreakable_pieces(std::string_view text) {
   return pieces;
 }
 
+std::string without_namespaces(std::string_view name) {
+  std::string bare;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const size_t word = bare.find_last_of(" ,:()<>{}*&") + 1;
+    if (name.substr(at).starts_with("::") && word < bare.size()) {
+      bare.resize(word);
+      ++at;
+    } else {
+      bare += name[at];
+    }
+  }
+  return bare;
+}
+
 constexpr int kNarrowestPage = 40;
 
 }  // namespace
@@ -106,6 +120,9 @@ std::string cut_to(std::string_view text, int columns) {
 
 std::string shorten_name(std::string_view name, int columns) {
   if (columns_of(name) <= columns) return printable(name);
+  // A library's kernels differ only in their template arguments, so those stay where there is room to read them.
+  constexpr int kRoomForArguments = 50;
+  if (columns >= kRoomForArguments) return cut_to(without_namespaces(name), columns);
   std::string bare;
   int depth = 0;
   for (const char c : name) {

@@ -20,7 +20,7 @@ int columns_of(std::string_view text);
 /// Printable, and ending in "..." if it had to be cut.
 std::string cut_to(std::string_view text, int columns);
 
-/// A kernel's name within `columns`. A long one loses its template arguments first, then its outer namespaces.
+/// A kernel's name within `columns`. A long one loses its namespaces, and in little room its template arguments first.
 std::string shorten_name(std::string_view name, int columns);
 
 /// The path, relative to `directory` if it lies under it.

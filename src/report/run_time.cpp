@@ -103,17 +103,17 @@ void write_run_time(Page& page, const Profile& profile) {
 
 void write_remarks(Page& page, const Profile& profile) {
   constexpr size_t kMostRemarks = 12;
-  if (profile.remarks.empty()) return;
+  const std::vector<profile::Remark> remarks = remarks_to_show(profile);
+  if (remarks.empty()) return;
   page.end_line();
-  for (size_t at = 0; at < std::min(profile.remarks.size(), kMostRemarks); ++at) {
-    const profile::Remark& remark = profile.remarks[at];
+  for (size_t at = 0; at < std::min(remarks.size(), kMostRemarks); ++at) {
+    const profile::Remark& remark = remarks[at];
     if (!remark.kernel.empty()) page.add(shorten_name(remark.kernel, page.width() / 3), Style::kBold).add(": ");
     page.add_wrapped(remark.text, Style::kPlain, 4);
   }
-  if (profile.remarks.size() > kMostRemarks) {
-    page.add_wrapped(
-        fmt::format("and {} more; --json FILE saves them all", with_commas(profile.remarks.size() - kMostRemarks)),
-        Style::kFaint);
+  if (remarks.size() > kMostRemarks) {
+    page.add_wrapped(fmt::format("and {} more; --json FILE saves them all", with_commas(remarks.size() - kMostRemarks)),
+                     Style::kFaint);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "profile/fields.h"
@@ -74,9 +75,13 @@ std::string heading_text(const Profile& profile) {
         "no launch was recorded on {}.{}", where,
         simulated && !profile.calls.empty() ? " The program's host timers measure the simulator, not a GPU." : "");
   }
+  const std::string work =
+      count_of(profile.launches.size(), "launch") + " of " + count_of(profile.kernels.size(), "kernel");
+  if (!simulated && profile.executions.empty()) {
+    return fmt::format("{} on {}. Times were measured. No launch was replayed, so no work was counted.", work, where);
+  }
   return fmt::format(
-      "{} of {} on {}.{}{}", count_of(profile.launches.size(), "launch"), count_of(profile.kernels.size(), "kernel"),
-      where,
+      "{} on {}.{}{}", work, where,
       simulated
           ? " Work was counted on the simulator, and times, rates and hits are predicted. CUDA events read those "
             "times; the program's host timers measure the simulator instead."
@@ -94,7 +99,9 @@ std::string line_information_advice(const Profile& profile) {
     return std::any_of(execution.lines.begin(), execution.lines.end(),
                        [](const profile::LineCounters& line) { return !line.source.file.empty(); });
   };
-  const auto lacks_line = [](const Finding& finding) { return finding.source.file.empty(); };
+  const auto lacks_line = [](const Finding& finding) {
+    return finding.source.file.empty() && finding.severity != Severity::kNote;
+  };
   if (!profile.executions.empty() && std::none_of(profile.executions.begin(), profile.executions.end(), has_lines)) {
     return "No kernel has a line in your files. Unless they are all a library's, compile with `nvcc -g -lineinfo` to "
            "see "
@@ -102,6 +109,22 @@ std::string line_information_advice(const Profile& profile) {
   }
   if (std::none_of(profile.findings.begin(), profile.findings.end(), lacks_line)) return {};
   return "Some findings have no line. Compile with `nvcc -g -lineinfo`, and do not strip the program.";
+}
+
+std::vector<profile::Remark> remarks_to_show(const Profile& profile) {
+  constexpr int kMostAlike = 3;
+  std::map<std::string_view, int> kernels_with;
+  for (const profile::Remark& remark : profile.remarks) kernels_with[remark.text] += remark.kernel.empty() ? 0 : 1;
+  std::vector<profile::Remark> shown;
+  std::set<std::string_view> joined;
+  for (const profile::Remark& remark : profile.remarks) {
+    if (const int kernels = kernels_with[remark.text]; kernels <= kMostAlike) {
+      shown.push_back(remark);
+    } else if (joined.insert(remark.text).second) {
+      shown.push_back({"", fmt::format("Each of {}: {}", count_of(kernels, "kernel"), remark.text)});
+    }
+  }
+  return shown;
 }
 
 std::string_view severity_name(Severity severity) {

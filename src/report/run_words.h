@@ -20,6 +20,9 @@ std::string outcome_text(const profile::Profile& profile);
 /// Empty unless lines are missing.
 std::string line_information_advice(const profile::Profile& profile);
 
+/// What holds for many kernels is said once.
+std::vector<profile::Remark> remarks_to_show(const profile::Profile& profile);
+
 /// Where the whole run's time went, and what that covers.
 std::vector<Fact> run_time_facts(const profile::Profile& profile, std::string_view directory);
 std::string_view run_time_scope(const profile::Profile& profile);

@@ -83,6 +83,9 @@ TEST(Terminal, ALongNameKeepsItsOwnPart) {
   EXPECT_EQ(report::shorten_name(name, 80), name);
   EXPECT_EQ(report::shorten_name(name, 40), "cub::detail::ScanKernel<...>");
   EXPECT_EQ(report::shorten_name(name, 20), "ScanKernel<...>");
+  EXPECT_EQ(
+      report::shorten_name("at::native::elementwise_kernel<4, at::native::Fill<float>, std::array<char*, 1> >", 50),
+      "elementwise_kernel<4, Fill<float>, array<char*,...");
 }
 
 TEST(Terminal, SaysHowTheRunEnded) {

@@ -80,9 +80,10 @@ Node run_tiles(const Profile& profile, const Entries& entries) {
 }
 
 Node run_remarks(const Profile& profile) {
+  const std::vector<profile::Remark> all = remarks_to_show(profile);
   Node remarks;
-  for (size_t at = 0; at < std::min(profile.remarks.size(), kMostShownRemarks); ++at) {
-    const profile::Remark& remark = profile.remarks[at];
+  for (size_t at = 0; at < std::min(all.size(), kMostShownRemarks); ++at) {
+    const profile::Remark& remark = all[at];
     const Node kernel =
         remark.kernel.empty() ? Node() : run_of(tag("code", shorten_name(remark.kernel, kKernelNameColumns)), ": ");
     remarks.add(tag("p", kernel, prose(remark.text)));
@@ -90,7 +91,7 @@ Node run_remarks(const Profile& profile) {
   if (const std::string advice = line_information_advice(profile); !advice.empty())
     remarks.add(tag("p", prose(advice)));
   if (!remarks.has_content()) return {};
-  return callout("note", remarks.add(omission(profile.remarks.size(), kMostShownRemarks, "remark")));
+  return callout("note", remarks.add(omission(all.size(), kMostShownRemarks, "remark")));
 }
 
 Node kernel_overview(const Profile& profile, const Entries& entries) {
