@@ -28,7 +28,8 @@ TEST(UncoalescedAccess, TellsPatternsApart) {
   const Access runs =
       sample_access(5, Space::kGlobal, 8, 4, [](uint64_t lane) { return lane / 4 * 400 + lane % 4 * 4; });
   EXPECT_TRUE(mentions(evidence_of(finding_for(runs)), "runs of about 4, which lie 400 bytes"));
-  Access sparse = strided_access(5, Space::kGlobal, 4, 4, 2);
+  Access sparse = strided_access(5, Space::kGlobal, 16, 16, 8);
+  sparse.bytes_per_lane = 16;
   sparse.example_mask = 0xAAAAAAAA;
   sparse.lanes /= 2;
   EXPECT_TRUE(mentions(evidence_of(finding_for(sparse)), "Only 16 of the 32 lanes"));
