@@ -1,12 +1,13 @@
 """`--on gpu`. All but the first need a real GPU: `make test-gpu` runs them."""
 
 import os
+import shlex
 import subprocess
 import sys
 from importlib.util import find_spec
 
 import pytest
-from harness import SUBJECTS, count_gpus, line_of, nvcc
+from harness import PROGRAMS, SUBJECTS, count_gpus, flags_of, line_of, nvcc
 
 TRACED = SUBJECTS / "traced.cu"
 VARIANTS = SUBJECTS / "variants.cu"
@@ -28,6 +29,13 @@ def payer_of_context(saved):
 
 def test_an_option_for_the_simulator_is_refused(warpwhy):
     warpwhy.run("--on", "gpu", "--check", "races", TRACED).assert_refused("--check races works only on the simulator")
+
+
+@needs_gpu
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
+def test_a_program_that_checks_itself_passes_when_traced(traced, program):
+    result = traced(options=[f"--nvcc-flags={shlex.join(flags_of(program))}"], program=program)
+    assert (result.status, result.saved["backend"]) == (0, "gpu"), result.stdout + result.stderr
 
 
 @needs_gpu
@@ -141,6 +149,14 @@ def test_compare_gives_measured_times_with_their_spread(warpwhy):
     assert saved["faster"] == 1
     assert [side["time_source"] for side in saved["sides"]] == ["measured"] * 2
     assert all(side["spread_ns"] is not None for side in saved["sides"])
+
+
+@needs_gpu
+@pytest.mark.usefixtures("traced")
+def test_two_kernels_of_one_program_are_compared(warpwhy):
+    words = ["compare", "--on", "gpu", "--json", warpwhy.saved_file, VARIANTS, "smooth", "smooth_tiled", "--", "smooth"]
+    saved = warpwhy(*words).saved
+    assert (saved["same_result"], saved["sides"][0]["time_source"]) == (True, "measured")
 
 
 @needs_gpu
