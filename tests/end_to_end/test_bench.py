@@ -22,6 +22,9 @@ def bench(warpwhy, tmp_path):
     simulate = [WARPWHY, "run", "--on", "sim", "-o", "/dev/null", BUILD / "tests/bench/bench_on_simulator", "--"]
     script = tmp_path / "lib/warpwhy/warpwhy-bench"
     script.parent.mkdir(parents=True)
+    # A real NVML would load the simulator's driver, whose every call stops the run. This one cannot be loaded.
+    (script.parent / "libnvidia-ml.so.1").touch()
+    warpwhy.environment["LD_LIBRARY_PATH"] = str(script.parent)
     script.write_text(
         "#!/bin/sh\n"
         f'[ "$1" = describe ] && exec cat {shlex.quote(str(tmp_path / "described.json"))}\n'
