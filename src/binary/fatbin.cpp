@@ -38,9 +38,9 @@ constexpr uint16_t kPtxImage = 1, kCubinImage = 2;
 constexpr uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000, kSpecificFlag = 0x10'0000;
 constexpr uint32_t kMaxCapability = 10'000;
 
-// Bounds on what a damaged size field can make us allocate. LZ4 cannot pack more tightly than 255 to 1.
+// Bounds on what a damaged size field can make us allocate. Neither format can pack more tightly than its ratio.
 constexpr uint64_t kMaxImageBytes = LZ4_MAX_INPUT_SIZE;
-constexpr uint64_t kMaxLz4Ratio = 255;
+constexpr uint64_t kMaxLz4Ratio = 255, kMaxZstdRatio = 1 << 15;
 
 FatbinHeader read_fatbin_header(Bytes bytes) {
   const auto header = read_at<FatbinHeader>(bytes, 0, kFatbin);
@@ -82,6 +82,7 @@ std::vector<std::byte> unpack_lz4(const FatbinImage& image) {
 std::vector<std::byte> unpack_zstd(const FatbinImage& image) {
   const uint64_t stated = ZSTD_getFrameContentSize(image.stored.data(), image.stored.size());
   if (stated == ZSTD_CONTENTSIZE_ERROR) fail("{} cannot be unpacked: its zstd data is damaged", kFatbin);
+  if (image.unpacked_bytes > image.stored.size() * kMaxZstdRatio) fail("{} is damaged", kFatbin);
   std::vector<std::byte> result(std::min(stated, image.unpacked_bytes));
   const size_t size = ZSTD_decompress(result.data(), result.size(), image.stored.data(), image.stored.size());
   if (ZSTD_isError(size) != 0) fail("{} cannot be unpacked: {}", kFatbin, ZSTD_getErrorName(size));
@@ -121,7 +122,9 @@ std::vector<FatbinImage> read_fatbin(Bytes fatbin) {
 }
 
 std::vector<std::byte> unpack(const FatbinImage& image) {
-  if (std::max<uint64_t>(image.unpacked_bytes, image.stored.size()) > kMaxImageBytes) fail("{} is damaged", kFatbin);
+  if (std::max<uint64_t>(image.unpacked_bytes, image.stored.size()) > kMaxImageBytes) {
+    fail("{} is damaged, or holds more than {} bytes for one GPU", kFatbin, kMaxImageBytes);
+  }
   if (image.compression == Compression::kLz4) return unpack_lz4(image);
   if (image.compression == Compression::kZstd) return unpack_zstd(image);
   return {image.stored.begin(), image.stored.end()};

@@ -8,6 +8,7 @@
 
 int main(int argc, char** argv) {
   using warpwhy::cli::print_error;
+  warpwhy::survive_file_size_limit();
   try {
     return warpwhy::cli::run_command_line({argv + 1, argv + argc});
   } catch (const warpwhy::Interrupted&) {

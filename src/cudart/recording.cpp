@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cudart/settings.h"
+#include "profile/spare_record.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -30,6 +31,17 @@ void claim_the_ending() {
   _exit(status);
 }
 
+bool record_failure(const std::string& failure, int host_site) {
+  std::filesystem::path folder;
+  try {
+    folder = journal_folder();
+    journal().set_ending(profile::Ending::kFailed, failure, host_site);
+    return true;
+  } catch (const std::exception&) {
+    return !folder.empty() && profile::write_spare_record(folder, failure);
+  }
+}
+
 }  // namespace
 
 profile::JournalWriter& journal() {
@@ -39,11 +51,7 @@ profile::JournalWriter& journal() {
 
 void stop_failed(const std::string& failure, int host_site) noexcept {
   claim_the_ending();
-  try {
-    journal().set_ending(profile::Ending::kFailed, failure, host_site);
-  } catch (const std::exception&) {
-    std::fprintf(stderr, "warpwhy: %s\n", failure.c_str());
-  }
+  if (!record_failure(failure, host_site)) std::fprintf(stderr, "warpwhy: %s\n", failure.c_str());
   flush_and_exit(kCouldNotRunStatus);
 }
 

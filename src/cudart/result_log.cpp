@@ -1,11 +1,13 @@
 #include "cudart/result_log.h"
 
+#include <cstdio>
 #include <cstring>
 #include <utility>
 #include <vector>
 
 #include "analysis/result_sketch.h"
 #include "cudart/recording.h"
+#include "support/host_memory.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -80,6 +82,13 @@ void ResultLog::record_in_place(uint64_t address) {
   if (!allocation || allocation->freed) return;
   UsedMemory& used = used_[address];
   ++used.times_recorded;
+  // Reading it would take memory for the pages that the program has never touched, too.
+  if (allocation->region.bytes > host_memory_bytes() / 2) {
+    if (used.times_recorded > 1) return;
+    std::fprintf(stderr, "warpwhy: the %s from %s are too large for this computer to keep for `compare` and `sweep`\n",
+                 gigabytes_text(allocation->region.bytes).c_str(), allocation->name.c_str());
+    return;
+  }
   record({allocation->region.data, allocation->region.bytes}, next_order(), allocation->allocated_at, used.kernel);
 }
 

@@ -1,5 +1,7 @@
 #include "cudart/transfers.h"
 
+#include "support/host_memory.h"
+
 namespace warpwhy::cudart {
 namespace {
 
@@ -68,6 +70,13 @@ void check_pitch(cudaError_t error, Rows rows, Extent extent) {
   }
 }
 
+/// An allocation takes memory only as it is written. Without this, Linux would kill the program, or another.
+void check_fits_host(Extent extent) {
+  if (extent.bytes() <= host_memory_bytes()) return;
+  fail("this call writes {}, and the computer that simulates the GPU has {} of memory; run with a smaller input",
+       gigabytes_text(extent.bytes()), gigabytes_text(host_memory_bytes()));
+}
+
 }  // namespace
 
 std::optional<sim::Allocation> allocation_at(Runtime& runtime, uint64_t address) {
@@ -82,6 +91,7 @@ Copy checked_copy(Runtime& runtime, Rows target, Rows source, Extent extent, cud
   const Side to = check_side(runtime, "destination", target, extent);
   const Side from = check_side(runtime, "source", source, extent);
   check_direction(kind, to, from);
+  check_fits_host(extent);
   return {target, source, extent, transfer_kind(to, from), to == Side::kPageable || from == Side::kPageable};
 }
 
@@ -90,6 +100,7 @@ void check_fill(Runtime& runtime, Rows target, Extent extent) {
   if (check_side(runtime, "destination", target, extent) == Side::kPageable) {
     refuse(cudaErrorInvalidValue, "the destination is host memory; use memset for that");
   }
+  check_fits_host(extent);
 }
 
 Rows part_of_symbol(Runtime& runtime, const void* symbol, size_t offset, size_t bytes, cudaMemcpyKind kind,

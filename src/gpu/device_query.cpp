@@ -9,6 +9,7 @@
 #include "gpu/features.h"
 #include "gpu/labelled_text.h"
 #include "gpu/parameters.h"
+#include "gpu/plausibility.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -70,6 +71,7 @@ class QueryReader {
     read_textures();
     read_flags();
     read_computer();
+    check_plausible(gpu_);
     fill_in(gpu_);
     return gpu_;
   }

@@ -5,6 +5,7 @@
 #include "gpu/device_query.h"
 #include "gpu/gpu.h"
 #include "gpu/parameters.h"
+#include "gpu/plausibility.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -93,7 +94,6 @@ std::string features_text(const Gpu& gpu) {
 void check_limits_agree(const Limits& limits) {
   if (limits.threads_per_sm < kWarpSize) fail("threads_per_sm is less than a warp");
   if (limits.threads_per_block > limits.threads_per_sm) fail("threads_per_block is more than threads_per_sm");
-  if (limits.threads_per_sm > 1 << 16) fail("threads_per_sm is {}, far more than any GPU holds", limits.threads_per_sm);
   const std::vector<int>& carveouts = limits.shared_carveouts;
   if (!std::is_sorted(carveouts.begin(), carveouts.end())) fail("shared_carveout_bytes must rise");
 }
@@ -113,7 +113,9 @@ Gpu gpu_from_json(std::string_view text) {
     }
   }
   if (const Json* features = json_member(root, "features")) read_features(*features, gpu);
+  check_plausible(gpu);
   fill_in(gpu);
+  check_plausible(gpu);  // The estimates too, or the file would not open once it is saved.
   check_limits_agree(gpu.limits);
   return gpu;
 }
@@ -137,6 +139,10 @@ std::string gpu_to_json(const Gpu& gpu) {
 }
 
 Gpu load_gpu(const std::filesystem::path& file) {
+  constexpr uintmax_t kLargestFile = 16 << 20;
+  if (std::error_code unknown; std::filesystem::file_size(file, unknown) > kLargestFile && !unknown) {
+    fail("{} is larger than 16 MiB, so it is neither a GPU file nor deviceQuery's output", file.string());
+  }
   const std::string text = read_file(file);
   const bool is_query = is_device_query(text);
   if (!is_query && !trim(decode_text_file(text)).starts_with('{')) {
@@ -147,6 +153,7 @@ Gpu load_gpu(const std::filesystem::path& file) {
   }
   try {
     Gpu gpu = is_query ? gpu_from_device_query(text) : gpu_from_json(text);
+    check_plausible(gpu);
     check_limits_agree(gpu.limits);
     if (gpu.id.empty()) gpu.id = file.stem().string();
     return gpu;

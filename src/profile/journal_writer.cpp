@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -33,6 +34,7 @@ struct JournalWriter::State {
   Descriptor file;
   pid_t owner = 0;
   off_t size = 0;
+  rlimit size_limit{};
   std::string record;
   WrittenRecords host_sites, kernels, executions, api_errors, call_origins;
   std::vector<std::string> host_site_records;
@@ -48,18 +50,25 @@ struct JournalWriter::State {
     return lock;
   }
 
+  [[noreturn]] void cannot_record(int cause) const {
+    fail("cannot record the run in {}: {}", folder.string(), system_message(cause));
+  }
+
   void create_file() {
     // The names sort in the order in which the processes began.
     const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
     const std::filesystem::path path = folder / fmt::format("{:020}-{}{}", now, ::getpid(), kJournalExtension);
     file = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    if (!file) fail("cannot record the run in {}: {}", folder.string(), system_message(errno));
+    if (!file) cannot_record(errno);
+    ::getrlimit(RLIMIT_FSIZE, &size_limit);
     owner = ::getpid();
     size = 0;
     append(kJournalMagic);
   }
 
   void append(std::string_view bytes) {
+    // A write past `ulimit -f` would end the program with a signal, as if the file were its own.
+    if (size + bytes.size() > size_limit.rlim_cur) cannot_record(EFBIG);
     off_t end = size;
     while (!bytes.empty()) {
       const ssize_t written = ::pwrite(file.get(), bytes.data(), bytes.size(), end);
@@ -68,7 +77,7 @@ struct JournalWriter::State {
         const int cause = errno;
         // A shorter record may still fit, and must not be followed by the rest of this one.
         if (::ftruncate(file.get(), size) != 0) file = Descriptor();
-        fail("cannot record the run in {}: {}", folder.string(), system_message(cause));
+        cannot_record(cause);
       }
       bytes.remove_prefix(written);
       end += written;

@@ -10,6 +10,7 @@ namespace warpwhy::ptx {
 namespace {
 
 constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 40;
+constexpr uint64_t kMaxPaddedValues = uint64_t{1} << 20;
 constexpr uint64_t kMaxAlignment = uint64_t{1} << 20;
 
 uint32_t parse_alignment(Lexer& lexer) {
@@ -58,7 +59,8 @@ std::vector<uint64_t> parse_declarator(Lexer& lexer, Variable& variable) {
   std::vector<uint64_t> row_values;
   while (lexer.accept("[")) {
     const uint64_t length = lexer.at("]") ? 0 : parse_constant(lexer).bits;
-    if (length > kMaxVariableBytes / std::max<uint64_t>(variable.bytes, 1)) lexer.reject("a variable is too large");
+    if (length > kMaxVariableBytes / std::max<uint64_t>(variable.bytes, 1))
+      lexer.reject("a variable is larger than 1 TiB");
     variable.bytes *= length;
     for (uint64_t& values : row_values) values *= length;
     row_values.push_back(length);
@@ -99,7 +101,9 @@ void parse_initialiser(Lexer& lexer, const std::vector<uint64_t>& row_values, si
   }
   // A short inner row is filled with zeros, so that the next one starts in its place.
   if (depth > 0 && depth < row_values.size() && variable.initial.size() - start < row_values[depth]) {
-    if (start + row_values[depth] > (1U << 24)) lexer.reject("a nested initial value is too large");
+    if (start + row_values[depth] > kMaxPaddedValues) {
+      lexer.reject("an initial value with short rows has more than 1,048,576 elements; write it as one list");
+    }
     variable.initial.resize(start + row_values[depth]);
   }
 }

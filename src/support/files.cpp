@@ -8,11 +8,13 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 #include <utility>
 
 #include "support/descriptor.h"
 #include "support/error.h"
+#include "support/host_memory.h"
 #include "support/text.h"
 
 namespace warpwhy {
@@ -20,7 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMostLinks = 40;  // As the kernel allows.
+constexpr int kMostLinks = 40;                        // As the kernel allows.
+constexpr size_t kMostStreamBytes = size_t{1} << 30;  // It may have no end.
 
 [[noreturn]] void cannot_write(const fs::path& file, int error_number) {
   fail("cannot write {}: {}", file.string(), system_message(error_number));
@@ -76,6 +79,23 @@ Destination find_destination(const fs::path& file) {
   return destination;
 }
 
+/// While one lives, Ctrl-C and its kin wait.
+class HeldInterrupts {
+ public:
+  HeldInterrupts() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  HeldInterrupts(const HeldInterrupts&) = delete;
+  HeldInterrupts& operator=(const HeldInterrupts&) = delete;
+  ~HeldInterrupts() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 /// A new file beside the destination, which is removed unless it takes the destination's place.
 class Draft {
  public:
@@ -95,6 +115,7 @@ class Draft {
   int descriptor() const { return descriptor_.get(); }
 
  private:
+  HeldInterrupts held_;
   fs::path path_;
   Descriptor descriptor_;
 };
@@ -104,12 +125,20 @@ class Draft {
 std::string system_message(int error_number) { return std::generic_category().message(error_number); }
 
 std::string read_all(int descriptor, std::string_view name) {
+  struct stat status {};
+  const bool has_size = ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+  if (has_size && static_cast<uint64_t>(status.st_size) > host_memory_bytes() / 2) {
+    fail("cannot read {}: its {} are more than half of this computer's memory", name, gigabytes_text(status.st_size));
+  }
   std::string contents;
   std::array<char, 16384> buffer{};
   for (;;) {
     const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
     if (count == 0) return contents;
     if (count > 0) {
+      if (!has_size && contents.size() + count > kMostStreamBytes) {
+        fail("cannot read {}: a pipe or a device may give at most 1 GiB; name an ordinary file", name);
+      }
       contents.append(buffer.data(), static_cast<size_t>(count));
     } else if (errno != EINTR) {
       fail("cannot read {}: {}", name, system_message(errno));

@@ -30,9 +30,11 @@ void handle_unless_ignored(int signal, void (*handler)(int)) {
 
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle_unless_ignored(signal, note_signal);
-  for (const int signal : {SIGPIPE, SIGXFSZ}) handle_unless_ignored(signal, disregard_signal);
+  handle_unless_ignored(SIGPIPE, disregard_signal);
   ::signal(SIGCHLD, SIG_DFL);  // If our parent ignores it, children would vanish without a status.
 }
+
+void survive_file_size_limit() { handle_unless_ignored(SIGXFSZ, disregard_signal); }
 
 int pending_interrupt() { return caught_signal; }
 

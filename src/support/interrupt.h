@@ -15,6 +15,9 @@ class Interrupted : public std::exception {
 /// For the warpwhy executable alone: a library in the user's program must leave its signals be.
 void catch_interrupts();
 
+/// From now on a write past `ulimit -f` fails instead of killing. Likewise for the executable alone.
+void survive_file_size_limit();
+
 /// The first signal that was caught, or 0.
 int pending_interrupt();
 

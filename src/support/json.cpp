@@ -1,15 +1,19 @@
 #include "support/json.h"
 
+#include <vector>
+
 #include "support/error.h"
 #include "support/unicode.h"
 
 namespace warpwhy {
 namespace {
 
-/// Copying and printing a value recurse, so depth is limited. Our formats need fewer than ten levels.
-void check_json_depth(std::string_view text) {
-  constexpr int64_t kDeepest = 64;
-  int64_t depth = 0;
+/// Copying and printing a value recurse, and each key of an object is compared with all before it. Our formats need
+/// fewer than ten levels, and 200 keys.
+void check_json_limits(std::string_view text) {
+  constexpr size_t kDeepest = 64;
+  constexpr int kMostKeys = 1000;
+  std::vector<int> keys;  // For each level that is open.
   bool in_string = false;
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
@@ -18,16 +22,21 @@ void check_json_depth(std::string_view text) {
     } else if (in_string) {
       if (c == '\\') ++at;
     } else if (c == '[' || c == '{') {
-      if (++depth > kDeepest) fail("it nests more than {} levels deep", kDeepest);
+      keys.push_back(0);
+      if (keys.size() > kDeepest) fail("it nests more than {} levels deep", kDeepest);
+    } else if (keys.empty()) {
+      continue;
     } else if (c == ']' || c == '}') {
-      --depth;
+      keys.pop_back();
+    } else if (c == ':' && ++keys.back() > kMostKeys) {
+      fail("one of its objects has more than {} keys", kMostKeys);
     }
   }
 }
 
 Json parse_json(const std::string& text) {
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) fail("it is empty");
-  check_json_depth(text);
+  check_json_limits(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -46,6 +46,16 @@ inline void expect_columns(const Words& words, size_t columns) {
                std::to_string(words.line().size()));
 }
 
+/// Every vertex up to the last takes memory, so one huge number in a short file would take gigabytes.
+inline Graph make_dense_graph(const Words& words, long vertices, const std::vector<Edge>& edges, bool both_ways) {
+  constexpr long kSpareVertices = 1 << 24, kVerticesForAnEdge = 1000;
+  if (vertices > kSpareVertices + kVerticesForAnEdge * static_cast<long>(edges.size())) {
+    words.refuse("the graph has " + std::to_string(vertices) + " vertices for only " + std::to_string(edges.size()) +
+                 " edges; number its vertices without gaps");
+  }
+  return make_graph(vertices, edges, both_ways);
+}
+
 /// A line for each edge: two vertices, counted from 0, and perhaps weights. The first edge's start is the source.
 inline Graph read_edge_list(Words& words, bool undirected) {
   const size_t columns = std::max<size_t>(2, words.line().size());
@@ -57,7 +67,7 @@ inline Graph read_edge_list(Words& words, bool undirected) {
                      int(words.number("an edge's target", 0, kMostItems - 1))});
     last = std::max({last, edges.back().from, edges.back().to});
   } while (words.next_line());
-  Graph graph = make_graph(last + 1, edges, undirected);
+  Graph graph = make_dense_graph(words, last + 1, edges, undirected);
   graph.source = edges[0].from;
   return graph;
 }
@@ -88,7 +98,7 @@ inline Graph read_matrix_market(Words& words, bool undirected) {
   if (edges.size() < entries) {
     words.refuse("the file ends after " + std::to_string(edges.size()) + " of " + std::to_string(entries) + " entries");
   }
-  return make_graph(vertices, edges, undirected || banner[4] != "general");
+  return make_dense_graph(words, vertices, edges, undirected || banner[4] != "general");
 }
 
 /// Moves past a line of column titles, unless they show that the first two columns are not an edge's start and target.

@@ -59,6 +59,7 @@ def test_other_forms(search, content, arguments, depths):
         (BENCHMARK.replace("4 1", "4 2"), ":6: this vertex's edges go beyond the 5 in the file"),
         (EDGES[:-2], ":5: expected 2 values on this line, and found 1"),
         (EDGES.replace("2 3", "2 x"), ":4: an edge's target must be a whole number, not 'x'"),
+        ("0 2000000000\n", ":1: the graph has 2000000001 vertices for only 1 edges"),
         ("Target,Source\n" + EDGES, ":1: an edge's start must be the first column"),
         (MATRIX[:-6], ":6: the file ends after 4 of 5 entries"),
         (MATRIX.replace("3 4", "3 0"), ":6: a column is 0, outside the range from 1 to 5"),

@@ -39,8 +39,7 @@ void check_source(const std::string& file) {
   if (!fs::is_regular_file(file)) fail("{} is not an ordinary file, and nvcc must read it more than once", file);
 }
 
-Program compile_program(const CompileJob& job, const Listener& listener) {
-  TempFolder folder = make_workspace();
+Program compile_program(TempFolder folder, const CompileJob& job, const Listener& listener) {
   const fs::path first_source = *std::find_if(job.files.begin(), job.files.end(), is_source_file);
   const fs::path executable = folder.path() / first_source.stem();
   compile(job, executable, listener);
@@ -67,7 +66,8 @@ Program prepare_program(const std::vector<std::string>& files, const CompileOpti
   if (is_source_file(files.at(0)) ||
       (is_linker_input(files[0]) && std::any_of(files.begin(), files.end(), is_source_file))) {
     std::for_each(files.begin(), files.end(), check_source);
-    return compile_program({find_toolkit(), files, options, gpu_capability}, listener);
+    TempFolder folder = make_workspace();  // First, as nvcc's own words for a bad $TMPDIR mislead.
+    return compile_program(std::move(folder), {find_toolkit(), files, options, gpu_capability}, listener);
   }
   const fs::path executable = find_executable(files[0]);
   if (files.size() > 1) {

@@ -2,11 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
+#include "cli/exit_status.h"
 #include "cli/installation.h"
 #include "cli/run/watch.h"
 #include "cli/workspace.h"
 #include "profile/journal.h"
+#include "profile/spare_record.h"
 #include "support/environment.h"
+#include "support/host_memory.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "support/wording.h"
@@ -66,6 +71,14 @@ std::string describe(const profile::Progress& progress) {
   return text;
 }
 
+/// A script passes the signal that ended its program on as its own status.
+void blame_memory_if_killed(profile::Profile& profile) {
+  if (profile.exit_code != signal_status(SIGKILL)) return;
+  profile.failure =
+      "Linux killed a process during this run, because memory ran out. What a program uses of the simulated GPU's\n"
+      "memory is this computer's, so run it with a smaller input.";
+}
+
 }  // namespace
 
 Command instructed_command(const Program& program, const std::vector<std::string>& arguments,
@@ -81,6 +94,7 @@ profile::Profile simulate(const Program& program, const std::vector<std::string>
   const TempFolder workspace = make_workspace();
   const fs::path journal_folder = workspace.path() / "journal";
   fs::create_directory(journal_folder);
+  profile::reserve_spare_record(journal_folder);
 
   Command command = instructed_command(program, arguments, options);
   command.environment[profile::kJournalFolderVariable] = journal_folder;
@@ -89,13 +103,16 @@ profile::Profile simulate(const Program& program, const std::vector<std::string>
   load_stand_in(command, workspace.path());
 
   profile::JournalReader journal(journal_folder);
+  const uint64_t kills_before = out_of_memory_kills();
   Process child(command);
   const Outcome observed =
       watch(child, options.timeout_seconds, listener, [&journal] { return describe(journal.poll()); });
   listener.status("");
 
   profile::Profile profile = journal.finish();
+  profile::apply_spare_record(journal_folder, profile);
   set_ending(profile, observed);
+  if (out_of_memory_kills() > kills_before) blame_memory_if_killed(profile);
   return profile;
 }
 

@@ -28,6 +28,15 @@ void print_peak_memory() {
   }
 }
 
+void use_the_end_of(size_t bytes, const std::string& how) {
+  int* large = nullptr;
+  how == "managed" ? cudaMallocManaged(&large, bytes) : cudaMalloc(&large, bytes);
+  if (how == "filled") cudaMemset(large, 1, bytes);
+  int* end = large + bytes / sizeof(int) - 32;
+  first<<<1, 32>>>(end);
+  print_element(end, 31);
+}
+
 int main(int argc, char** argv) {
   const std::string what = argc > 1 ? argv[1] : "";
   int* out = nullptr;
@@ -52,6 +61,7 @@ int main(int argc, char** argv) {
     print_element(out, 32);
     print_peak_memory();
   }
+  if (what == "allocate") use_the_end_of(std::stoull(argv[2]), argv[3]);
   if (what == "endless") {
     std::printf("%d\n", getpid());
     std::fflush(stdout);
