@@ -5,6 +5,8 @@
 #include "report/comparing.h"
 #include "report/csv.h"
 #include "report/gpgpusim.h"
+#include "report/html/pages.h"
+#include "report/perfetto.h"
 #include "report/terminal.h"
 #include "rules/rules.h"
 #include "support/error.h"
@@ -27,7 +29,9 @@ void read_saved_run(const std::string& input) {
   rules::find_all(run);
   if (run.launches.empty()) return;
   const comparison::Side side{run, "run"};
-  report::comparison_report(comparison::compare(side, side));
+  const comparison::Comparison with_itself = comparison::compare(side, side);
+  report::comparison_report(with_itself);
+  report::html::comparison_page(with_itself);
 }
 
 }  // namespace
@@ -36,6 +40,8 @@ void show(const profile::Profile& profile) {
   report::terminal_report(profile);
   report::csv_report(profile);
   report::gpgpusim_report(profile);
+  report::html::run_page(profile);
+  report::perfetto_trace(profile);
 }
 
 Target saved_run_target() {
