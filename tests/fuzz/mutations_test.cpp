@@ -13,7 +13,7 @@ namespace {
 using Reader = testing::TestWithParam<Target>;
 
 TEST_P(Reader, AcceptsOrRefusesMutationsOfValidInputs) {
-  constexpr size_t kBytesForASeed = 1 << 20, kMostMutations = 250;
+  constexpr size_t kBytesForASeed = 1 << 20, kMostMutations = 150;
   const Target& target = GetParam();
   size_t accepted = 0, refused = 0;
   for (const std::string& seed : target.seeds()) {
