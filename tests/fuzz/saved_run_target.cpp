@@ -7,6 +7,7 @@
 #include "report/gpgpusim.h"
 #include "report/html/pages.h"
 #include "report/perfetto.h"
+#include "report/sarif.h"
 #include "report/terminal.h"
 #include "rules/rules.h"
 #include "support/error.h"
@@ -37,11 +38,13 @@ void read_saved_run(const std::string& input) {
 }  // namespace
 
 void show(const profile::Profile& profile) {
+  const TextSink discard = [](std::string_view /*piece*/) {};
   report::terminal_report(profile);
-  report::csv_report(profile);
+  report::write_csv(profile, discard);
   report::gpgpusim_report(profile);
   report::html::run_page(profile);
-  report::perfetto_trace(profile);
+  report::write_perfetto_trace(profile, "", discard);
+  report::sarif_report(profile, {});
 }
 
 Target saved_run_target() {
