@@ -63,6 +63,17 @@ double later_misses(const Granule& granule, const Traffic& traffic, double other
   return misses;
 }
 
+/// What earlier launches left to be written goes out now, pushed by each access as much as it brings in.
+void charge_evictions(const std::vector<Granule>& granules, double dirty_bytes, const gpu::Timing& timing,
+                      std::vector<L2Outcome>& outcomes) {
+  const double bytes = dirty_bytes / static_cast<double>(granules.size());
+  for (const Granule& granule : granules) {
+    L2Outcome& outcome = outcomes[std::min(granule.reader, granule.writer)];
+    outcome.written_bytes += bytes;
+    outcome.accesses += bytes / timing.dram_access_bytes;
+  }
+}
+
 }  // namespace
 
 double l2_miss_chance(double bytes_since, const gpu::Timing& timing) {
@@ -127,12 +138,7 @@ std::vector<L2Outcome> L2State::run(const TouchedMemory& footprint, const std::v
     outcome.accesses += cleanings * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : 1);
   }
 
-  if (!fits && !granules.empty()) {
-    // What earlier launches left to be written goes out now.
-    L2Outcome& outcome = outcomes[std::min(granules.front().reader, granules.front().writer)];
-    outcome.written_bytes += dirty_bytes_;
-    outcome.accesses += std::exchange(dirty_bytes_, 0) / timing.dram_access_bytes;
-  }
+  if (!fits && !granules.empty()) charge_evictions(granules, std::exchange(dirty_bytes_, 0), timing, outcomes);
   dirty_bytes_ = std::max(dirty_bytes_, dirty_left);
   clock_ += static_cast<uint64_t>(traffic.distinct + other_bytes);
   for (const Granule& granule : granules) {
