@@ -13,6 +13,8 @@ namespace {
 
 // Noise as a share of one time: the least that is ever assumed, and that of a measurement that was not repeated.
 constexpr double kLeastNoise = 0.005, kUnrepeatedNoise = 0.03;
+// With these, five runs of a kernel differ from five more by over the noise about once in a hundred times.
+constexpr double kSpreadsInTheNoise = 3, kHalfTimerTickNs = 16;
 constexpr size_t kFewestRepeats = 4;  ///< The warm-up and three more.
 /// Launches of one shape that vary more than this do different work, and are no repeats.
 constexpr double kWidestRepeats = 0.25;
@@ -70,19 +72,26 @@ std::optional<Time> measured_time(const profile::Profile& profile, const std::ve
 }  // namespace
 
 double Time::noise_ns() const {
-  return std::max(kLeastNoise * ns, measured ? spread_ns.value_or(kUnrepeatedNoise * ns) : 0);
+  if (!measured) return kLeastNoise * ns;
+  const double scatter = spread_ns ? kSpreadsInTheNoise * *spread_ns : kUnrepeatedNoise * ns;
+  return std::max(kLeastNoise * ns, scatter + kHalfTimerTickNs * launches);
 }
 
 Time Time::scaled(double factor) const {
   Time time = *this;
   time.ns *= factor;
+  time.launches *= factor;
   if (time.spread_ns) *time.spread_ns *= factor;
   return time;
 }
 
 std::optional<Time> time_of(const profile::Profile& profile, const std::vector<int>& launches) {
   if (launches.empty()) return std::nullopt;
-  if (profile.backend == "gpu") return measured_time(profile, launches);
+  if (profile.backend == "gpu") {
+    std::optional<Time> time = measured_time(profile, launches);
+    if (time) time->launches = static_cast<double>(launches.size());
+    return time;
+  }
   Time total;
   for (const int position : launches) {
     const std::optional<double> time_ns = profile::launch_time_ns(profile, profile.launches[position]);

@@ -68,6 +68,10 @@ TEST(MeasuredTimes, TieInsideTheirSpread) {
   EXPECT_EQ(compared(measured_run({1000, 999, 1000, 1001}), measured_run({1060, 1059, 1060, 1061})).faster, 0);
 }
 
+TEST(MeasuredTimes, OneTickOfTheTimerIsNoDifference) {
+  EXPECT_EQ(compared(measured_run({992, 992, 992, 992}), measured_run({1024, 1024, 1024, 1024})).faster, std::nullopt);
+}
+
 TEST(MeasuredTimes, OfUnlikeLaunchesAreAddedUp) {
   const Profile run = measured_run({10, 100, 1000, 10000, 100});
   const Time time = *compared(run, run).sides[0].measures.time;
