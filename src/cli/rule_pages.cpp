@@ -1,6 +1,7 @@
 #include "cli/rule_pages.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "cli/installation.h"
 #include "support/files.h"
@@ -9,23 +10,26 @@
 namespace warpwhy::cli {
 namespace {
 
-/// A page opens with its title, and then says what the rule finds.
-std::string first_sentence(const std::string& page) {
-  const size_t start = std::min(page.find("\n\n"), page.size());
-  std::string text(trim(std::string_view(page).substr(start, page.find("\n\n", start + 1) - start)));
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  const size_t stop = text.find(". ");
-  return stop == std::string::npos ? text : text.substr(0, stop + 1);
+/// What the index's table says that the rule finds, as a sentence.
+std::string summary_in(std::string_view index, const std::string& id) {
+  for (const std::string_view row : split_lines(index)) {
+    const std::vector<std::string_view> cells = split(row, '|');
+    if (cells.size() < 3 || !trim(cells[1]).starts_with("[" + id + "]")) continue;
+    std::string sentence = std::string(trim(cells[2])) + ".";
+    sentence[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence[0])));
+    return sentence;
+  }
+  return {};
 }
 
 }  // namespace
 
 std::vector<RulePage> read_rule_pages() {
+  const std::string index = read_file(rule_page_folder() / "README.md");
   std::vector<RulePage> rules;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(rule_page_folder())) {
-    if (entry.path().stem() == "README") continue;
-    const std::string page = read_file(entry.path());
-    rules.push_back({entry.path().stem(), first_sentence(page), page});
+    const std::string id = entry.path().stem();
+    if (id != "README") rules.push_back({id, summary_in(index, id), read_file(entry.path())});
   }
   std::sort(rules.begin(), rules.end(), [](const RulePage& a, const RulePage& b) { return a.id < b.id; });
   return rules;
