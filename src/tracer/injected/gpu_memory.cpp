@@ -94,10 +94,11 @@ std::optional<sim::Texture> GpuMemory::texture(uint64_t handle) {
   const Session& session = Session::instance();
   CUDA_RESOURCE_DESC resource{};
   CUDA_TEXTURE_DESC description{};
-  if (handle == 0 || handle >= kMostTextures ||
-      session.try_driver("cuTexObjectGetResourceDesc", &resource, CUtexObject{handle}) != CUDA_SUCCESS) {
-    return std::nullopt;
-  }
+  const auto describes = [&](const char* call) {
+    return session.try_driver(call, &resource, CUtexObject{handle}) == CUDA_SUCCESS;
+  };
+  if (handle == 0 || handle >= kMostTextures) return std::nullopt;
+  if (!describes("cuTexObjectGetResourceDesc") && !describes("cuSurfObjectGetResourceDesc")) return std::nullopt;
   sim::Texture texture = texture_over(resource);
   session.call_driver("cuTexObjectGetTextureDesc", &description, CUtexObject{handle});
   texture.sampling = real_sampling(description, texture);
