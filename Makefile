@@ -51,6 +51,7 @@ benchmark: all
 	@scripts/setup benchmark
 	benchmarks/run.py
 	benchmarks/studies.py
+	benchmarks/tracing.py
 
 clean:
 	rm -rf dist build build-package build-asan build-tsan build-fuzz
