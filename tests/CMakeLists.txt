@@ -14,6 +14,9 @@ foreach(layer support ptx binary gpu profile timing sim analysis rules compariso
   endif()
 endforeach()
 
+# The runtime's tests link only the files that need nothing generated.
+set_target_properties(warpwhy_cudart PROPERTIES UNITY_BUILD OFF)
+
 # Occupancy is held to the toolkit's own calculator.
 target_include_directories(gpu_test SYSTEM PRIVATE ${WARPWHY_CUDA_INCLUDE_DIR})
 

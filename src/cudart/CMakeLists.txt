@@ -27,8 +27,6 @@ add_library(warpwhy_cudart STATIC ${core_sources})
 target_include_directories(warpwhy_cudart PUBLIC ${generated})
 target_include_directories(warpwhy_cudart SYSTEM PUBLIC ${WARPWHY_CUDA_INCLUDE_DIR})
 target_link_libraries(warpwhy_cudart PUBLIC warpwhy_analysis ${CMAKE_DL_LIBS})
-# Its unit tests link only the files that need nothing generated.
-set_target_properties(warpwhy_cudart PROPERTIES UNITY_BUILD OFF)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp cuda12/*.cpp)
 add_library(cudart SHARED ${api_sources} ${generated}/from_toolkit.cpp ${generated}/cuda12_defaults.s)

@@ -26,7 +26,8 @@ class Packages:
 def build_settings(scratch):
     """With these, ccache lets pip's build reuse most of `make package`, and either reuse an earlier run."""
     return {
-        "CCACHE_DIR": os.environ.get("CCACHE_DIR", str(Path.home() / ".cache/ccache")),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+        "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", str(Path.home() / ".config")),
         "CCACHE_BASEDIR": str(scratch),
         "CCACHE_NOHASHDIR": "1",
         "SKBUILD_BUILD_DIR": "build-package",
