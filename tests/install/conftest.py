@@ -47,7 +47,8 @@ def packages(tmp_path_factory):
 
     student = Computer(scratch / "student", settings=build_settings(scratch))
     environment = student.make_environment("from git")
-    student.must(environment / "bin/pip", "install", f"warpwhy[cuda] @ git+{checkout.as_uri()}")
+    url = checkout.as_uri().replace("://", "://localhost")  # An older pip refuses a URL without a host.
+    student.must(environment / "bin/pip", "install", f"warpwhy[cuda] @ git+{url}")
     shutil.rmtree(checkout)
     (wheel,), (deb,), (tarball,) = (dist.glob(pattern) for pattern in ("*.whl", "*.deb", "*.tar.gz"))
     yield Packages(wheel, deb, tarball, environment)
