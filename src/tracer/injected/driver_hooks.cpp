@@ -42,20 +42,19 @@ const Parameters& parameters(Data data) {
   return *static_cast<const Parameters*>(data.functionParams);
 }
 
-thread_local bool launch_is_recorded = false;
+/// CUPTI takes the name from the handle unchecked, so it may be read only once the driver has taken the launch.
+thread_local struct {
+  CUfunction function = nullptr;
+  const char* name = nullptr;
+} launch_under_way;
 
 void begin_launch(DriverLaunch launch, Data data, CallRecord& call) {
-  launch_is_recorded = false;
+  launch_under_way = {launch.function, data.symbolName};
   // Waiting for the device would spoil a capture, and a captured launch does not run now.
   if (hook_state().captures > 0 || data.context == nullptr) return;
-  if (Session::instance().records_results && data.symbolName != nullptr) {
-    const std::lock_guard lock(hook_state().mutex);
-    hook_state().last_kernel = data.symbolName;
-  }
-  launch.name = data.symbolName;
   launch.context = data.context;
   launch.context_id = data.contextUid;
-  launch_is_recorded = Kernels::instance().before_launch(launch, call);
+  Kernels::instance().before_launch(launch, call);
 }
 
 template <class Parameters>
@@ -98,7 +97,13 @@ void after_launch(Data /*data*/, CallRecord& call) {
   Session& session = Session::instance();
   if (hook_state().captures > 0) return;
   ++session.launches_made;
-  if (!launch_is_recorded || ++hook_state().launches_recorded != session.stop_after) return;
+  const char* name = launch_under_way.name != nullptr ? launch_under_way.name : "?";
+  if (session.records_results) {
+    const std::lock_guard lock(hook_state().mutex);
+    hook_state().last_kernel = name;
+  }
+  const bool is_recorded = Kernels::instance().after_launch(launch_under_way.function, name);
+  if (!is_recorded || ++hook_state().launches_recorded != session.stop_after) return;
   call.site = current_call_site();
   call.end = now_ns();
   session.writer.add(call);

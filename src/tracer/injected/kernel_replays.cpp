@@ -15,6 +15,7 @@ namespace warpwhy::tracer {
 namespace {
 
 constexpr uint64_t kSecondsForAllReplays = 60;
+constexpr std::string_view kCodeNotSeen = "the tracer did not see where its code came from";
 
 bool replay_time_is_up() { return Session::instance().paused_ns > kSecondsForAllReplays * 1'000'000'000; }
 
@@ -81,30 +82,45 @@ Replayer& Kernels::replayer() {
   return *replayer_;
 }
 
-bool Kernels::before_launch(const DriverLaunch& launch, trace::CallRecord& call) {
+void Kernels::before_launch(const DriverLaunch& launch, trace::CallRecord& call) {
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<Kernel>& known = kernels_[launch.function];
-  if (!known) known = std::make_shared<Kernel>(Kernel{.mangled_name = launch.name != nullptr ? launch.name : "?"});
-  Kernel& kernel = *known;
+  const auto known = kernels_.find(launch.function);
+  if (known == kernels_.end()) return;
+  Kernel& kernel = *known->second;
   try {
     if (!kernel.is_examined) examine(kernel, launch, call);
     if (kernel.is_replayable) replay_if_due(kernel, launch, call);
   } catch (const std::exception& error) {
-    kernel.is_replayable = false;
-    const std::string reason(split_lines(error.what()).at(0));
-    Session::instance().writer.add_remark(
-        {analysis::kernel_name(kernel.mangled_name), "not replayed: " + reason + "."});
+    give_up_on(kernel, split_lines(error.what()).at(0));
   }
   call.description = kernel.description;
-  return kernel.is_recorded;
+}
+
+bool Kernels::after_launch(CUfunction function, const char* mangled_name) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Kernel>& known = kernels_[function];
+  if (!known) {
+    known = std::make_shared<Kernel>(Kernel{.mangled_name = mangled_name});
+    if (begin_examining(*known)) give_up_on(*known, kCodeNotSeen);
+  }
+  return known->is_recorded;
+}
+
+void Kernels::give_up_on(Kernel& kernel, std::string_view reason) {
+  kernel.is_replayable = false;
+  Session::instance().writer.add_remark(
+      {analysis::kernel_name(kernel.mangled_name), fmt::format("not replayed: {}.", reason)});
+}
+
+bool Kernels::begin_examining(Kernel& kernel) {
+  kernel.is_examined = true;
+  return kernel.is_recorded = Session::instance().records_kernel(analysis::kernel_name(kernel.mangled_name));
 }
 
 void Kernels::examine(Kernel& kernel, const DriverLaunch& launch, trace::CallRecord& call) {
   Session& session = Session::instance();
-  kernel.is_examined = true;
-  kernel.is_recorded = session.records_kernel(analysis::kernel_name(kernel.mangled_name));
-  if (!kernel.is_recorded) return;
-  if (!kernel.code) fail("the tracer did not see where its code came from");
+  if (!begin_examining(kernel)) return;
+  if (!kernel.code) return give_up_on(kernel, kCodeNotSeen);
   if (!kernel.code->image.has_ptx(traced_gpu().capability())) fail("it has no PTX for this GPU");
 
   check_replay_time();

@@ -21,7 +21,6 @@ namespace warpwhy::tracer {
 /// A launch, as the driver is given it.
 struct DriverLaunch {
   CUfunction function = nullptr;
-  const char* name = nullptr;
   CUcontext context = nullptr;
   uint32_t context_id = 0;
   Dim3 grid, block;
@@ -47,8 +46,9 @@ class Kernels {
   void note_write(AddressRange range, bool is_upload);
 
   /// Replays the launch if it is due, and fills in the call's `description`, `replay` and `waited`.
-  /// Returns whether the kernel is one that the profile records.
-  bool before_launch(const DriverLaunch& launch, trace::CallRecord& call);
+  void before_launch(const DriverLaunch& launch, trace::CallRecord& call);
+  /// For a launch that the driver took. Returns whether the kernel is one that the profile records.
+  bool after_launch(CUfunction function, const char* mangled_name);
 
  private:
   struct Code {
@@ -70,6 +70,9 @@ class Kernels {
     uint32_t parameter_bytes = 0;
   };
 
+  /// Returns false if the profile does not record the kernel.
+  static bool begin_examining(Kernel& kernel);
+  static void give_up_on(Kernel& kernel, std::string_view reason);
   void examine(Kernel& kernel, const DriverLaunch& launch, trace::CallRecord& call);
   void replay_if_due(Kernel& kernel, const DriverLaunch& launch, trace::CallRecord& call);
   const analysis::Kernel& load(const Kernel& kernel, const DriverLaunch& launch);
