@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
 #include "cli/terminal.h"
+#include "report/page.h"
 
 namespace warpwhy::cli {
 namespace {
@@ -36,9 +36,7 @@ void StatusLine::show(const std::string& text) {
     send_keeping_cursor(fmt::format("\033[1;{}r", size->rows - 1));
     reserved_row_ = size->rows;
   }
-  std::string line = without_control_characters("warpwhy: " + text).substr(0, size->columns - 1);
-  std::replace(line.begin(), line.end(), '\n', ' ');
-  send_keeping_cursor(clear_row(reserved_row_) + line);
+  send_keeping_cursor(clear_row(reserved_row_) + report::cut_to("warpwhy: " + text, size->columns - 1));
 }
 
 void StatusLine::hide() {

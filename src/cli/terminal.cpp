@@ -3,10 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
 #include <cstdio>
 
+#include "report/page.h"
 #include "support/environment.h"
 
 namespace warpwhy::cli {
@@ -20,15 +19,8 @@ std::optional<TerminalSize> terminal_size(int descriptor) {
 
 bool wants_colour(int descriptor) { return terminal_size(descriptor) && !environment_variable("NO_COLOR"); }
 
-std::string without_control_characters(std::string_view text) {
-  std::string plain(text);
-  const auto is_control = [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t' && c != '\r'; };
-  std::replace_if(plain.begin(), plain.end(), is_control, '?');
-  return plain;
-}
-
 void print_notice(std::string_view text) {
-  std::string line = without_control_characters(text);
+  std::string line = report::printable_lines(text);
   if (!line.ends_with('\n')) line += '\n';
   std::fputs(line.c_str(), stderr);
 }

@@ -17,10 +17,8 @@ std::optional<TerminalSize> terminal_size(int descriptor);
 /// True on a terminal, unless NO_COLOR is set.
 bool wants_colour(int descriptor);
 
-/// With control characters other than line breaks and tabs replaced, so that a name cannot command the terminal.
-std::string without_control_characters(std::string_view text);
-
-/// These write to standard error, and ignore a failure to: there is nowhere left to report it.
+/// These write to standard error, and ignore a failure to: there is nowhere left to report it. Control characters are
+/// shown, so that a name cannot command the terminal.
 void print_notice(std::string_view text);
 void print_error(std::string_view message);
 

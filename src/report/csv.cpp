@@ -5,6 +5,7 @@
 #include "profile/fields.h"
 #include "profile/run_time.h"
 #include "profile/summary.h"
+#include "report/page.h"
 
 namespace warpwhy::report {
 namespace {
@@ -100,11 +101,12 @@ std::vector<std::string> rules_by_launch(const Profile& profile) {
 
 }  // namespace
 
-std::string csv_text(std::string_view text) {
+std::string csv_text(std::string_view raw) {
+  std::string text = printable_lines(raw);
   const size_t first = text.find_first_not_of(' ');
   const bool is_formula =
       first != std::string_view::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
-  if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return std::string(text);
+  if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return text;
   std::string cell = is_formula ? "\"'" : "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';

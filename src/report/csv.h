@@ -10,7 +10,7 @@ namespace warpwhy::report {
 /// A heading and a row for each launch, as in RFC 4180. A figure that the run lacks is an empty cell.
 void write_csv(const profile::Profile& profile, const TextSink& sink);
 
-/// Quoted where it has to be. Text that a spreadsheet would take for a formula gets an apostrophe before it.
-std::string csv_text(std::string_view text);
+/// Printable, and quoted where it has to be. What a spreadsheet would take for a formula gets an apostrophe before it.
+std::string csv_text(std::string_view raw);
 
 }  // namespace warpwhy::report

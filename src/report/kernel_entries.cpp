@@ -7,7 +7,6 @@
 #include <map>
 #include <tuple>
 
-#include "profile/run_time.h"
 #include "support/text.h"
 #include "support/wording.h"
 
@@ -103,12 +102,6 @@ std::string other_work_text(const Counters& totals) {
                   some(totals.fp64_operations, "FP64 operation")});
 }
 
-std::string time_basis(const GroupTime& time) {
-  if (time.costliest == nullptr) return {};
-  const bool is_both = time.costliest->measured_ns > 0 && time.prediction != nullptr;
-  return is_both ? "measured and predicted" : std::string(profile::time_source(*time.costliest));
-}
-
 }  // namespace
 
 std::vector<KernelEntry> kernel_entries(const Profile& profile) {
@@ -140,7 +133,7 @@ std::vector<Fact> kernel_facts(const Profile& profile, const KernelEntry& entry)
   const auto add = [&facts](std::string_view label, std::string value, std::string basis = "counted") {
     facts.push_back({label, std::move(value), std::move(basis)});
   };
-  add("time", verdict_text(entry.time, entry.launches.size()), time_basis(entry.time));
+  add("time", verdict_text(entry.time, entry.launches.size()), "");  // It names its basis itself.
   add("launches", launches_text(entry));
   add("occupancy",
       list_of({occupancy_text(profile, *entry.largest),

@@ -96,6 +96,18 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\t\n"), text.size());
+    // A carriage return on its own would let what follows it hide the line.
+    const size_t kept = end > 0 && text.substr(end - 1).starts_with("\r\n") ? end - 1 : end;
+    result.append(printable(text.substr(0, kept))).append(text.substr(kept, end + 1 - kept));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return result;
+}
+
 int columns_of(std::string_view text) {
   const std::string shown = printable(text);
   int columns = 0;

@@ -14,6 +14,9 @@ namespace warpwhy::report {
 /// Tabs become spaces, and bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
+/// The same, but line breaks and tabs stay.
+std::string printable_lines(std::string_view text);
+
 /// The columns that `text` takes once it is printable.
 int columns_of(std::string_view text);
 

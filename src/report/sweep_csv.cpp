@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "report/comparing.h"
 #include "report/csv.h"
 #include "support/text.h"
@@ -29,7 +31,8 @@ std::string sweep_csv(const comparison::Sweep& sweep) {
     const comparison::Point& point = sweep.points[position];
     for (size_t axis = 0; axis < sweep.grid.axes().size(); ++axis) {
       const std::string& value = sweep.grid.value(position, axis);
-      text += (parse_number<double>(value) ? value : csv_text(value)) + ",";
+      const bool is_number = std::isfinite(parse_number<double>(value).value_or(NAN));
+      text += (is_number ? value : csv_text(value)) + ",";
     }
     text += fmt::format("{},{},{}\r\n", csv_figures(point), position == sweep.best,
                         csv_text(point.state == comparison::PointState::kNotRun ? "not run" : point.error));

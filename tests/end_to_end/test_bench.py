@@ -1,5 +1,6 @@
 """`warpwhy bench` with the simulator for a GPU. Every kernel runs at a tiny size, and its result is checked."""
 
+import html
 import json
 import shlex
 import shutil
@@ -45,12 +46,14 @@ def measured_in(file):
 
 def test_every_group_runs_and_its_results_are_right(bench, tmp_path):
     card = tmp_path / "card.json"
-    result = bench("bench", "--save", card, "--json", bench.saved_file)
+    result = bench("bench", "--save", card, "--json", bench.saved_file, "--html", tmp_path / "page.html")
+    page = html.unescape((tmp_path / "page.html").read_text())
     assert result.status == 0, result.stderr
     assert [(group["name"], group["failure"]) for group in result.saved["groups"]] == [(name, "") for name in GROUPS]
     for group in result.saved["groups"]:
         assert group["figures"]
         assert all(figure["table"] in result.stdout and figure["row"] in result.stdout for figure in group["figures"])
+        assert all(figure["table"] in page and figure["row"] in page for figure in group["figures"])
     assert {"context_ns", "fp32_rate", "dram_read_gb_per_s", "atomics_per_ns"} <= measured_in(card)
     assert json.loads(card.read_text())["parameters"]["median_time_error"]["value"] == 0
     assert "measured on a real card" in bench("device", "--gpu", card).stdout

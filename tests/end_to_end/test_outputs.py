@@ -39,7 +39,7 @@ def test_standard_output_keeps_what_the_program_wrote_before(warpwhy, tmp_path, 
     assert (printed, len(json.loads(saved)["launches"])) == ("3", 4)
 
 
-@pytest.mark.parametrize("option", ["-o", "--json"])
+@pytest.mark.parametrize("option", ["-o", "--json", "--html", "--trace"])
 @pytest.mark.parametrize(("path", "cause"), [("missing/out", "No such file"), (".", "Is a directory")])
 def test_an_unwritable_path_is_refused_before_the_run(warpwhy, tmp_path, option, path, cause):
     result = warpwhy("run", option, tmp_path / path, BEHAVIOURS, "--", "echo", "ran")
@@ -59,6 +59,8 @@ def test_an_input_is_never_overwritten(warpwhy, tmp_path):
     warpwhy("run", "--json", source, BEHAVIOURS).assert_refused("would overwrite")
     warpwhy("report", "-o", run, run).assert_refused("would overwrite")
     warpwhy("run", "-o", run, "--json", run, BEHAVIOURS).assert_refused("both name")
+    warpwhy("report", "--html", run, run).assert_refused("would overwrite")
+    warpwhy("run", "--html", run, "--trace", run, BEHAVIOURS).assert_refused("--html and --trace both name")
     assert source.read_text() == run.read_text() == "precious"
 
 

@@ -26,6 +26,7 @@ TEST(Csv, TextStaysText) {
   EXPECT_EQ(csv_text("copy"), "copy");
   EXPECT_EQ(csv_text("sum<1, 2>"), "\"sum<1, 2>\"");
   EXPECT_EQ(csv_text("a\"b\nc"), "\"a\"\"b\nc\"");
+  EXPECT_EQ(csv_text("a\x1b[2J\r\xFF\r\n"), "\"a\\x1b[2J\\x0d\uFFFD\r\n\"");
   for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"}) {
     EXPECT_EQ(csv_text(formula), "\"'" + formula + "\"");
   }

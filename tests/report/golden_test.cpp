@@ -7,6 +7,7 @@
 #include <random>
 
 #include "profile/saved_run.h"
+#include "report/html/pages.h"
 #include "report/terminal.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -45,7 +46,9 @@ TEST(Golden, ARunWithAnyNumberChangedIsShownOrRefused) {
       if (start == std::string::npos) continue;
       text.replace(start, text.find_first_not_of("0123456789", start) - start, kNumbers.at(random() % kNumbers.size()));
       try {
-        EXPECT_TRUE(terminal_report(profile::from_json(text, "run.json")).starts_with("warpwhy:"));
+        const profile::Profile run = profile::from_json(text, "run.json");
+        EXPECT_TRUE(terminal_report(run).starts_with("warpwhy:"));
+        EXPECT_TRUE(html::run_page(run).ends_with("</html>\n"));
       } catch (const Error& error) {
         EXPECT_TRUE(std::string_view(error.what()).starts_with("cannot read run.json")) << error.what();
       }

@@ -14,6 +14,7 @@
 #include "gpu/measurements.h"
 #include "report/gpu_pages.h"
 #include "report/html/pages.h"
+#include "report/page.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/interrupt.h"
@@ -130,8 +131,7 @@ int bench_command(const BenchOptions& options) {
   answer.save(gpu::bench_to_json(result));
   if (!options.html_file.empty()) write_file(options.html_file, report::html::bench_page(result));
   answer.print(report::bench_ending(result, answer.terminal()));
-  if (saves)
-    answer.print(without_control_characters(fmt::format("Saved {}, for --gpu.\n", options.save_file.string())));
+  if (saves) answer.print(report::printable_lines(fmt::format("Saved {}, for --gpu.\n", options.save_file.string())));
 
   if (pending_interrupt() != 0) return signal_status(pending_interrupt());
   for (const gpu::GroupResult& group : result.groups) {

@@ -74,7 +74,7 @@ Node measured_bars(const BenchTable& table) {
 Node bench_figure(const BenchTable& table) {
   std::vector<std::string> conditions = {table.clocks, table.throttling, table.peak};
   std::erase(conditions, "");
-  const Node numbers = tag("details.numbers", tag("summary", "Every figure"), table_of(table.cells, 0));
+  const Node numbers = tag("details.more", tag("summary", "Every figure"), table_of(table.cells, 0));
   return figure(table.title, "measured",
                 run_of(is_series(table) ? series_charts(table) : measured_bars(table), numbers),
                 join(conditions, "; "));
@@ -83,7 +83,7 @@ Node bench_figure(const BenchTable& table) {
 }  // namespace
 
 std::string bench_page(const gpu::BenchResult& result) {
-  Document document("bench", result.gpu.name);
+  Document document("Benchmarks", result.gpu.name);
   Node verdict = tag("div.verdict", tag("p.headline", capitalised(card_text(result.gpu))),
                      tag("p", join(bench_closing_words(result), " ")));
   for (const gpu::GroupResult& group : result.groups) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "profile/cause_words.h"
 #include "report/comparing_words.h"
@@ -109,6 +110,16 @@ Node pair_card(const Table& table, size_t all, std::string_view noun, const std:
                         tag("p.faint", "Those that differ most come first (", basis, ").")));
 }
 
+Node point_card(const comparison::Sweep& sweep) {
+  std::vector<std::string_view> looks;
+  for (size_t position = 0; position < sweep.points.size(); ++position) {
+    const comparison::Point& point = sweep.points[position];
+    const bool is_bad = point.state == comparison::PointState::kFailed || !point_objection(point).empty();
+    if (!point.repeats) looks.emplace_back(position == sweep.best ? "best" : is_bad ? "doubted" : "");
+  }
+  return card_of(run_of(table_of(point_table(sweep), looks), tag("p.faint", sweep_heading(sweep))));
+}
+
 Node failure_list(const comparison::Sweep& sweep) {
   Node list;
   for (const SweepFailure& failure : sweep_failures(sweep)) {
@@ -121,7 +132,7 @@ Node failure_list(const comparison::Sweep& sweep) {
 
 std::string comparison_page(const Comparison& comparison) {
   constexpr int kNameColumns = 70;
-  Document document("compare", fmt::format("{} against {}", comparison.sides[0].label, comparison.sides[1].label));
+  Document document("Comparison", fmt::format("{} against {}", comparison.sides[0].label, comparison.sides[1].label));
   const comparison::ResultComparison& results = comparison.results;
   const Node verdict = tag("div.verdict", tag("p.headline", comparison.verdict),
                            tag("p", tag("b", agreement_opening(results.agreement)), ": ", prose(results.detail), "."))
@@ -140,16 +151,15 @@ std::string comparison_page(const Comparison& comparison) {
 }
 
 std::string sweep_page(const comparison::Sweep& sweep, std::string_view directory) {
-  Document document("sweep", join(sweep.command, " "));
+  Document document("Sweep", join(sweep.command, " "));
   Node verdict = tag("div.verdict", tag("p.headline", sweep.verdict));
   if (!sweep.reference || !sweep.findings.empty()) verdict.add_class("error");
-  document.add_opening(run_of(verdict, tag("p.faint", sweep_heading(sweep)), remark_list({interruption_text(sweep)}),
-                              remark_list(sweep.remarks)));
+  document.add_opening(run_of(verdict, remark_list({interruption_text(sweep)}), remark_list(sweep.remarks)));
   const profile::Profile findings{.findings = sweep.findings, .source_text = sweep.source_text};
   document.add_section("findings", "Findings", finding_cards(findings, {}, directory));
   document.add_section("why", "Why", reason_list(sweep.reasons));
   document.add_section("charts", "Charts", card_of(sweep_charts(sweep)));
-  document.add_section("points", "Points", card_of(table_of(point_table(sweep))));
+  document.add_section("points", "Points", point_card(sweep));
   document.add_section("failures", "Failures", failure_list(sweep));
   return document.text();
 }

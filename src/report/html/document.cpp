@@ -29,7 +29,7 @@ Node basis_key() {
 
 }  // namespace
 
-Document::Document(std::string_view command, std::string_view subject) : command_(command) {
+Document::Document(std::string_view kind, std::string_view subject) : kind_(kind) {
   constexpr int kLongestSubject = 200;
   subject_ = cut_to(subject, kLongestSubject);
 }
@@ -42,11 +42,11 @@ void Document::add_section(std::string_view id, std::string_view heading, const 
 
 std::string Document::text() const {
   const Node brand = link_to("top", run_of("warp", tag("b", "why"))).add_class("brand");
-  const Node title = run_of(tag("p.command", "warpwhy ", command_), tag("h1", subject_));
+  const Node title = run_of(tag("p.kind", kind_), tag("h1", subject_));
   const Node body = tag("body", tag("nav", tag("div", brand, links_)),
                         tag("main", tag("header", title, opening_), sections_, basis_key()));
   return fmt::format("{}{}\n<style>\n{}</style>\n</head>\n{}\n</html>\n", kHead,
-                     tag("title", subject_, " - warpwhy ", command_).markup(), style_sheet(), body.markup());
+                     tag("title", subject_, " - warpwhy").markup(), style_sheet(), body.markup());
 }
 
 }  // namespace warpwhy::report::html

@@ -10,8 +10,8 @@ namespace warpwhy::report::html {
 
 class Document {
  public:
-  /// `command` is warpwhy's, and `subject` what it was given.
-  Document(std::string_view command, std::string_view subject);
+  /// `kind` is "Sweep" or the like, and `subject` what it is of.
+  Document(std::string_view kind, std::string_view subject);
 
   /// What stands under the title.
   void add_opening(const Node& content) { opening_.add(content); }
@@ -21,7 +21,7 @@ class Document {
   std::string text() const;
 
  private:
-  std::string command_, subject_;
+  std::string kind_, subject_;
   Node opening_, sections_, links_;
 };
 

@@ -95,10 +95,11 @@ Node occupancy_chart(const profile::Profile& profile, const KernelEntry& entry) 
   const PlotPoint own{static_cast<double>(needs.threads), fraction,
                       fmt::format("{} with {}", percent_text(fraction), count_of(needs.threads, "thread")), "chosen"};
   plot.add_dot(own);
-  plot.add_label(own, own.tip);
   return figure("Occupancy against block size", "calculated", plot.draw(),
-                needs.registers_per_thread > 0 ? "With the same registers and shared memory. More is not always faster."
-                                               : "An upper bound, because the kernel's registers are unknown.");
+                fmt::format("The dot is this launch: {}. {}", own.tip,
+                            needs.registers_per_thread > 0
+                                ? "The curve keeps its registers and shared memory; more is not always faster."
+                                : "That is an upper bound, because the kernel's registers are unknown."));
 }
 
 }  // namespace warpwhy::report::html

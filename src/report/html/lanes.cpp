@@ -124,21 +124,20 @@ Node sector_picture(const Access& access) {
     const auto sector = places.find(address / kSectorBytes);
     const double x = margin + width * (sector->second + ratio(address % kSectorBytes, kSectorBytes));
     landings[lane] = {x + element_width / 2, static_cast<size_t>(std::distance(places.begin(), sector)),
-                      box("rect.used", x, kMemoryTop, element_width, kSectorHeight)};
+                      box("rect.used", x + 0.5, kMemoryTop + 4, std::max(element_width - 1, 1.0), kSectorHeight - 8)};
     elements.insert(address);
   }
   return figure(
       fmt::format("One warp's {}, lane by lane", access_noun(access)), "counted",
       draw_lanes(request, landings, memory, kMemoryTop + kSectorHeight + 20),
       fmt::format("Above are the 32 lanes, and below the {} of 32 bytes that they touch: {} move, of which the {} in "
-                  "colour are used. These are the addresses of the run's most wasteful request on this line, counted "
-                  "from the start of a page.",
+                  "colour are used. The run recorded this request; its addresses count from the start of a page.",
                   count_of(places.size(), "sector"), count_of(places.size() * kSectorBytes, "byte"),
                   with_commas(elements.size() * access.bytes_per_lane)));
 }
 
 Node bank_picture(const Access& access) {
-  constexpr double kBankHeight = 18, kTallestWord = 12, kTallestStack = 160;
+  constexpr double kBankHeight = 18, kTallestWord = 12, kTallestStack = 112;
   const Request request = request_of(access);
   const uint64_t words_a_lane = (access.bytes_per_lane + kWordBytes - 1) / kWordBytes;
   std::array<std::set<uint64_t>, kBanks> banks;
@@ -174,11 +173,11 @@ Node bank_picture(const Access& access) {
       fmt::format("One warp's {}{}, lane by lane", access_noun(access),
                   access.variable.empty() ? "" : " in " + access.variable),
       "counted", draw_lanes(request, landings, memory, stack_top + height * static_cast<double>(deepest) + 2),
-      fmt::format("Above are the 32 lanes, and below the 32 banks, each over the words that it is asked for. A bank "
-                  "serves one word in a pass: here the lanes use {}, and the fullest has {}.{} These are the "
-                  "addresses of the run's most wasteful request on this line.",
-                  count_of(used, "bank"), count_of(deepest, "word"),
-                  words_a_lane > 1 ? " An access this wide is served a half or a quarter of the warp at a time." : ""));
+      fmt::format(
+          "Above are the 32 lanes, and below the 32 banks, each over the words that it is asked for. A bank serves one "
+          "word in a pass: here the lanes use {}, and the fullest has {}.{} The run recorded this request.",
+          count_of(used, "bank"), count_of(deepest, "word"),
+          words_a_lane > 1 ? " An access this wide is served a half or a quarter of the warp at a time." : ""));
 }
 
 }  // namespace

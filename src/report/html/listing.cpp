@@ -65,8 +65,8 @@ class ListingWriter {
       if (source.file.empty()) continue;
       if (previous == nullptr || previous->file != source.file) {
         table_.add(wide_row("tr.file", run_of(path_within(source.file, directory))));
-      } else {
-        add_gap(*previous, source.line);
+      } else if (previous->line != source.line - 1) {
+        table_.add(wide_row("tr.gap", run_of("\u22EE")));
       }
       add_line(source, *line);
       previous = &source;
@@ -100,19 +100,6 @@ class ListingWriter {
 
   Node wide_row(const char* selector, const Node& content) const {
     return tag(selector, tag("td.text", content).set("colspan", static_cast<double>(columns_.size() + 2)));
-  }
-
-  /// A short gap is filled if the profile has its text. Empty lines have none, and look as they should.
-  void add_gap(const SourceLine& previous, int next) {
-    constexpr int kLongestFilledGap = 4;
-    const int64_t missing = int64_t{next} - previous.line - 1;
-    const auto is_held = [this](const SourceLine& source) {
-      return profile::text_of(profile_, source).data() != nullptr;
-    };
-    bool can_fill = missing <= kLongestFilledGap;
-    for (int line = previous.line + 1; can_fill && line < next; ++line) can_fill = is_held({previous.file, line});
-    if (!can_fill) table_.add(wide_row("tr.gap", run_of("\u22EE")));
-    for (int line = previous.line + 1; can_fill && line < next; ++line) add_line({previous.file, line}, {});
   }
 
   void add_line(const SourceLine& source, const ListedLine& line) {

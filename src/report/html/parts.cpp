@@ -75,8 +75,10 @@ Node labelled_bar(const Node& label, const Node& bars, std::string_view value) {
   return tag("div", tag("span.label", label), tag("span.room", bars), tag("span.value", value));
 }
 
-Node table_of(const std::vector<std::vector<std::string>>& rows, size_t text_column) {
+Node table_of(const std::vector<std::vector<std::string>>& rows, size_t text_column,
+              const std::vector<std::string_view>& looks) {
   std::vector<Node> lines(rows.size(), Node("tr"));
+  for (size_t row = 0; row < looks.size(); ++row) lines.at(row + 1).add_class(looks[row]);
   for (size_t column = 0; column < rows.front().size(); ++column) {
     if (std::all_of(rows.begin() + 1, rows.end(), [column](const auto& row) { return row[column].empty(); })) continue;
     for (size_t row = 0; row < rows.size(); ++row) {
@@ -88,7 +90,9 @@ Node table_of(const std::vector<std::vector<std::string>>& rows, size_t text_col
   return scrolling(table);
 }
 
-Node table_of(const Table& table) { return table_of(table.rows(), table.rows().front().size() - 1); }
+Node table_of(const Table& table, const std::vector<std::string_view>& looks) {
+  return table_of(table.rows(), table.rows().front().size() - 1, looks);
+}
 
 Node scrolling(const Node& content) { return tag("div.scroll", content); }
 

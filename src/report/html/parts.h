@@ -43,9 +43,11 @@ Node bar(double fraction, std::string_view colour = {});
 Node labelled_bar(const Node& label, const Node& bars, std::string_view value);
 
 /// The first row has the headings. All columns but one are figures, and those that are empty are left out.
-Node table_of(const std::vector<std::vector<std::string>>& rows, size_t text_column);
+/// `looks` has a class for each further row, or none.
+Node table_of(const std::vector<std::vector<std::string>>& rows, size_t text_column,
+              const std::vector<std::string_view>& looks = {});
 /// The same for a terminal's table, whose last column is the text.
-Node table_of(const Table& table);
+Node table_of(const Table& table, const std::vector<std::string_view>& looks = {});
 
 /// For content that may be wider than the page.
 Node scrolling(const Node& content);

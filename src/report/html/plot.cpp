@@ -94,12 +94,13 @@ void Plot::add_line(const std::vector<PlotPoint>& points, std::string_view look)
 }
 
 void Plot::add_dot(const PlotPoint& point, std::string_view look) {
-  marks_.add(tag("circle", tag("title", point.tip))
-                 .add_class(look)
-                 .add_class(point.look)
-                 .set("cx", across(point.x))
-                 .set("cy", down(point.y))
-                 .set("r", point.look.empty() ? 3 : 5));
+  (point.look.empty() ? dots_ : marks_)
+      .add(tag("circle", tag("title", point.tip))
+               .add_class(look)
+               .add_class(point.look)
+               .set("cx", across(point.x))
+               .set("cy", down(point.y))
+               .set("r", point.look.empty() ? 3 : 5));
 }
 
 void Plot::add_label(const PlotPoint& point, std::string_view text) {
@@ -125,7 +126,7 @@ Node Plot::draw() const {
   }
   svg.add(tag("text", y_.title).set("x", kPlotLeft).set("y", kPlotTop - 12));
   svg.add(tag("text.middle", x_.title).set("x", (kPlotLeft + kPlotRight) / 2).set("y", kPlotHeight - 6));
-  return svg.add(lines_).add(marks_);
+  return svg.add(lines_).add(dots_).add(marks_);
 }
 
 std::string series_colour(size_t position) { return fmt::format("s{}", position % kMostCurves); }

@@ -60,7 +60,7 @@ class Plot {
   double down(double value) const;
 
   Scale x_, y_;
-  Node lines_, marks_;
+  Node lines_, dots_, marks_;  ///< From the back to the front.
 };
 
 struct Curve {

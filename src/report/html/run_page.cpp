@@ -22,7 +22,8 @@ namespace {
 using profile::Profile;
 using Entries = std::vector<KernelEntry>;
 
-constexpr size_t kMostKernelCards = 100, kMostOpenKernels = 3, kMostKernelRows = 500, kMostShownRemarks = 100;
+constexpr size_t kMostKernelCards = 100, kMostOpenKernels = 3, kMostUnfoldedKernels = 8, kMostKernelRows = 500,
+                 kMostShownRemarks = 100;
 constexpr int kKernelNameColumns = 70;
 
 std::string kernel_id(size_t position) { return fmt::format("kernel-{}", position + 1); }
@@ -53,8 +54,7 @@ Node run_verdict(const Profile& profile, const Entries& entries, std::string_vie
   if (has_findings && profile.findings[0].severity != profile::Severity::kNote) {
     const profile::Finding& first = profile.findings[0];
     verdict.add(tag("p", "Start with this: ", link_to(finding_id(0), prose(first.message)),
-                    first.speedup ? ". With it mended, the work that it slows is " + gain_text(*first.speedup) : "",
-                    "."));
+                    first.speedup ? ". Gain: " + gain_text(*first.speedup) : "", "."));
   }
   const auto longest = std::max_element(entries.begin(), entries.end(), [](const KernelEntry& a, const KernelEntry& b) {
     return a.time.total_ns < b.time.total_ns;
@@ -72,7 +72,7 @@ Node run_tiles(const Profile& profile, const Entries& entries) {
   Node tiles("div.tiles");
   if (time.kernels_ns > 0) tiles.add(tile("in kernels", duration_text(time.kernels_ns), basis_of_times(entries)));
   if (time.transfers_ns > 0)
-    tiles.add(tile("in copies and memsets", duration_text(time.transfers_ns), profile::timeline_source(profile)));
+    tiles.add(tile("in copies, memsets", duration_text(time.transfers_ns), profile::timeline_source(profile)));
   if (time.start_up_ns() > 0)
     tiles.add(tile("starting CUDA", duration_text(time.start_up_ns()), profile::timeline_source(profile)));
   return tiles.add(
@@ -117,12 +117,13 @@ Node kernel_overview(const Profile& profile, const Entries& entries) {
                                          : "")));
   }
   return card_of(run_of(scrolling(table).add_class("tall"), omission(entries.size(), kMostKernelRows, "kernel"),
-                        tag("p.faint",
-                            "A kernel has a row for each shape of its launches, unless it has many. Those with a "
+                        tag("p.faint", count_of(entries.size(), "row"),
+                            ": a kernel has one for each shape of its launches, unless it has many. Those with a "
                             "warning or an error come first, in orange.")));
 }
 
-Node kernel_card(const Profile& profile, const KernelEntry& entry, const Listing& listing, std::string_view directory) {
+Node kernel_card(const Profile& profile, const KernelEntry& entry, const Listing& listing, size_t position,
+                 std::string_view directory) {
   const profile::Kernel& kernel = profile.kernels[entry.largest->kernel];
   const profile::SourceLine call = profile::host_line(profile, entry.largest->host_site);
   Node labels("span.labels");
@@ -144,16 +145,21 @@ Node kernel_card(const Profile& profile, const KernelEntry& entry, const Listing
     body.add(
         tag("p.faint", "Counts are of all these launches; predicted shares and rates are those of the costliest."));
   }
-  return tag("details.card", summary, body);
+  // A link to the body unfolds the card.
+  Node card = tag("details.card", summary, body.set("id", kernel_id(position)));
+  return position < kMostOpenKernels ? card.set("open", "") : card;
 }
 
 Node kernel_cards(const Profile& profile, const Entries& entries, const RunListings& listings,
                   std::string_view directory) {
-  Node cards = run_of(kernel_overview(profile, entries));
+  Node cards = run_of(kernel_overview(profile, entries)), lesser;
   for (size_t position = 0; position < listings.kernels.size(); ++position) {
-    Node card = kernel_card(profile, entries[position], listings.kernels[position], directory);
-    if (position < kMostOpenKernels) card.set("open", "");
-    cards.add(card.set("id", kernel_id(position)));
+    (position < kMostUnfoldedKernels ? cards : lesser)
+        .add(kernel_card(profile, entries[position], listings.kernels[position], position, directory));
+  }
+  if (lesser.has_content()) {
+    const std::string more = count_of(listings.kernels.size() - kMostUnfoldedKernels, "more kernel");
+    cards.add(tag("details.more", tag("summary", more), lesser));
   }
   return cards.add(omission(entries.size(), kMostKernelCards, "kernel"));
 }
@@ -172,7 +178,7 @@ std::string run_page(const Profile& profile, std::string_view directory) {
   put_weightiest_first(entries);
   const RunListings listings = list_run(profile, std::span(entries).first(std::min(entries.size(), kMostKernelCards)));
 
-  Document document("run", join(profile.command, " "));
+  Document document("Run", join(profile.command, " "));
   document.add_opening(run_of(run_verdict(profile, entries, directory), run_tiles(profile, entries),
                               tag("p.faint", capitalised(heading_text(profile)))));
   document.add_section("baseline", "Baseline", baseline_card(profile, directory));

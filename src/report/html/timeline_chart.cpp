@@ -143,7 +143,7 @@ class ViewWriter {
     std::string tip = fmt::format("{}: {}", name, duration_text(static_cast<double>(span.end_ns - span.start_ns)));
     for (const auto& [label, value] : span_details(profile_, span, directory_))
       tip += fmt::format("; {} {}", label, value);
-    return placed(tag("i", name), span.kind, span.start_ns, span.end_ns).set("title", tip);
+    return placed(tag("i", tag("b", name)), span.kind, span.start_ns, span.end_ns).set("title", tip);
   }
 
   /// It has the colour of the kind that takes most of its time, and is as strong as it is busy.
@@ -166,7 +166,7 @@ class ViewWriter {
   }
 
   std::string caption(size_t rows) const {
-    std::string text = duration_text(view_.length());
+    std::string text = "It spans " + duration_text(view_.length());
     text += view_.start_ns == 0
                 ? "."
                 : fmt::format(", beginning {} into the run.", duration_text(static_cast<double>(view_.start_ns)));

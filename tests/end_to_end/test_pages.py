@@ -1,0 +1,143 @@
+"""--html in a real browser, --trace, and users' text in every format."""
+
+import csv
+import io
+import json
+import unicodedata
+
+import pytest
+from browser import CHROMIUM, Browser
+from harness import ROOT, SUBJECTS, line_of
+
+PATTERNS, VARIANTS = SUBJECTS / "patterns.cu", SUBJECTS / "variants.cu"
+HOSTILE = "=1+1</title></style><img src=x onerror=alert(1)>\"'&amp;\\\x1b[2J\r\x9b\u202e"
+SHOWN = "=1+1</title></style><img src=x onerror=alert(1)>\"'&amp;\\\\x1b[2J\\x0d\\x9b\\u202e"
+BROKEN_LINKS = """[...document.links].map(link => link.getAttribute('href'))
+    .filter(to => to != '#top' && document.querySelectorAll(to).length != 1)"""
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if CHROMIUM is None:
+        pytest.skip("chromium-headless-shell is not installed")
+    started = Browser(tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def page(tmp_path):
+    return tmp_path / "a page.html"
+
+
+def open_checked(browser, page):
+    """Opens it on a narrow screen, with everything unfolded."""
+    browser.open(page, width=360)
+    browser.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
+    assert browser.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth") == 0
+    assert browser.evaluate(BROKEN_LINKS) == []
+    assert browser.texts("script, img") == []
+    assert browser.seen("Log.entryAdded") == []
+    assert [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")] == [page.as_uri()]
+
+
+def test_a_finding_has_its_lanes_and_leads_to_its_line(warpwhy, browser, page):
+    result = warpwhy.run("--html", page, PATTERNS, "--", "unpadded")
+    (finding,) = result.findings("bank-conflict")
+    open_checked(browser, page)
+    assert browser.texts("h2") == ["Findings", "Kernels", "Timeline", "Host code"]
+    (card,) = browser.texts("#finding-1")
+    assert finding["message"] in card
+    assert finding["fix"].replace("`", "") in card
+    assert "the fullest has 32 words" in card
+    assert len(browser.texts("#finding-1 .lane .used")) == 32
+    browser.evaluate("document.querySelector('#finding-1 a').click()")
+    assert browser.texts(":target .number") == [str(line_of(PATTERNS, "sum += tile"))]
+    assert float(browser.evaluate("document.querySelector(':target').style.getPropertyValue('--heat')")) > 0.5
+    titles = browser.texts("h4")
+    assert {"Roofline predicted", "Why warps stall predicted", "Occupancy against block size calculated"} <= set(titles)
+    assert "sum_rows<0>" in browser.texts(".track .kernel")
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = browser.evaluate(background)
+    browser.open(page, width=1280, scheme="dark")
+    assert browser.evaluate(background) != light
+
+
+@pytest.mark.parametrize("name", ["faults", "stencil", "use_after_free"])
+def test_a_saved_run_needs_no_sources(warpwhy, browser, page, name):
+    saved = ROOT / f"tests/report/golden/{name}.json"
+    assert warpwhy("report", saved, "--html", page).status == 0
+    open_checked(browser, page)
+    assert len(browser.texts(".finding")) == len(json.loads(saved.read_text())["findings"])
+    assert any("=" in line for line in browser.texts(".listing .code"))
+
+
+def test_compare_and_sweep_show_their_verdicts(warpwhy, browser, page):
+    files = ["--html", page, "--json", warpwhy.saved_file]
+    result = warpwhy("compare", *files, VARIANTS, "smooth", "smooth_tiled", "--", "smooth")
+    open_checked(browser, page)
+    assert browser.texts(".headline") == [result.saved["verdict"]]
+    assert len(browser.texts("#why li")) == len(result.saved["reasons"])
+
+    result = warpwhy("sweep", *files, VARIANTS, "--block", "32,2048,256", "--", "scale")
+    open_checked(browser, page)
+    assert browser.texts(".headline") == [result.saved["verdict"]]
+    assert len(browser.texts("#charts figure:first-child circle")) == 2
+    assert "block=2048" in browser.texts("#failures")[0]
+
+
+def test_the_trace_has_the_runs_launches_and_copies(warpwhy, tmp_path):
+    saved = warpwhy.run("--trace", tmp_path / "trace.json", SUBJECTS / "streams.cu").saved
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    for category, key in [("kernel", "launches"), ("copy", "transfers")]:
+        found = [(round(1000 * event["ts"]), tracks[event["tid"]]) for event in events if event.get("cat") == category]
+        assert sorted(found) == sorted((work["start_ns"], f"stream {work['stream']}") for work in saved[key])
+    arrows = [{event["bind_id"] for event in events if end in event} for end in ("flow_out", "flow_in")]
+    assert arrows[0] == arrows[1]
+    assert len(arrows[0]) == 4
+
+
+def test_a_page_on_standard_output_is_alone_there(warpwhy):
+    text = warpwhy("report", ROOT / "tests/report/golden/faults.json", "--html", "-").stdout
+    assert text.startswith("<!doctype html>")
+    assert text.endswith("</html>\n")
+
+
+@pytest.fixture
+def hostile_run(warpwhy, tmp_path):
+    """A saved run in which every name, path and sentence is HOSTILE."""
+
+    def spoil(value):
+        if isinstance(value, list):
+            return [spoil(element) for element in value]
+        if not isinstance(value, dict):
+            return value
+        keys = {"name", "kernel", "mangled_name", "file", "text", "message", "fix", "variable", "failure"}
+        return {key: HOSTILE if key in keys and isinstance(item, str) else spoil(item) for key, item in value.items()}
+
+    saved = spoil(warpwhy.run(PATTERNS, "--", "unpadded").saved)
+    saved |= {"command": [HOSTILE], "remarks": [{"kernel": HOSTILE, "text": HOSTILE}]}
+    saved["ranges"] = [{"name": HOSTILE, "start_ns": 0, "duration_ns": 1000}]
+    (tmp_path / "hostile.json").write_text(json.dumps(saved))
+    return tmp_path / "hostile.json"
+
+
+def test_hostile_text_stays_text_in_a_page(warpwhy, browser, page, hostile_run):
+    assert warpwhy("report", hostile_run, "--html", page).status == 0
+    open_checked(browser, page)
+    for selector in ["h1", ".finding strong", ".listing .file", ".listing .code", ".lines div"]:
+        assert SHOWN in browser.texts(selector), selector
+    assert browser.evaluate("document.title").startswith(SHOWN)
+
+
+def test_hostile_text_stays_text_in_the_other_formats(warpwhy, hostile_run):
+    ways = {name: ["--format", name] for name in ("text", "csv", "gpgpusim")} | {"trace": ["--trace", "-"]}
+    texts = {name: warpwhy("report", hostile_run, *words).stdout for name, words in ways.items()}
+    for name, text in texts.items():
+        assert {character for character in text if unicodedata.category(character) in ("Cc", "Cf")} == {"\n"}, name
+    (row,) = csv.DictReader(io.StringIO(texts["csv"]))
+    assert row["kernel"] == row["file"] == "'" + SHOWN
+    assert {event["name"] for event in json.loads(texts["trace"])["traceEvents"] if "cat" in event} >= {SHOWN}
+    warpwhy("report", HOSTILE).assert_refused(SHOWN)
