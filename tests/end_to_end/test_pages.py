@@ -58,15 +58,20 @@ def test_a_finding_has_its_lanes_and_leads_to_its_line(warpwhy, browser, page):
     assert {"Roofline predicted", "Why warps stall predicted", "Occupancy against block size calculated"} <= set(titles)
     assert "sum_rows<0>" in browser.texts(".track .kernel")
 
+    track_width = "document.querySelector('.track').offsetWidth"
+    whole = browser.evaluate(track_width)
+    browser.evaluate("document.querySelector('.zoom label + label').click()")
+    assert browser.evaluate(track_width) == pytest.approx(4 * whole, abs=4)
+
     background = "getComputedStyle(document.body).backgroundColor"
     light = browser.evaluate(background)
     browser.open(page, width=1280, scheme="dark")
     assert browser.evaluate(background) != light
 
 
-@pytest.mark.parametrize("name", ["faults", "stencil", "use_after_free"])
+@pytest.mark.parametrize("name", ["report/golden/faults", "report/golden/stencil", "data/schema1/run-measured"])
 def test_a_saved_run_needs_no_sources(warpwhy, browser, page, name):
-    saved = ROOT / f"tests/report/golden/{name}.json"
+    saved = ROOT / f"tests/{name}.json"
     assert warpwhy("report", saved, "--html", page).status == 0
     open_checked(browser, page)
     assert len(browser.texts(".finding")) == len(json.loads(saved.read_text())["findings"])

@@ -104,7 +104,8 @@ TEST(Timeline, ARangeLiesUnderTheOneThatHoldsIt) {
 }
 
 TEST(Timeline, TheTraceHasEveryEventInMicroseconds) {
-  const std::string trace = report::perfetto_trace(run_of_launches(1000));
+  const std::string trace =
+      whole_text([](const TextSink& sink) { report::write_perfetto_trace(run_of_launches(1000), "", sink); });
   EXPECT_EQ(occurrences(trace, R"("ph":"X")"), 2000U);
   EXPECT_TRUE(mentions(trace, R"("ts":2.000,"dur":0.500,"bind_id":"0x2","flow_out":true)"));
   EXPECT_TRUE(mentions(trace, R"("ts":2.700,"dur":1.000,"bind_id":"0x2","flow_in":true)"));

@@ -26,6 +26,18 @@ bool is_series(const BenchTable& table) {
   return table.row_names.size() > 2 && std::all_of(table.row_names.begin(), table.row_names.end(), is_amount);
 }
 
+/// A noun that all the names share, as in "1 word" and "2 words", is written once, under the axis.
+Scale steps_scale(const std::vector<std::string>& names) {
+  const std::string noun(split(names.back(), ' ').back());
+  std::vector<std::string> numbers;
+  for (const std::string& name : names) {
+    const std::vector<std::string_view> words = split(name, ' ');
+    if (words.size() != 2 || !noun.starts_with(words[1])) return named_scale("", names);
+    numbers.emplace_back(words[0]);
+  }
+  return named_scale(noun, numbers);
+}
+
 /// A chart for each unit, with a curve for each column and one for the value in theory.
 Node series_charts(const BenchTable& table) {
   std::map<std::string, std::vector<Curve>> by_unit;
@@ -46,7 +58,7 @@ Node series_charts(const BenchTable& table) {
   }
   Node charts;
   for (const auto& [unit, curves] : by_unit) {
-    charts.add(curve_chart(named_scale("", table.row_names),
+    charts.add(curve_chart(steps_scale(table.row_names),
                            curves.size() == 1 && table.is_grid() ? curves[0].name + ", " + unit : unit, curves));
   }
   return charts;
@@ -80,6 +92,20 @@ Node bench_figure(const BenchTable& table) {
                 join(conditions, "; "));
 }
 
+/// The first rate of each group that has a peak.
+Node peak_tiles(const gpu::BenchResult& result) {
+  Node tiles("div.tiles");
+  for (const gpu::GroupResult& group : result.groups) {
+    const auto rate = std::find_if(group.figures.begin(), group.figures.end(),
+                                   [](const Figure& figure) { return figure.peak > 0 && figure.unit.ends_with("/s"); });
+    if (rate == group.figures.end()) continue;
+    tiles.add(
+        tile(fmt::format("{}: {}, {} of peak", group.name, rate->row, percent_text(rate->value.median / rate->peak)),
+             measured_text(*rate), "measured"));
+  }
+  return tiles;
+}
+
 }  // namespace
 
 std::string bench_page(const gpu::BenchResult& result) {
@@ -92,7 +118,8 @@ std::string bench_page(const gpu::BenchResult& result) {
     if (!group.failure.empty()) verdict.add_class("error").add(tag("p", group_failure_text(group)));
     document.add_section(group.name, capitalised(group.name), card_of(figures));
   }
-  document.add_opening(run_of(verdict, tag("p.faint", bench_method_text(), " Peaks are calculated.")));
+  document.add_opening(
+      run_of(verdict, peak_tiles(result), tag("p.faint", bench_method_text(), " Peaks are calculated.")));
   return document.text();
 }
 

@@ -39,6 +39,7 @@ class FindingCard {
   Node summary() const {
     Node labels =
         tag("span.labels", tag("span.severity", severity_name(finding_.severity)), tag("code", finding_.rule));
+    if (finding_.is_new.value_or(false)) labels.add(tag("span.severity", "new"));
     if (!finding_.source.file.empty()) labels.add(place(finding_.source));
     constexpr int kNameColumns = 60;
     labels.add(tag("span", launches_context(profile_, finding_, kNameColumns)));

@@ -64,7 +64,7 @@ Node roofline_chart(const profile::Profile& profile, const KernelEntry& entry) {
   if (done->operations <= 0 || done->peak_gflops <= 0) {
     const Node used = labelled_bar(run_of("DRAM, of ", rate_figure(done->peak_gb_per_s), " GB/s"),
                                    bar(gb_per_s / done->peak_gb_per_s), rate_figure(gb_per_s) + " GB/s");
-    return figure("Roofline", "predicted", tag("div.bars", used),
+    return figure("Roofline", "predicted", tag("div.bars.of-peak", used),
                   "With no FP32 or FP64 work, only the roof of bandwidth applies.");
   }
   return figure(

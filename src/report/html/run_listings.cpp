@@ -66,7 +66,7 @@ Listing host_listing(const Profile& profile) {
   Listing listing{
       {{"time", profile::timeline_source(profile), "The time in its calls of CUDA, with waiting and start-up"},
        {"calls", "counted", "The calls that took any time"},
-       {"of", "", "The functions that it calls"}}};
+       {"function", "", "The functions that it calls"}}};
   for (const auto& [source, calls] : by_line) {
     const size_t others = calls.names.size() - 1;
     listing.lines[source] = {calls.time_ns,
