@@ -32,7 +32,7 @@ std::string findings_tally(const Profile& profile) {
   tally(Severity::kError, "error");
   tally(Severity::kWarning, "warning");
   tally(Severity::kNote, "note");
-  const std::string reported = counts.empty() ? "No findings." : join(counts, ", ") + ".";
+  std::string reported = counts.empty() ? "No findings." : join(counts, ", ") + ".";
   const size_t allowed = profile.allowed_findings.size();
   if (allowed == 0) return reported;
   return fmt::format("{} {} {}.", counts.empty() ? "Nothing to report." : reported, count_of(allowed, "finding"),

@@ -17,7 +17,7 @@ namespace {
 using profile::Finding;
 
 /// Later ones are folded, as notes are beside anything graver.
-constexpr size_t kMostOpenFindings = 5;
+constexpr size_t kMostOpenFindings = 3;
 
 class FindingCard {
  public:

@@ -66,7 +66,8 @@ Node time_axis(const View& view) {
   const double step = round_step(view.length() / 6) / kTicksInAStep;
   Node axis("div.axis");
   for (int at = 0; at * step < 0.95 * view.length(); ++at) {
-    axis.add(tag(at % kTicksInAStep == 0 ? "span" : "span.minor", at == 0 ? "0" : duration_text(at * step))
+    const bool has_room = at % kTicksInAStep == 0 && at * step < 0.85 * view.length();
+    axis.add(tag(has_room ? "span" : "span.minor", at == 0 ? "0" : duration_text(at * step))
                  .set_fraction("at", at * step / view.length()));
   }
   return axis;
