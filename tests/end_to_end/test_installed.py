@@ -86,10 +86,18 @@ def test_without_a_host_compiler_it_says_what_to_install(installed, tmp_path):
 
 @pytest.mark.skipif(not any(TOOLKIT.glob("lib*/libcudart.so")), reason="CMake needs a toolkit that has libcudart.so")
 def test_a_cmake_target_is_made_fit_for_the_simulator(installed, prefix, tmp_path):
-    must_work("cmake", "-S", GATED, "-B", tmp_path, f"-Dwarpwhy_ROOT={prefix}", f"-DCMAKE_CUDA_COMPILER={find_nvcc()}")
-    must_work("cmake", "--build", tmp_path)
-    verdicts = tool("ctest", "--test-dir", tmp_path, "-L", "warpwhy", environment=installed.environment).stdout
-    assert re.findall(r"#\d: (\w+) \.+\W+(\w+)", verdicts) == [("packed", "Passed"), ("strided", "Failed")]
+    def verdicts():
+        log = tool("ctest", "--test-dir", tmp_path, "-L", "warpwhy", environment=installed.environment).stdout
+        return dict(re.findall(r"#\d: (\w+) \.+\W+(\w+)", log))
+
+    settings = [f"-Dwarpwhy_ROOT={prefix}", f"-DCMAKE_CUDA_COMPILER={find_nvcc()}", "-DSTRIDE=1"]
+    must_work("cmake", "-S", GATED, "-B", tmp_path, *settings)
+    must_work("cmake", "--build", tmp_path, "--target", "warpwhy_baselines", environment=installed.environment)
+    assert verdicts() == {"packed": "Passed", "strided": "Failed", "timed": "Passed"}
+    must_work("cmake", "-DSTRIDE=32", tmp_path)
+    assert verdicts()["timed"] == "Failed"
+    assert "slower-than-baseline" in (tmp_path / "timed.sarif").read_text()
+
     saved = json.loads((tmp_path / "runs/strided.json").read_text())
     assert "A100" in saved["gpu"]["name"]
     (finding,) = [finding for finding in saved["findings"] if finding["rule"] == "uncoalesced-access"]

@@ -7,6 +7,8 @@ find_package(warpwhy 0.1 REQUIRED)
 add_executable(program main.cpp)
 warpwhy_add_test(NAME packed TARGET program ARGS 1 FAIL_ON warning JSON runs/packed.json)
 warpwhy_add_test(NAME strided TARGET program ARGS 32 FAIL_ON warning JSON runs/strided.json GPU a100)
+warpwhy_add_test(NAME timed TARGET program ARGS ${STRIDE} BASELINE ${PROJECT_BINARY_DIR}/saved/timed.json
+  MAX_SLOWDOWN 5% SARIF timed.sarif)
 
 # The library comes after the tests that need it changed.
 add_library(kernels STATIC kernels.cu)
