@@ -1,7 +1,8 @@
-"""Builds every package from a clone of the last commit, and deletes the clone before any test uses one."""
+"""Builds from clones of the last commit, and deletes each clone before a test uses what came of it."""
 
 import os
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,6 @@ class Packages:
     wheel: Path
     deb: Path
     tarball: Path
-    from_git: Path  # A virtual environment into which pip has built and installed the clone.
 
 
 def build_settings(scratch):
@@ -30,29 +30,40 @@ def build_settings(scratch):
         "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", str(Path.home() / ".config")),
         "CCACHE_BASEDIR": str(scratch),
         "CCACHE_NOHASHDIR": "1",
+        "CXX": os.environ.get("CXX", "c++"),
         "SKBUILD_BUILD_DIR": "build-package",
         "TMPDIR": str(scratch),
         "CMAKE_BUILD_PARALLEL_LEVEL": os.environ.get("JOBS", "2"),
     }
 
 
+def clone_into(folder):
+    subprocess.run(["git", "clone", "--quiet", ROOT, folder / "checkout"], check=True)
+    return folder / "checkout"
+
+
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("packages")
-    checkout = scratch / "checkout"
+    checkout = clone_into(scratch)
     builder = Computer(scratch / "builder", has_cuda=True, hides_checkout=False, settings=build_settings(scratch))
-    builder.must("git", "-c", "safe.directory=*", "clone", "--quiet", ROOT, checkout)
     builder.must("make", "-C", checkout, "package")
     dist = (checkout / "dist").rename(scratch / "dist")
+    shutil.rmtree(checkout)
+    (wheel,), (deb,), (tarball,) = (dist.glob(pattern) for pattern in ("*.whl", "*.deb", "*.tar.gz"))
+    return Packages(wheel, deb, tarball)
 
-    student = Computer(scratch / "student", settings=build_settings(scratch))
+
+@pytest.fixture
+def built_by_pip(tmp_path):
+    """A virtual environment into which pip has built and installed a clone, with no CUDA on the computer."""
+    checkout = clone_into(tmp_path)
+    student = Computer(tmp_path / "student", settings=build_settings(tmp_path))
     environment = student.make_environment("from git")
     url = checkout.as_uri().replace("://", "://localhost")  # An older pip refuses a URL without a host.
     student.must(environment / "bin/pip", "install", f"warpwhy[cuda] @ git+{url}")
     shutil.rmtree(checkout)
-    (wheel,), (deb,), (tarball,) = (dist.glob(pattern) for pattern in ("*.whl", "*.deb", "*.tar.gz"))
-    yield Packages(wheel, deb, tarball, environment)
-    shutil.rmtree(scratch)
+    return environment
 
 
 @pytest.fixture

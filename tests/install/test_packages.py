@@ -35,11 +35,6 @@ def test_the_wheel_with_the_cuda_extra_needs_nothing_else(packages, computer):
     ] == []
 
 
-def test_pip_builds_it_from_git_where_there_is_no_cuda(packages, computer):
-    computer.does_every_job(packages.from_git / "bin/warpwhy")
-    assert (packages.from_git / "lib/warpwhy/libwarpwhy_tracer.so").exists()
-
-
 def test_the_wheel_for_one_user(packages, computer):
     computer.environment["PIP_BREAK_SYSTEM_PACKAGES"] = "1"  # Debian asks for it even in this scratch home.
     computer.must(PYTHON, "-m", "pip", "install", "--user", f"{packages.wheel}[cuda]")
@@ -105,3 +100,8 @@ def test_the_deb(packages, tmp_path):
     finally:
         apt_get("purge", "warpwhy")
     assert not os.path.exists("/usr/lib/warpwhy")
+
+
+def test_pip_builds_it_from_git_where_there_is_no_cuda(built_by_pip, computer):
+    computer.does_every_job(built_by_pip / "bin/warpwhy")
+    assert (built_by_pip / "lib/warpwhy/libwarpwhy_tracer.so").exists()
