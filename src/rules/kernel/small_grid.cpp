@@ -60,6 +60,18 @@ struct GridPlan {
   int threads = 0;
 };
 
+/// Warps that have a scheduler each, or that leave every unit mostly idle, run no faster on an SM of their own.
+bool warps_crowd_one_another(const Case& where) {
+  constexpr double kBusyShare = 0.5;
+  const auto schedulers = static_cast<uint64_t>(where.profile.gpu.schedulers_per_sm);
+  if (where.launch.block.count() <= gpu::kWarpSize * schedulers) return false;
+  const std::optional<profile::Prediction>& prediction = where.execution.prediction;
+  return !prediction ||
+         std::any_of(prediction->bounds.begin(), prediction->bounds.end(), [&](const profile::Bound& bound) {
+           return bound.limit != profile::Limit::kLatency && bound.time_ns >= kBusyShare * prediction->time_ns;
+         });
+}
+
 GridPlan plan_grid(const Case& where, uint64_t room) {
   const uint64_t blocks = where.launch.grid.count();
   const auto threads = static_cast<int>(where.launch.block.count());
@@ -72,9 +84,7 @@ GridPlan plan_grid(const Case& where, uint64_t room) {
   if (most > blocks && kernel_mentions(where, "gridDim")) return {GridPlan::Way::kMoreBlocks, most, threads};
   const int smaller = comfortable_block(where);
   const bool works_as_a_block = profile::block_needs(where.profile, where.launch).shared_bytes > 0;
-  // Warps that have a scheduler each run no faster on an SM of their own.
-  const bool warps_share_schedulers = threads > gpu::kWarpSize * where.profile.gpu.schedulers_per_sm;
-  if (blocks < sms && smaller < threads && ((warps_share_schedulers && !works_as_a_block) || most <= blocks)) {
+  if (blocks < sms && smaller < threads && ((warps_crowd_one_another(where) && !works_as_a_block) || most <= blocks)) {
     return {GridPlan::Way::kSmallerBlocks, (blocks * threads + smaller - 1) / smaller, smaller};
   }
   return {GridPlan::Way::kDividedWork, most, threads};
