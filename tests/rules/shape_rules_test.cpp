@@ -42,6 +42,20 @@ TEST(SmallGrid, FitsTheFixToTheKernel) {
   EXPECT_TRUE(rules::find_all(Sketch{.blocks = 1}.compute(5, 10).profile()).empty());
 }
 
+TEST(SmallGrid, SharesOutTheLoopOfWarpsThatOnlyWait) {
+  const Profile waiting = Sketch{.blocks = 8, .trips = 500}.access(in_a_row(5, Space::kGlobal)).profile();
+  EXPECT_TRUE(mentions(only_finding(waiting, "small-grid", kWarning).fix, "a part of the loop"));
+}
+
+TEST(Verdicts, TwoWastesThatHideEachOtherAreWeighedTogether) {
+  Sketch sketch{.blocks = 65'536, .block = {64}};
+  for (const uint64_t passes : {32, 32, 16}) sketch.access(strided_access(5, Space::kShared, 4 * passes, passes, 1));
+  const std::vector<Finding> findings = rules::find_all(sketch.profile());
+  ASSERT_FALSE(findings.empty());
+  EXPECT_EQ(findings[0].severity, kNote);
+  EXPECT_TRUE(mentions(evidence_of(findings[0]), "Mending both")) << evidence_of(findings[0]);
+}
+
 TEST(TinyBlocks, IsTheOneFindingForBlocksThatStartTooSlowly) {
   const auto copy = [](uint32_t threads) {
     return Sketch{.blocks = (1U << 22) / threads, .block = {threads}}.access(in_a_row(5, Space::kGlobal)).profile();

@@ -60,7 +60,7 @@ void add_gain(const VerdictGroup& group, Finding& finding) {
   if (time_ns == 0) {
     finding.evidence.emplace_back("This is judged from the launch's shape alone, so there is no predicted gain.");
   } else if (saved_ns < kNotableShare * time_ns) {
-    finding.evidence.emplace_back("Mending it would gain next to nothing here (predicted).");
+    finding.evidence.emplace_back("Mending it alone would gain next to nothing here (predicted).");
   } else {
     finding.speedup = time_ns / (time_ns - saved_ns);
   }

@@ -84,6 +84,31 @@ Suspect all_together(const std::vector<Suspect>& suspects) {
   return joint;
 }
 
+bool yields(const Suspect& suspect, std::string_view rule) {
+  return std::find(suspect.yields_to.begin(), suspect.yields_to.end(), rule) != suspect.yields_to.end();
+}
+
+/// Where two wastes each bind, mending one gains little. This says what mending both would, if that is much.
+std::optional<std::string> gain_with_another(const Case& where, const Suspect& own,
+                                             const std::vector<Suspect>& others) {
+  const double time_ns = where.execution.prediction.value().time_ns;
+  double best_ns = time_ns / kMuchMore;
+  const Suspect* best = nullptr;
+  for (const Suspect& other : others) {
+    profile::Workload mended = where.execution.workload.value();
+    own.remedy(mended);
+    other.remedy(mended);
+    if (const double ns = timing::predict(mended, where.profile.gpu).time_ns; ns < best_ns) {
+      best_ns = ns;
+      best = &other;
+    }
+  }
+  if (best == nullptr) return std::nullopt;
+  const Finding other = best->describe();
+  return fmt::format("Another waste hides it: {}. {} Mending both would make it {:.1f} times as fast (predicted).",
+                     other.message, other.fix, time_ns / best_ns);
+}
+
 class Judge {
  public:
   Judge(const Case& where, Scales& scales) : where_(where), scales_(scales), time_ns_(run_time_ns(where)) {}
@@ -103,11 +128,27 @@ class Judge {
     }
   }
 
+  /// For a launch that has only notes. It is worked out only if the report quotes this launch.
+  void look_for_hidden_gains() {
+    const auto is_warning = [](const Verdict& verdict) { return verdict.severity == Severity::kWarning; };
+    if (weighed_.size() < 2 || verdicts_.empty() || std::any_of(verdicts_.begin(), verdicts_.end(), is_warning)) return;
+    Verdict& first = verdicts_.front();
+    std::vector<Suspect> others;
+    for (const auto& [rule, suspect] : weighed_) {
+      if (rule != first.rule && !yields(suspect, first.rule) && !yields(first.suspect, rule)) others.push_back(suspect);
+    }
+    first.suspect.describe = [&where = where_, own = first.suspect, others] {
+      Finding finding = own.describe();
+      if (const std::optional<std::string> gain = gain_with_another(where, own, others))
+        finding.evidence.push_back(*gain);
+      return finding;
+    };
+  }
+
   void pass_verdicts(std::vector<Verdict>& all) const {
     for (const Verdict& verdict : verdicts_) {
-      const std::vector<std::string_view>& rivals = verdict.suspect.yields_to;
       const auto prevails = [&](const Verdict& other) {
-        return other.severity <= verdict.severity && std::count(rivals.begin(), rivals.end(), other.rule) > 0;
+        return other.severity <= verdict.severity && yields(verdict.suspect, other.rule);
       };
       if (std::none_of(verdicts_.begin(), verdicts_.end(), prevails)) all.push_back(verdict);
     }
@@ -130,8 +171,8 @@ class Judge {
   /// Each line that is worth a warning gets its own. Where none is, they may still be worth something together.
   void weigh_lines(std::string_view rule, const std::vector<Suspect>& suspects) {
     if (suspects.empty()) return;
-    const std::optional<Verdict> joint =
-        weigh(rule, suspects.size() == 1 ? suspects.front() : all_together(suspects), suspects.size());
+    const Suspect& all_lines = weighed_[rule] = suspects.size() == 1 ? suspects.front() : all_together(suspects);
+    const std::optional<Verdict> joint = weigh(rule, all_lines, suspects.size());
     if (!joint) return;
     const size_t before = verdicts_.size();
     if (suspects.size() > 1 && joint->severity == Severity::kWarning) {
@@ -156,6 +197,7 @@ class Judge {
   Scales& scales_;
   double time_ns_;
   std::vector<Verdict> verdicts_;
+  std::map<std::string_view, Suspect> weighed_;  ///< By rule.
 };
 
 }  // namespace
@@ -171,6 +213,7 @@ std::vector<Verdict> reach_verdicts(const Run& run, std::span<const SpeedRule> r
   for (const auto& [time, where] : costliest_first) {
     Judge judge(*where, scales);
     for (const SpeedRule& rule : rules) judge.hear(rule);
+    judge.look_for_hidden_gains();
     judge.pass_verdicts(verdicts);
   }
   return verdicts;
