@@ -17,7 +17,7 @@ else()
   message(FATAL_ERROR "WARPWHY_SANITIZE is address, thread or fuzzer, not ${WARPWHY_SANITIZE}.")
 endif()
 
-# A build type of its own, in which only warpwhy_optimise_when_sanitized spends time on optimising.
+# A build type of its own, in which only the layers that need it are optimised.
 set(CMAKE_BUILD_TYPE Sanitized)
 string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${sanitizers} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS")
 set(WARPWHY_WERROR OFF) # Instrumented code draws false warnings from g++.
@@ -30,15 +30,20 @@ if(sanitizer_library)
   add_compile_definitions(WARPWHY_SANITIZER_LIBRARY="${sanitizer_library}")
 endif()
 
-function(warpwhy_optimise_when_sanitized)
+function(warpwhy_tune_sanitized_targets)
   foreach(layer ${optimised_layers})
     target_compile_options(warpwhy_${layer} PRIVATE -O1 -foptimize-sibling-calls -fno-omit-frame-pointer)
   endforeach()
-  if(WARPWHY_SANITIZE STREQUAL "fuzzer")
+  if(WARPWHY_SANITIZE STREQUAL "address")
+    # CUDA's API is C, where an enum holds any int, and the stand-in must read a wrong one to refuse it.
+    target_compile_options(cudart PRIVATE -fno-sanitize=enum)
+    set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/cudart/transfers.cpp TARGET_DIRECTORY cudart
+      APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=enum)
+  elseif(WARPWHY_SANITIZE STREQUAL "fuzzer")
     # These layers compare no magic numbers, and tracing their comparisons would take most of the time.
     foreach(layer support gpu profile report)
       target_compile_options(warpwhy_${layer} PRIVATE -fno-sanitize-coverage=trace-cmp)
     endforeach()
   endif()
 endfunction()
-cmake_language(DEFER CALL warpwhy_optimise_when_sanitized)
+cmake_language(DEFER CALL warpwhy_tune_sanitized_targets)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "comparison/quantities.h"
 #include "report/comparing_words.h"
@@ -32,7 +33,7 @@ class FigureList {
   std::vector<ComparedFigure> take() { return std::move(figures_); }
 
  private:
-  static std::string whole(double number) { return with_commas(static_cast<uint64_t>(number)); }
+  static std::string whole(double number) { return with_commas(std::llround(std::trunc(number))); }
 
   void add(double a, double b, std::string_view name, std::string_view basis, std::string (*text)(double),
            bool is_part = false) {

@@ -16,6 +16,7 @@ WARPWHY = BUILD / "bin/warpwhy"
 SUBJECTS = Path(__file__).resolve().parent / "subjects"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.cu"))
 LIMIT_SECONDS = 300
+SANITIZED = "WARPWHY_SANITIZE" in os.environ
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Warpwhy:
         self.environment = {
             **os.environ,
             "CUDA_VISIBLE_DEVICES": "",  # So that `--on auto` is the simulator on every machine.
+            "LSAN_OPTIONS": "detect_leaks=0",  # A sanitized build would report the leaks of the programs that it runs.
             "TMPDIR": str(self.temporary),
             "WARPWHY_CACHE": str(BUILD / "test-cache"),
         }
@@ -60,6 +62,7 @@ class Warpwhy:
             stdout, stderr = process.communicate(standard_input, LIMIT_SECONDS)
         finally:
             process.kill()
+        assert not (SANITIZED and ": runtime error: " in (stderr or "")), stderr  # g++'s UBSan reports only here.
         assert list(self.temporary.iterdir()) == []
         saved = json.loads(self.saved_file.read_text()) if self.saved_file.exists() else None
         return Result(process.returncode, stdout, stderr, saved)

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import SUBJECTS, eventually, is_running, line_of
+from harness import SANITIZED, SUBJECTS, eventually, is_running, line_of
 
 BEHAVIOURS = SUBJECTS / "behaviours.cu"
 
@@ -107,6 +107,8 @@ def test_ten_thousand_launches_are_one_entry(warpwhy):
 def test_a_grid_of_100_million_threads_takes_under_100_mib(warpwhy):
     blocks, peak_kibibytes = map(int, warpwhy.run("--jobs=2", BEHAVIOURS, "--", "huge-grid").stdout.split())
     assert blocks == 400000
+    if SANITIZED:
+        pytest.skip("the peak includes the sanitizer's own memory")
     assert peak_kibibytes < 100 * 1024
 
 

@@ -63,7 +63,7 @@ TEST(SavedRun, HasTheKeysThatScriptsRead) {
            R"("registers_per_thread":16,"theoretical_occupancy":1.0,"occupancy_limited_by":["warps"])",
            R"("lines":[{"file":"/home/ada/prog.cu","line":4,"column":0,"metrics":{"warp_instructions":16000,)",
            R"({"rule":"bank-conflict","severity":"warning","launches":[0,1],"file":"/home/ada/prog.cu","line":5,)",
-           R"("fix":"pad","speedup":2.5})",
+           R"("fix":"pad","speedup":2.5,)",
        }) {
     EXPECT_TRUE(mentions(text, part));
   }
