@@ -36,7 +36,9 @@ std::vector<const LineCounters*> hottest_lines(const profile::GroupCounters& sum
                                                const profile::Prediction* prediction) {
   const auto heat = [&](const LineCounters* line) {
     const profile::LineTime* time = time_of_line(prediction, line->source);
-    return std::max(time != nullptr ? time->share : 0, share_of_work(line->counters, sum.totals));
+    const double share = time != nullptr ? time->share : 0;
+    // Where the time goes comes before any kind of work.
+    return share >= kLeastHeat ? 1 + share : std::max(share, share_of_work(line->counters, sum.totals));
   };
   std::vector<const LineCounters*> lines;
   for (const LineCounters& line : sum.lines) {

@@ -146,7 +146,9 @@ std::string launches_context(const Profile& profile, const Finding& finding, int
   const auto all = std::count_if(profile.launches.begin(), profile.launches.end(),
                                  [kernel](const profile::Launch& launch) { return launch.kernel == kernel; });
   if (all == 1) return text;
-  if (all == std::ssize(finding.launches)) return fmt::format("{}, all {} launches", text, with_commas(all));
+  if (all == std::ssize(finding.launches)) {
+    return fmt::format("{}, {} launches", text, all == 2 ? "both" : "all " + with_commas(all));
+  }
   return fmt::format("{}, {} of its {} launches", text, with_commas(finding.launches.size()), with_commas(all));
 }
 

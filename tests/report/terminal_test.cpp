@@ -34,6 +34,18 @@ TEST(Terminal, TenThousandLaunchesAreOneEntry) {
   EXPECT_TRUE(mentions(terminal_report(profile), "10,000 shapes"));
 }
 
+TEST(Terminal, TheLineThatTakesTheTimeIsShownBeforeBusyOnes) {
+  std::vector<Access> loads;
+  for (int line = 5; line < 10; ++line) loads.push_back(strided_access(line, Space::kGlobal, 4, 4, 4));
+  Execution execution = sample_execution(loads, 50'000);
+  execution.lines.push_back({sample_line(10), {.warp_instructions = 1}});
+  execution.prediction = {.time_ns = 1000, .bounds = {{Limit::kLatency, 1000}}, .lines = {{sample_line(10), 0.15}}};
+  Profile profile = sample_profile();
+  add_sample_launch(profile, execution);
+  profile.source_text = {{sample_line(10).file, 10, "__syncthreads();"}};
+  EXPECT_TRUE(mentions(terminal_report(profile), "__syncthreads();"));
+}
+
 TEST(Terminal, AHundredKernelsStayShortAndTheFlaggedOneLeads) {
   Profile profile = one_slow_kernel();
   for (int kernel = 1; kernel < 100; ++kernel) {
