@@ -3,7 +3,7 @@
 
 namespace warpwhy::cli {
 
-inline constexpr int kFindingsStatus = 123;  ///< --fail-on was met.
+inline constexpr int kFindingsStatus = 123;  ///< --fail-on was met, or --max-slowdown exceeded.
 inline constexpr int kTimeoutStatus = 124;
 inline constexpr int kFailedStatus = 125;  ///< warpwhy could not do its job.
 

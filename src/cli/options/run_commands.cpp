@@ -63,8 +63,9 @@ Subcommand define_run(const PointJob* point) {
   add_point_options(command, options->request);
   add_output_options(command, options->output);
   command.footer =
-      "The report goes to standard error. The exit status is the program's, or 123 if --fail-on was met,\n"
-      "124 after a timeout, 125 if warpwhy could not do its job, and 128 + N after signal N.";
+      "The report goes to standard error. The exit status is the program's, or 123 if --fail-on or\n"
+      "--max-slowdown was met, 124 after a timeout, 125 if warpwhy could not do its job, and 128 + N\n"
+      "after signal N.";
   command.carry_out = [options, point](const Subcommand&, const Words& program_arguments) {
     options->request.arguments = program_arguments;
     return point != nullptr ? carry_out_point(*point, options->request) : run_command(*options);
