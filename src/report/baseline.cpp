@@ -10,6 +10,7 @@ namespace warpwhy::report {
 namespace {
 
 constexpr size_t kMostChangesShown = 20;
+constexpr int kChangeNameColumns = 56;
 
 std::string_view time_kind(const profile::Profile& profile) {
   return profile.backend == "sim" ? "predicted" : "measured";
@@ -41,10 +42,11 @@ std::vector<const profile::KernelChange*> slowdowns(const profile::BaselineCheck
 }
 
 std::string slowdown_text(const profile::Profile& profile, const profile::KernelChange& change) {
-  return fmt::format("{} {}% slower than in the baseline: {} instead of {} ({}), and {} is allowed.",
-                     change.kernel.empty() ? "The kernels together are" : change.kernel + " is",
-                     short_decimal(rise_percent(change)), duration_text(change.time_ns),
-                     duration_text(change.time_before_ns), time_kind(profile), allowed_slowdown(profile));
+  return fmt::format(
+      "{} {}% slower than in the baseline: {} instead of {} ({}), and {} is allowed.",
+      change.kernel.empty() ? "The kernels together are" : shorten_name(change.kernel, kChangeNameColumns) + " is",
+      short_decimal(rise_percent(change)), duration_text(change.time_ns), duration_text(change.time_before_ns),
+      time_kind(profile), allowed_slowdown(profile));
 }
 
 std::string baseline_verdict(const profile::Profile& profile) {
@@ -73,7 +75,7 @@ Table change_table(const profile::Profile& profile) {
         change.launches == change.launches_before ? "" : with_commas(change.launches_before) + " to ";
     table.add_row({time(change.launches_before, change.time_before_ns), time(change.launches, change.time_ns),
                    change_text(change), earlier + with_commas(change.launches),
-                   is_total ? fmt::format("all {}", count_of(changes.size() - 1, "kernel")) : change.kernel});
+                   is_total ? "all kernels" : shorten_name(change.kernel, kChangeNameColumns)});
   }
   return table;
 }
