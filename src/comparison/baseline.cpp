@@ -84,9 +84,10 @@ std::map<std::string, std::vector<int>> launches_by_name(const profile::Profile&
   return launches;
 }
 
-bool is_too_slow(const Time& before, const Time& now, double max_slowdown) {
+bool is_over_limit(const profile::KernelChange& change, const Baseline& baseline) {
   constexpr double kRounding = 1e-9;
-  return now.ns > before.ns * (1 + max_slowdown + kRounding) && !(now.measured && is_tie(before, now));
+  return baseline.max_slowdown && change.launches_before > 0 &&
+         change.time_ns > change.time_before_ns * (1 + *baseline.max_slowdown + kRounding);
 }
 
 /// Empty if a launch has no time.
@@ -96,11 +97,12 @@ std::vector<profile::KernelChange> kernel_changes(const Baseline& baseline, cons
   std::vector<profile::KernelChange> changes;
   for (const auto& [name, launches] : now) {
     const std::vector<int>& earlier = before[name];
-    const std::optional<Time> old_time = time_of(baseline.run, earlier), new_time = time_of(run, launches);
-    if ((!old_time && !earlier.empty()) || (!new_time && !launches.empty())) return {};
-    changes.push_back(
-        {name, earlier.size(), launches.size(), old_time.value_or(Time{}).ns, new_time.value_or(Time{}).ns,
-         baseline.max_slowdown && old_time && new_time && is_too_slow(*old_time, *new_time, *baseline.max_slowdown)});
+    const std::optional<Time> old_time = earlier.empty() ? Time{} : time_of(baseline.run, earlier);
+    const std::optional<Time> new_time = launches.empty() ? Time{} : time_of(run, launches);
+    if (!old_time || !new_time) return {};
+    profile::KernelChange change{name, earlier.size(), launches.size(), old_time->ns, new_time->ns};
+    change.too_slow = is_over_limit(change, baseline) && !(new_time->measured && is_tie(*old_time, *new_time));
+    changes.push_back(std::move(change));
   }
   const auto rank = [](const profile::KernelChange& change) {
     return std::tuple(change.kernel.empty(), !change.too_slow, change.time_before_ns - change.time_ns);
@@ -144,6 +146,12 @@ void hold_against(const Baseline& baseline, profile::Profile& run) {
   if (obstacle.empty()) check.kernels = kernel_changes(baseline, run);
   if (obstacle.empty() && check.kernels.empty()) obstacle = "a launch has no time";
   if (!obstacle.empty()) check.remarks.push_back(fmt::format("Times cannot be compared: {}.", obstacle));
+  const auto is_in_doubt = [&](const auto& change) { return is_over_limit(change, baseline) && !change.too_slow; };
+  if (std::any_of(check.kernels.begin(), check.kernels.end(), is_in_doubt)) {
+    check.remarks.emplace_back(
+        "A rise over the limit does not count here, because the measured times vary by more than that. The simulator's "
+        "do not vary: --on sim.");
+  }
   run.baseline = std::move(check);
 }
 

@@ -58,7 +58,8 @@ std::string baseline_verdict(const profile::Profile& profile) {
   if (check.findings_gone > 0) text += fmt::format(", and {} no longer reported", with_commas(check.findings_gone));
   if (check.max_slowdown && !check.kernels.empty()) {
     const bool too_slow = !slowdowns(check).empty();
-    text += fmt::format("; {} more than {} slower", too_slow ? "it is" : "nothing is", allowed_slowdown(profile));
+    const char* none = profile.backend == "sim" ? "nothing is" : "nothing is clearly";
+    text += fmt::format("; {} more than {} slower", too_slow ? "it is" : none, allowed_slowdown(profile));
   }
   return fmt::format("Against {}: {}.", check.file, text);
 }

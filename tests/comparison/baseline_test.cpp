@@ -80,6 +80,9 @@ TEST(Baseline, ARenamedKernelIsHeldToTheTotal) {
 TEST(Baseline, AMeasuredRiseInsideTheNoiseIsNone) {
   const profile::Profile before = measured_run({1000, 800, 1000, 1200});
   EXPECT_TRUE(too_slow(before, measured_run({1100, 900, 1100, 1300})).empty());
+  profile::Profile doubtful = measured_run({1100, 900, 1100, 1300});
+  hold_against({before, "before.json", 0.05}, doubtful);
+  EXPECT_TRUE(holds(doubtful.baseline.value().remarks.at(0), "vary by more than that"));
   EXPECT_FALSE(too_slow(before, measured_run({2000, 1800, 2000, 2200})).empty());
 }
 
