@@ -73,6 +73,7 @@ def test_a_file_size_limit_keeps_the_old_report(warpwhy, tmp_path):
     assert (list(tmp_path.iterdir()), file.read_text()) == ([file], "old")
 
 
+@pytest.mark.skipif(os.environ.get("WARPWHY_SANITIZE") == "thread", reason="TSan fills the disk with a file of its own")
 def test_a_disk_that_fills_during_the_run_keeps_the_finished_launches(warpwhy, small_disk):
     warpwhy.run(BEHAVIOURS)  # The compiler needs more room.
     warpwhy.environment["TMPDIR"] = str(small_disk("size=400k"))
@@ -88,7 +89,7 @@ def test_a_file_size_limit_on_the_journal_is_not_blamed_on_the_program(warpwhy):
 
 def test_a_temporary_folder_too_small_to_compile_in(warpwhy, small_disk):
     warpwhy.environment["TMPDIR"] = str(small_disk("size=64k"))
-    warpwhy.run("-DNEVER_CACHED", BEHAVIOURS).assert_refused("No space left")
+    warpwhy.run("-DNEVER_CACHED", BEHAVIOURS).assert_refused("could not compile", "Less than 8 MiB is free in")
 
 
 def test_a_temporary_folder_that_does_not_exist(warpwhy, tmp_path):

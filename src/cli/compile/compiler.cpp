@@ -82,7 +82,15 @@ std::optional<std::vector<std::string>> files_read(const CompileJob& job, const 
   return files;
 }
 
-[[noreturn]] void report_failure(const CompileJob& job, const CapturedRun& run) {
+/// nvcc does not always say so when it had no room.
+std::string full_disk_hint(const fs::path& workspace) {
+  constexpr uintmax_t kRoomToCompile = 8 << 20;
+  std::error_code unknown;
+  if (fs::space(workspace, unknown).available >= kRoomToCompile) return {};
+  return fmt::format("\nLess than 8 MiB is free in {}. Make room, or set TMPDIR.", workspace.parent_path().string());
+}
+
+[[noreturn]] void report_failure(const CompileJob& job, const CapturedRun& run, const fs::path& workspace) {
   std::string message =
       fmt::format("nvcc could not compile {}:\n{}", join(job.files, " "), trim(run.output + run.errors));
   if (run.status.signal != 0) message += fmt::format("\nnvcc was ended by signal {}.", run.status.signal);
@@ -91,6 +99,7 @@ std::optional<std::vector<std::string>> files_read(const CompileJob& job, const 
         "\nnvcc needs a host compiler, and there is no g++ in $PATH. Install it: `sudo apt install g++` on Debian and "
         "Ubuntu.";
   }
+  message += full_disk_hint(workspace);
   throw Error(message + compile_hints(run.output + run.errors, job.options.legacy));
 }
 
@@ -110,7 +119,7 @@ Compiled compile_and_store(const CompileJob& job, const CacheEntry& entry) {
   const OverriddenJob overridden = apply_overrides(job, workspace.path());
   const NvccCommand nvcc(overridden.job, workspace.path());
   const CapturedRun run = run_captured(nvcc.build());
-  if (run.status.code != 0) report_failure(job, run);
+  if (run.status.code != 0) report_failure(job, run, workspace.path());
   if (!is_executable_file(nvcc.executable())) {
     fail("nvcc made no executable\nRemove the flag that stops it before linking (-c, -dc, -ptx) from --nvcc-flags.");
   }
