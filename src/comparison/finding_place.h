@@ -13,7 +13,7 @@ struct FindingPlace {
   std::string file_name;  ///< Without its folder.
   std::string code;       ///< The line without blanks and comments.
 
-  auto operator<=>(const FindingPlace&) const = default;
+  auto operator<=>(const FindingPlace&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang 14.
 };
 
 FindingPlace place_of(const profile::Profile& profile, const profile::Finding& finding);

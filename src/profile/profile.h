@@ -19,7 +19,7 @@ struct HostFrame {
   std::string object;   ///< The executable or shared library.
   uint64_t offset = 0;  ///< Of the call, as addr2line wants it.
 
-  auto operator<=>(const HostFrame&) const = default;
+  auto operator<=>(const HostFrame&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang 14.
 };
 
 /// A place from which the host called CUDA. The program records frames; warpwhy finds their lines afterwards.

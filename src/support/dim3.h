@@ -17,7 +17,7 @@ struct Dim3 {
             static_cast<uint32_t>(index / x / y)};
   }
 
-  auto operator<=>(const Dim3&) const = default;
+  auto operator<=>(const Dim3&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang 14.
 };
 
 }  // namespace warpwhy
