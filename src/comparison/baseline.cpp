@@ -120,8 +120,7 @@ std::string why_no_times(const Baseline& baseline, const profile::Profile& run) 
 }  // namespace
 
 void check_is_whole(const Baseline& baseline) {
-  const profile::Ending ending = baseline.run.ending;
-  if (ending != profile::Ending::kExited && ending != profile::Ending::kStopped) {
+  if (!ended_as_asked(baseline.run.ending)) {
     fail("the baseline {} is of a run that did not finish\nSave a whole run with --json.", baseline.file);
   }
 }

@@ -101,6 +101,9 @@ enum class Ending : uint8_t {
   kFailed,   ///< warpwhy could not go on; `failure` says why.
 };
 
+/// Whether the run went as far as the user asked.
+constexpr bool ended_as_asked(Ending ending) { return ending == Ending::kExited || ending == Ending::kStopped; }
+
 /// The text of a source line, kept so that a saved run can be shown after the file has changed or gone.
 struct SourceText {
   std::string file;

@@ -147,8 +147,7 @@ class SarifWriter {
 
   /// A run that was cut short must not pass for a clean one.
   Json invocation() const {
-    using profile::Ending;
-    const bool is_whole = profile_.ending == Ending::kExited || profile_.ending == Ending::kStopped;
+    const bool is_whole = ended_as_asked(profile_.ending);
     Json notes = Json::array();
     if (!is_whole) {
       std::vector<std::string> lines = {outcome_text(profile_)};

@@ -11,10 +11,7 @@ namespace warpwhy::cli {
 namespace {
 
 /// A run that warpwhy or the user cut short says so in its status, whatever was found until then.
-bool ran_its_course(profile::Ending ending) {
-  using profile::Ending;
-  return ending == Ending::kExited || ending == Ending::kSignalled || ending == Ending::kStopped;
-}
+bool ran_its_course(profile::Ending ending) { return ended_as_asked(ending) || ending == profile::Ending::kSignalled; }
 
 }  // namespace
 

@@ -13,8 +13,7 @@ namespace warpwhy::cli {
 void repeat_on_gpu(profile::Profile& profile, const Program& program, const RunRequest& request, const Target& target,
                    const Listener& listener) {
   const int repeats = request.simulation.repeats.value_or(0);
-  const bool ran_its_course = profile.ending == profile::Ending::kExited || profile.ending == profile::Ending::kStopped;
-  if (repeats == 0 || !ran_its_course || profile.launches.empty()) return;
+  if (repeats == 0 || !ended_as_asked(profile.ending) || profile.launches.empty()) return;
 
   const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
   SimulationOptions options = request.simulation;

@@ -190,8 +190,7 @@ class PointRunner {
   /// A point that a signal or a time limit ended may fare better next time.
   void keep(size_t point) {
     PointRun& run = runs_[point];
-    if (!run.profile) return;
-    if (run.profile->ending != profile::Ending::kExited && run.profile->ending != profile::Ending::kStopped) return;
+    if (!run.profile || !ended_as_asked(run.profile->ending)) return;
     try {
       write_file(files_[point], profile::to_json(*run.profile));
       if (!plan_.keep.empty()) run.saved_run = files_[point];
