@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/exit_status.h"
 #include "cli/run/target.h"
 #include "profile/saved_run.h"
 #include "support/error.h"
@@ -40,13 +41,13 @@ void Gate::judge(profile::Profile& run) const {
   if (baseline_) comparison::hold_against(*baseline_, run);
 }
 
-bool Gate::stops(const profile::Profile& run) const {
-  if (meets_fail_on(run.findings, options_, baseline_.has_value())) return true;
-  if (!options_.max_slowdown) return false;
+int Gate::status(const profile::Profile& run, int otherwise) const {
+  if (meets_fail_on(run.findings, options_, baseline_.has_value())) return kFindingsStatus;
+  if (!options_.max_slowdown) return otherwise;
   const profile::BaselineCheck& check = run.baseline.value();
-  if (check.kernels.empty()) fail("--max-slowdown cannot be checked\n{}", join(check.remarks, "\n"));
-  return std::any_of(check.kernels.begin(), check.kernels.end(),
-                     [](const profile::KernelChange& change) { return change.too_slow; });
+  if (check.kernels.empty() && otherwise == 0) fail("--max-slowdown cannot be checked\n{}", join(check.remarks, "\n"));
+  const auto is_too_slow = [](const profile::KernelChange& change) { return change.too_slow; };
+  return std::any_of(check.kernels.begin(), check.kernels.end(), is_too_slow) ? kFindingsStatus : otherwise;
 }
 
 }  // namespace warpwhy::cli

@@ -24,8 +24,9 @@ class Gate {
   /// Adds the comparison with the baseline, if there is one.
   void judge(profile::Profile& run) const;
 
-  /// Of a run that was judged. Throws Error where --max-slowdown could not be checked, which is no pass.
-  bool stops(const profile::Profile& run) const;
+  /// The exit status for a run that was judged: `otherwise`, unless the gate is shut. Throws Error rather than return 0
+  /// where --max-slowdown could not be checked.
+  int status(const profile::Profile& run, int otherwise) const;
 
  private:
   const OutputOptions& options_;

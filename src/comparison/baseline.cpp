@@ -111,6 +111,16 @@ std::vector<profile::KernelChange> kernel_changes(const Baseline& baseline, cons
   return changes;
 }
 
+/// Why the run may have done only a part of the baseline's work. Empty if nothing says so.
+std::string why_partial(const profile::Profile& before, const profile::Profile& run) {
+  if (!ended_as_asked(run.ending)) return "this run did not finish";
+  if (run.ending == profile::Ending::kStopped && run.launches.size() < before.launches.size()) {
+    return "--stop-after ended this run with fewer launches than the baseline has";
+  }
+  if (run.exit_code == 0 || run.exit_code == before.exit_code) return {};
+  return fmt::format("this run's program failed with status {}", run.exit_code);
+}
+
 std::string why_no_times(const Baseline& baseline, const profile::Profile& run) {
   if (baseline.run.launches.empty()) return "the baseline has no launches";
   if (run.launches.empty()) return "this run has no launches";
@@ -140,10 +150,18 @@ std::string why_times_differ(const Baseline& baseline, const std::string& backen
 
 void hold_against(const Baseline& baseline, profile::Profile& run) {
   profile::BaselineCheck check{baseline.file, baseline.max_slowdown};
-  check.findings_gone = mark_new_findings(baseline.run, run);
+  const std::string partial = why_partial(baseline.run, run);
+  const uint64_t findings_gone = mark_new_findings(baseline.run, run);
+  if (partial.empty()) check.findings_gone = findings_gone;
   std::string obstacle = why_no_times(baseline, run);
   if (obstacle.empty()) check.kernels = kernel_changes(baseline, run);
   if (obstacle.empty() && check.kernels.empty()) obstacle = "a launch has no time";
+  // Part of a run can show that the whole is too slow, but never that it is fast enough.
+  const auto is_too_slow = [](const auto& change) { return change.too_slow; };
+  if (obstacle.empty() && !partial.empty() && std::none_of(check.kernels.begin(), check.kernels.end(), is_too_slow)) {
+    obstacle = partial;
+    check.kernels.clear();
+  }
   if (!obstacle.empty()) check.remarks.push_back(fmt::format("Times cannot be compared: {}.", obstacle));
   const auto is_in_doubt = [&](const auto& change) { return is_over_limit(change, baseline) && !change.too_slow; };
   if (std::any_of(check.kernels.begin(), check.kernels.end(), is_in_doubt)) {

@@ -65,6 +65,24 @@ TEST(Baseline, ANoteThatBecomesAWarningIsNew) {
   EXPECT_EQ(milder.baseline.value().findings_gone, 1);
 }
 
+TEST(Baseline, PartOfARunCanBeTooSlowButNeverFastEnough) {
+  profile::Profile before = flagged_run({{5, "a;"}});
+  before.launches.push_back(before.launches[0]);
+  for (const auto& [ending, exit_code] : {std::pair(profile::Ending::kTimedOut, 124),
+                                          {profile::Ending::kSignalled, 139},
+                                          {profile::Ending::kStopped, 0},
+                                          {profile::Ending::kExited, 1}}) {
+    profile::Profile quick = predicted_run(1000), slow = predicted_run(3000);
+    quick.ending = slow.ending = ending;
+    quick.exit_code = slow.exit_code = exit_code;
+    hold_against({before, "before.json", 0.05}, quick);
+    EXPECT_TRUE(quick.baseline.value().kernels.empty()) << exit_code;
+    EXPECT_EQ(quick.baseline.value().remarks.size(), 1U) << exit_code;
+    EXPECT_EQ(quick.baseline.value().findings_gone, 0U) << exit_code;
+    EXPECT_FALSE(too_slow(before, slow).empty()) << exit_code;
+  }
+}
+
 TEST(Baseline, HoldsAKernelToItsLimit) {
   EXPECT_TRUE(too_slow(predicted_run(1000), predicted_run(1050)).empty());
   EXPECT_TRUE(too_slow(predicted_run(1000), predicted_run(1000), 0).empty());

@@ -75,6 +75,20 @@ def test_a_run_without_launches_does_not_pass(warpwhy, save):
     warpwhy.run("--baseline", save(1), "--max-slowdown", "5", GATED).assert_refused("this run has no launches")
 
 
+def test_a_launch_is_refused_before_it_is_compiled(warpwhy, save):
+    gate = ["--baseline", save(1), "--max-slowdown", "5%", "--gpu", "gtx650"]
+    warpwhy("launch", *gate, GATED, "no_such_kernel").assert_refused("name its card with --gpu")
+
+
+def test_part_of_a_run_does_not_pass(warpwhy, save, tmp_path):
+    baseline, part = save(1), tmp_path / "part.json"
+    gate = ["--baseline", baseline, "--max-slowdown", "5%"]
+    warpwhy("run", *gate, "--stop-after", 1, "--json", part, GATED, "--", 1).assert_refused("fewer launches")
+    warpwhy("report", part, *gate).assert_refused("fewer launches")
+    assert warpwhy("report", part, "--baseline", part, "--max-slowdown", "5%").status == 0
+    assert warpwhy("run", *gate, "--stop-after", 1, GATED, "--", 8).status == 123
+
+
 def test_sarif_has_each_finding_at_its_line(warpwhy, save, tmp_path):
     file = tmp_path / "findings.sarif"
     gate = ["--baseline", save(1), "--max-slowdown", "5%"]

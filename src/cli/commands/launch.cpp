@@ -138,7 +138,12 @@ int launch_command(const LaunchOptions& options) {
   std::vector<std::string> shape;
   append_launch_shape(shape, "--grid", options.grid);
   append_launch_shape(shape, "--block", options.block);
+  RunRequest request = options.request;
+  // The kernel is compiled for --gpu, which a real card must then be.
+  request.names_gpu = true;
+  if (request.backend == Backend::kAuto) request.backend = Backend::kSimulator;
   const Gate gate(options.output);
+  gate.prepare(request);
   catch_interrupts();
   const LoneKernel kernel = compile_with_status_line(options);
   std::vector<KernelArgument> arguments = read_arguments(options, kernel);
@@ -146,12 +151,8 @@ int launch_command(const LaunchOptions& options) {
 
   const TempFolder folder = make_workspace();
   write_file(folder.path() / "code", kernel.fatbin);
-  RunRequest request = options.request;
   request.files = {kernel_launcher()};
   request.compile = {};
-  // The kernel was compiled for --gpu, which a real card must then be.
-  request.names_gpu = true;
-  if (request.backend == Backend::kAuto) request.backend = Backend::kSimulator;
   std::vector<std::string>& words = request.arguments = {folder.path(), kernel.mangled_name};
   words.insert(words.end(), shape.begin(), shape.end());
   words.insert(words.end(), {std::to_string(options.shared_bytes), options.cooperative ? "cooperative" : "plain"});

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "cli/exit_status.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 #include "support/interrupt.h"
@@ -28,7 +27,7 @@ int report_run(profile::Profile& profile, const OutputOptions& output, const Gat
   const bool shows_failure = output.report_file.empty() && (format == Format::kText || format == Format::kJson);
   if (profile.ending == profile::Ending::kFailed && !shows_failure) print_error(profile.failure);
   write_outputs(profile, output, STDERR_FILENO);
-  return ran_its_course(profile.ending) && gate.stops(profile) ? kFindingsStatus : profile.exit_code;
+  return ran_its_course(profile.ending) ? gate.status(profile, profile.exit_code) : profile.exit_code;
 }
 
 int run_command(const RunOptions& options) {
