@@ -47,6 +47,22 @@ void write_run(const profile::Profile& profile, Format format, const report::Ter
   }
 }
 
+/// A file that is written beside the report.
+struct ExtraOutput {
+  const char* option;
+  fs::path file;
+  Format format;
+};
+
+std::vector<ExtraOutput> extra_outputs(const OutputOptions& options) {
+  std::vector<ExtraOutput> outputs = {{"--json", options.json_file, Format::kJson},
+                                      {"--html", options.html_file, Format::kHtml},
+                                      {"--trace", options.trace_file, Format::kTrace},
+                                      {"--sarif", options.sarif_file, Format::kSarif}};
+  std::erase_if(outputs, [](const ExtraOutput& output) { return output.file.empty(); });
+  return outputs;
+}
+
 using Renderer = std::function<void(Format, const report::TerminalOptions&, const TextSink&)>;
 
 TextSource rendering(const Renderer& render, Format format, const report::TerminalOptions& terminal) {
@@ -65,9 +81,9 @@ void write_report(const Renderer& render, const OutputOptions& options, int usua
     return;
   }
   // The text would spoil a page, a trace or SARIF that goes to the same stream.
-  const bool is_taken = options.html_file == output_path("-") || options.trace_file == output_path("-") ||
-                        options.sarif_file == output_path("-");
-  if (usual_stream == STDOUT_FILENO && is_taken) return;
+  for (const ExtraOutput& output : extra_outputs(options)) {
+    if (usual_stream == STDOUT_FILENO && output.file == output_path("-") && output.format != Format::kJson) return;
+  }
   terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;
   write_all(usual_stream, rendering(render, options.format, terminal), "the report");
@@ -82,13 +98,9 @@ void write_each_output(const Renderer& render, const OutputOptions& options, int
       failures.emplace_back(error.what());
     }
   };
-  const auto save = [&](const fs::path& file, Format format) {
-    if (!file.empty()) attempt([&] { write_file(file, rendering(render, format, options_for_a_file())); });
-  };
-  save(options.json_file, Format::kJson);
-  save(options.html_file, Format::kHtml);
-  save(options.trace_file, Format::kTrace);
-  save(options.sarif_file, Format::kSarif);
+  for (const ExtraOutput& output : extra_outputs(options)) {
+    attempt([&] { write_file(output.file, rendering(render, output.format, options_for_a_file())); });
+  }
   attempt([&] { write_report(render, options, usual_stream); });
   if (!failures.empty()) throw Error(join(failures, "\n"));
 }
@@ -96,11 +108,9 @@ void write_each_output(const Renderer& render, const OutputOptions& options, int
 }  // namespace
 
 std::vector<NamedOutput> named_outputs(const OutputOptions& options) {
-  return {{"-o", options.report_file},
-          {"--json", options.json_file},
-          {"--html", options.html_file},
-          {"--trace", options.trace_file},
-          {"--sarif", options.sarif_file}};
+  std::vector<NamedOutput> outputs = {{"-o", options.report_file}};
+  for (const ExtraOutput& output : extra_outputs(options)) outputs.push_back({output.option, output.file});
+  return outputs;
 }
 
 fs::path output_path(const std::string& text) { return text == "-" ? "/dev/stdout" : text; }
