@@ -64,7 +64,7 @@ std::string read_source_file(const std::string& file) {
     return {};
   }
   try {
-    return decode_text_file(read_file(file));
+    return with_plain_line_ends(decode_text_file(read_file(file)));
   } catch (const Error&) {
     return {};
   }

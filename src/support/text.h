@@ -16,6 +16,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The lines without their LF or CRLF. A final line break starts no further line.
 std::vector<std::string_view> split_lines(std::string_view text);
 
+/// With LF for each CRLF and each lone CR, as a compiler counts lines.
+std::string with_plain_line_ends(std::string_view text);
+
 /// Splits at white space and honours quotes and backslashes, as a shell does, but expands nothing.
 /// Throws Error for a quote that is not closed.
 std::vector<std::string> split_words(std::string_view text);

@@ -52,7 +52,7 @@ TEST(SourceText, KeepsOnlyTheLinesThatTheProfileNames) {
   const std::string file = (folder.path() / "prog.cu").string();
   write_file(file,
              "\xEF\xBB\xBF"
-             "one\r\ntwo\r\nthree");
+             "one\r\ntwo\rthree");
   Profile profile = sample_profile();
   profile.kernels = {{.source = {file, 1}}};
   profile.host_sites[0].lines = {{file, 3}, {file, 99}, {"/gone.cu", 1}, {"/dev/zero", 1}};

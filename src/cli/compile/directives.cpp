@@ -9,14 +9,6 @@
 namespace warpwhy::cli {
 namespace {
 
-std::string with_plain_line_ends(std::string_view text) {
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) != "\r\n") plain += text[at] == '\r' ? '\n' : text[at];
-  }
-  return plain;
-}
-
 /// Of the line that holds `at`, with those that continue it.
 size_t logical_line_end(std::string_view text, size_t at) {
   size_t end = text.find('\n', at);
