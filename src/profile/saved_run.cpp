@@ -170,17 +170,47 @@ class SavedRunWriter {
 /// Keeps the way to the value that it is reading, for the message if that fails.
 class SavedRunReader {
  public:
-  Profile read_profile(const Json& root) {
+  Profile read_profile(std::string_view text) {
     Profile profile;
-    try {
-      read(root, profile);
-    } catch (const Error& error) {
-      fail("{}: {}", path_.substr(1), error.what());
-    }
+    const Json root =
+        parse_versioned_json(text, kSavedRunSchema, [&](std::string_view key) { return list_reader(profile, key); });
+    if (json_member(root, "launches") == nullptr) fail("it has no \"launches\"; `warpwhy run --json FILE` saves a run");
+    attempt([&] { read(root, profile); });
+    if (!failure_.empty()) throw Error(failure_);
     return profile;
   }
 
  private:
+  /// The lists of records are read as they are parsed: a long run is never one tree in memory.
+  JsonElementReader list_reader(Profile& profile, std::string_view wanted) {
+    JsonElementReader reader;
+    for_each_field(profile, [&](Key key, auto& member) {
+      if constexpr (kIsVector<std::remove_cvref_t<decltype(member)>>) {
+        if (key.name != wanted) return;
+        member.clear();
+        reader = [this, key, &member](const Json& element) {
+          this->attempt([&] {
+            this->enter(".", key.name);
+            this->read_element(element, member);
+          });
+        };
+      }
+    });
+    return reader;
+  }
+
+  /// The first failure is kept for later, because a file that is cut off or has a newer schema should say that instead.
+  template <class Read>
+  void attempt(const Read& read_part) {
+    if (!failure_.empty()) return;
+    path_.clear();
+    try {
+      read_part();
+    } catch (const Error& error) {
+      failure_ = fmt::format("{}: {}", path_.substr(1), error.what());
+    }
+  }
+
   static void read(const Json& json, int& value) { value = json_int(json); }
   static void read(const Json& json, uint64_t& value) { value = json_unsigned(json); }
   static void read(const Json& json, double& value) { value = json_number(json); }
@@ -217,16 +247,19 @@ class SavedRunReader {
       read(json, *value);
     } else if constexpr (kIsVector<T>) {
       expect_json(json.is_array(), "a list", json);
-      for (const Json& element : json) {
-        const size_t length = enter("[", std::to_string(value.size()) + "]");
-        read(element, value.emplace_back());
-        path_.resize(length);
-      }
+      for (const Json& element : json) read_element(element, value);
     } else {
       for_each_field(value, [&](Key key, auto& member) {
         if constexpr (kIsSaved<decltype(member)>) this->read_field(json, key, member);
       });
     }
+  }
+
+  template <class T>
+  void read_element(const Json& element, std::vector<T>& list) {
+    const size_t length = enter("[", std::to_string(list.size()) + "]");
+    read(element, list.emplace_back());
+    path_.resize(length);
   }
 
   template <class T>
@@ -247,7 +280,7 @@ class SavedRunReader {
     return length;
   }
 
-  std::string path_;
+  std::string path_, failure_;
 };
 
 }  // namespace
@@ -262,9 +295,7 @@ std::string to_json(const Finding& finding) { return json_text(json_of(finding, 
 
 Profile from_json(std::string_view text, std::string_view file_name) {
   try {
-    const Json root = parse_versioned_json(text, kSavedRunSchema);
-    if (json_member(root, "launches") == nullptr) fail("it has no \"launches\"; `warpwhy run --json FILE` saves a run");
-    Profile profile = SavedRunReader().read_profile(root);
+    Profile profile = SavedRunReader().read_profile(text);
     check_indices(profile);
     std::sort(profile.source_text.begin(), profile.source_text.end(),
               [](const auto& a, const auto& b) { return std::tie(a.file, a.line) < std::tie(b.file, b.line); });

@@ -131,6 +131,7 @@ std::string read_all(int descriptor, std::string_view name) {
     fail("cannot read {}: its {} are more than half of this computer's memory", name, gigabytes_text(status.st_size));
   }
   std::string contents;
+  if (has_size) contents.reserve(status.st_size);
   std::array<char, 16384> buffer{};
   for (;;) {
     const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());

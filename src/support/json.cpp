@@ -8,49 +8,98 @@
 namespace warpwhy {
 namespace {
 
-/// Copying and printing a value recurse, and each key of an object is compared with all before it. Our formats need
-/// fewer than ten levels, and 200 keys.
-void check_json_limits(std::string_view text) {
-  constexpr size_t kDeepest = 64;
-  constexpr int kMostKeys = 1000;
-  std::vector<int> keys;  // For each level that is open.
-  bool in_string = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      if (c == '\\') ++at;
-    } else if (c == '[' || c == '{') {
-      keys.push_back(0);
-      if (keys.size() > kDeepest) fail("it nests more than {} levels deep", kDeepest);
-    } else if (keys.empty()) {
-      continue;
-    } else if (c == ']' || c == '}') {
-      keys.pop_back();
-    } else if (c == ':' && ++keys.back() > kMostKeys) {
-      fail("one of its objects has more than {} keys", kMostKeys);
-    }
-  }
-}
+/// Builds the tree from the parser's events, within our limits, and hands over the elements of the lists that have a
+/// reader.
+class TreeBuilder final : public nlohmann::json_sax<Json> {
+ public:
+  TreeBuilder(Json& root, const JsonListReaders& readers) : readers_(readers), next_(&root) {}
 
-Json parse_json(const std::string& text) {
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos) fail("it is empty");
-  check_json_limits(text);
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(int64_t value) override { return add(value); }
+  bool number_unsigned(uint64_t value) override { return add(value); }
+  bool number_float(double value, const std::string& /*text*/) override { return add(value); }
+  bool string(std::string& value) override { return add(value); }
+  bool binary(Json::binary_t& value) override { return add(value); }
+  bool start_object(size_t /*size*/) override { return open(Json::object()); }
+  bool start_array(size_t /*size*/) override {
+    if (readers_ && open_.size() == 1 && open_[0]->is_object()) element_reader_ = readers_(top_key_);
+    return open(Json::array());
+  }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(std::string& name) override {
+    next_ = &(*open_.back())[name];
+    if (open_.back()->size() > kMostKeys) fail("one of its objects has more than {} keys", kMostKeys);
+    if (open_.size() == 1) {
+      top_key_ = name;
+      element_reader_ = nullptr;
+    }
+    return true;
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
     // Leaves out the library's own code for the error, and its quotation of the input, which may be binary.
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
     fail("it is not valid JSON ({})", cause.substr(0, cause.find("; last read")));
   }
+
+ private:
+  // Copying and printing a value recurse, and each key of an object is compared with all before it. Our formats need
+  // fewer than ten levels, and 200 keys.
+  static constexpr size_t kDeepest = 64, kMostKeys = 1000;
+
+  Json& place(Json value) {
+    if (!open_.empty() && open_.back()->is_array()) return open_.back()->emplace_back(std::move(value));
+    return *next_ = std::move(value);
+  }
+
+  bool add(Json value) {
+    place(std::move(value));
+    return finish_value();
+  }
+
+  bool open(Json container) {
+    open_.push_back(&place(std::move(container)));
+    if (open_.size() > kDeepest) fail("it nests more than {} levels deep", kDeepest);
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return finish_value();
+  }
+
+  bool finish_value() {
+    if (open_.size() == 2 && element_reader_) {
+      element_reader_(open_.back()->back());
+      open_.back()->clear();
+    }
+    return true;
+  }
+
+  const JsonListReaders& readers_;
+  Json* next_;  ///< Where a value goes that is in no list.
+  std::vector<Json*> open_;
+  std::string top_key_;
+  JsonElementReader element_reader_;
+};
+
+Json parse_json(std::string_view text, const JsonListReaders& readers) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) fail("it is empty");
+  Json root;
+  TreeBuilder builder(root, readers);
+  Json::sax_parse(text, &builder);
+  return root;
 }
 
 }  // namespace
 
-Json parse_versioned_json(std::string_view bytes, int newest_schema) {
-  Json root = parse_json(decode_text_file(bytes));
+Json parse_versioned_json(std::string_view bytes, int newest_schema, const JsonListReaders& readers) {
+  // A large file that needs no decoding is spared the copy.
+  Json root = bytes.starts_with('{') ? parse_json(bytes, readers) : parse_json(decode_text_file(bytes), readers);
   const Json* schema = root.is_object() ? json_member(root, "schema") : nullptr;
   if (schema == nullptr || !schema->is_number_unsigned() || json_unsigned(*schema) == 0) {
     fail("it has no \"schema\" number, so warpwhy did not write it");

@@ -107,6 +107,14 @@ TEST(SavedRun, BadFilesAreNamedWithTheirCause) {
   EXPECT_TRUE(mentions(error_of_edit("\"count\":3", "\"count\":-3"), "api_errors[0].count"));
 }
 
+TEST(SavedRun, ABadElementIsNamedUnlessTheFileIsNewerOrCutOff) {
+  const std::string start = R"({"launches": [{}, {}, 7, {"grid": 1}], "schema": )";
+  EXPECT_EQ(error_of_reading(start + "1}"),
+            "cannot read run.json as a saved run: launches[2]: expected an object, found 7");
+  EXPECT_NE(error_of_reading(start + "999}").find("use a newer warpwhy"), std::string::npos);
+  EXPECT_NE(error_of_reading(start).find("not valid JSON"), std::string::npos);
+}
+
 TEST(SavedRun, IndicesAreChecked) {
   EXPECT_TRUE(mentions(error_of_edit("\"kernel_index\":0", "\"kernel_index\":-1"), "kernel -1"));
   EXPECT_TRUE(mentions(error_of_edit("\"execution\":0", "\"execution\":1"), "execution 1"));
