@@ -80,9 +80,9 @@ void write_report(const Renderer& render, const OutputOptions& options, int usua
     write_file(options.report_file, rendering(render, options.format, terminal));
     return;
   }
-  // The text would spoil a page, a trace or SARIF that goes to the same stream.
+  // The report would spoil another output that goes to the same stream.
   for (const ExtraOutput& output : extra_outputs(options)) {
-    if (usual_stream == STDOUT_FILENO && output.file == output_path("-") && output.format != Format::kJson) return;
+    if (usual_stream == STDOUT_FILENO && output.file == output_path("-")) return;
   }
   terminal.colour = wants_colour(usual_stream);
   if (const std::optional<TerminalSize> size = terminal_size(usual_stream)) terminal.width = size->columns;

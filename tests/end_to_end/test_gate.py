@@ -77,7 +77,8 @@ def test_a_run_without_launches_does_not_pass(warpwhy, save):
 
 def test_a_launch_is_refused_before_it_is_compiled(warpwhy, save):
     gate = ["--baseline", save(1), "--max-slowdown", "5%", "--gpu", "gtx650"]
-    warpwhy("launch", *gate, GATED, "no_such_kernel").assert_refused("name its card with --gpu")
+    result = warpwhy("launch", *gate, "--grid=1", "--block=1", GATED, "no_such_kernel")
+    result.assert_refused("name its card with --gpu")
 
 
 def test_part_of_a_run_does_not_pass(warpwhy, save, tmp_path):

@@ -39,6 +39,12 @@ def test_standard_output_keeps_what_the_program_wrote_before(warpwhy, tmp_path, 
     assert (printed, len(json.loads(saved)["launches"])) == ("3", 4)
 
 
+def test_json_on_standard_output_is_not_followed_by_the_report(warpwhy):
+    saved = warpwhy.run(BEHAVIOURS).saved
+    assert json.loads(warpwhy("report", warpwhy.saved_file, "--json", "-").stdout) == saved
+    assert json.loads(warpwhy("compare", warpwhy.saved_file, warpwhy.saved_file, "--json", "-").stdout)["schema"] == 1
+
+
 @pytest.mark.parametrize("option", ["-o", "--json", "--html", "--trace"])
 @pytest.mark.parametrize(("path", "cause"), [("missing/out", "No such file"), (".", "Is a directory")])
 def test_an_unwritable_path_is_refused_before_the_run(warpwhy, tmp_path, option, path, cause):
