@@ -19,9 +19,15 @@ constexpr uint64_t kHostPage = 4096;
 constexpr uint64_t kHugePage = uint64_t{2} << 20;
 constexpr uint64_t kDeviceAlignment = 512;
 
+#ifdef __SANITIZE_THREAD__
+// ThreadSanitizer's shadow memory leaves no other place that is the same in every run.
+constexpr uint64_t kPreferredBase = 0x10'0000'0000;
+constexpr uint64_t kLargestRange = uint64_t{1} << 38;
+#else
 // Clear of where Linux puts programs, heaps and libraries, and of AddressSanitizer's shadow memory.
 constexpr uint64_t kPreferredBase = 0x2000'0000'0000;
 constexpr uint64_t kLargestRange = uint64_t{1} << 43;
+#endif
 constexpr uint64_t kSmallestRange = uint64_t{1} << 30;
 
 constexpr uint64_t kSmallAllocation = uint64_t{128} << 10;
@@ -82,7 +88,7 @@ DeviceMemory::~DeviceMemory() {
   if (second_view_ != nullptr) munmap(second_view_, host_visible_arena_.end - host_visible_arena_.start);
 }
 
-// Where the preferred place is taken the system picks another. ThreadSanitizer and `ulimit -v` allow only less.
+// Where the preferred place is taken the system picks another. `ulimit -v` may allow only less.
 void DeviceMemory::reserve_range() {
   for (range_ = kLargestRange; range_ >= kSmallestRange; range_ /= 2) {
     base_ = reinterpret_cast<uint64_t>(map_zero_pages(host_pointer(kPreferredBase), range_, PROT_NONE));
