@@ -52,6 +52,12 @@ def measure(warpwhy: Path, folder: Path) -> None:
         f"  a million launches  {alone:7.0f} MiB traced {whole:7.0f} MiB, explained and saved in "
         f"{time.monotonic() - start:.0f} s"
     )
+    start, saved = time.monotonic(), folder / "run.json"
+    opened = peak_mebibytes(warpwhy, "report", saved)
+    print(
+        f"  its saved run       {saved.stat().st_size / 2**20:7.0f} MiB opened {opened:7.0f} MiB, in "
+        f"{time.monotonic() - start:.0f} s"
+    )
 
 
 def main() -> None:
