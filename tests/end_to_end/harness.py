@@ -15,8 +15,8 @@ BUILD = Path(os.environ.get("WARPWHY_BUILD", ROOT / "build"))
 WARPWHY = BUILD / "bin/warpwhy"
 SUBJECTS = Path(__file__).resolve().parent / "subjects"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.cu"))
-LIMIT_SECONDS = 300
 SANITIZED = "WARPWHY_SANITIZE" in os.environ
+LIMIT_SECONDS = 1200 if SANITIZED else 300  # Against a hang. Sanitizers slow the simulator many times over.
 
 
 @dataclass
