@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/caches/l1_model.h"
+#include "analysis/caches/store_merging.h"
 
 namespace warpwhy::analysis {
 namespace {
@@ -45,6 +46,12 @@ void apply_l1(Stream& stream, const L1Outcome& sampled) {
   stream.is_scattered = 2 * sampled.scattered_requests > sampled.requests;
 }
 
+void apply_merging(Stream& stream, const StoreMerging& merging) {
+  stream.l2_sectors *= merging.sent;
+  stream.l2_requests *= merging.sent;
+  stream.partial_share *= 1 - merging.merged;
+}
+
 /// A request waits for DRAM if any of its lines does.
 double any_line_misses(const Stream& stream, double miss_chance) {
   const double lines = std::max(1.0, share(stream.l2_requests, stream.requests * stream.waits_for_l2));
@@ -73,6 +80,7 @@ std::vector<Stream> build_streams(const PreparedKernel& kernel, const AccessTall
   const sim::Program& program = *kernel.program;
   const gpu::Timing& timing = caches.gpu.timing;
   const std::vector<L1Outcome> in_l1 = replay_in_l1(observed.sample(), program, timing, caches.l1_bytes);
+  const std::vector<StoreMerging> merging = merge_stores(observed.sample(), program, kernel.machine_code, timing);
   std::vector<Stream> streams;
   std::vector<bool> is_scattered;
   bool uses_local = false;
@@ -80,6 +88,7 @@ std::vector<Stream> build_streams(const PreparedKernel& kernel, const AccessTall
     Stream& stream = streams.emplace_back(counted_stream(program.sites[site], accesses[site]));
     stream.line = kernel.sources.line_of(program.sites[site].instruction);
     if (stream.sectors > 0) apply_l1(stream, in_l1[site]);
+    apply_merging(stream, merging[site]);
     is_scattered.push_back(stream.is_scattered);
     uses_local = uses_local || stream.space == Space::kLocal;
   }

@@ -102,6 +102,7 @@ std::vector<Parameter> timing_parameters(Timing& t) {
       {"l2_interleave_bytes", &t.l2_interleave_bytes, kPositive},
       {"l2_requests_per_ns", &t.l2_requests_per_ns, kPositive},
       {"partial_write_cost", &t.partial_write_cost, kPositive},
+      {"store_merge_lines", &t.store_merge_lines},
       {"dram_scattered_gb_per_s", &t.dram_scattered_gb_per_s, kPositive},
       {"float_atomic_same_address_ns", &t.float_atomic_same_address_ns, kPositive},
       {"store_same_address_ns", &t.store_same_address_ns, kPositive},

@@ -56,6 +56,8 @@ struct Timing {
   double l2_write_gb_per_s = 0;
   double l2_requests_per_ns = 0;  ///< Reads of one sector each, from all SMs.
   double partial_write_cost = 0;  ///< Of a sector that is written in part, against a whole one.
+  /// Of stores that touch this many lines each, half merge with the one just before. 0 where none do.
+  double store_merge_lines = 0;
   double dram_read_gb_per_s = 0;
   double dram_write_gb_per_s = 0;
   double dram_copy_gb_per_s = 0;       ///< Read plus written.

@@ -126,6 +126,7 @@ void estimate_contention(const Gpu& gpu, Timing& t) {
   t.l2_interleave_bytes = 512;
   t.l2_requests_per_ns = 0.49 * gpu.sm_count * gpu.clock_mhz / 1000;
   t.partial_write_cost = 1.3;
+  t.store_merge_lines = gpu.capability() >= 70 ? 6.5 : 0;  // From struct_stores.cu. Volta brought today's kind of L1.
   t.dram_scattered_gb_per_s = 0.68 * t.dram_read_gb_per_s;
   t.float_atomic_same_address_ns = 2.4 * t.atomic_same_address_ns;
   t.store_same_address_ns = 2.3 * 1000 / gpu.clock_mhz;

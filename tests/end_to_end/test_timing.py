@@ -50,13 +50,30 @@ def launches_of(warpwhy, folder, program, *options):
     return result.saved["launches"]
 
 
-def test_mechanisms_take_the_time_that_they_took_on_an_h100(warpwhy):
+def run_recorded(warpwhy, program):
+    """The run, and each launch's error against an H100."""
     folder = ROOT / "benchmarks/accuracy"
-    recorded = json.loads((folder / "recorded/h100.json").read_text())["programs"]["mechanisms"]
-    predicted = warpwhy.run("--cache-control", "all", folder / "programs/mechanisms.cu").saved["launches"]
-    errors = sorted(abs(ours["time_ns"] / real["cold_ns"] - 1) for ours, real in zip(predicted, recorded, strict=True))
+    recorded = json.loads((folder / "recorded/h100.json").read_text())["programs"][program]
+    result = warpwhy.run("--cache-control", "all", folder / f"programs/{program}.cu")
+    pairs = zip(result.saved["launches"], recorded, strict=True)
+    return result, [abs(ours["time_ns"] / real["cold_ns"] - 1) for ours, real in pairs]
+
+
+def test_mechanisms_take_the_time_that_they_took_on_an_h100(warpwhy):
+    errors = sorted(run_recorded(warpwhy, "mechanisms")[1])
     assert errors[len(errors) // 2] <= 0.1
     assert errors[len(errors) * 9 // 10] <= 0.3
+
+
+def test_stores_to_a_small_struct_merge_unless_something_comes_between(warpwhy):
+    result, errors = run_recorded(warpwhy, "struct_stores")
+    names = [launch["kernel"] for launch in result.saved["launches"]]
+    warnings = [finding for finding in result.findings("uncoalesced-access") if finding["severity"] == "warning"]
+    warned = {launch for finding in warnings for launch in finding["launches"]}
+    merging = {names.index(name) for name in ("set_fields<2>", "set_fields<3>", "raise_fields<3>")}
+    apart = {names.index(name) for name in ("raise_fields<12>", "set_in_a_loop", "copy_in_turns")}
+    assert warned & (merging | apart) == apart
+    assert max(errors[launch] for launch in merging | apart) <= 0.25
 
 
 @pytest.mark.parametrize(("gpu", "posted_gflops"), [("gtx650", [542, 34.3]), ("nvs4200m", [103])])
