@@ -135,7 +135,8 @@ std::string trust_text(const profile::Profile& profile) {
   } else if (profile.gpu.measured) {
     text = " Predictions rest on this card's measured parameters, but their error on it is not known.";
   }
-  if (any_is_guessed) text += " Without -lineinfo the machine code is guessed from the PTX, and they are rougher.";
+  if (any_is_guessed)
+    text += " They are rougher for a kernel whose machine code had to be guessed, as it must be without -lineinfo.";
   return text;
 }
 

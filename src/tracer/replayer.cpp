@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/stray_call.h"
 #include "support/error.h"
 #include "support/wording.h"
 
@@ -34,6 +35,14 @@ void place_faults(std::vector<profile::Fault>& faults, const Mirror& mirror) {
   }
 }
 
+LaunchState advance_replay(analysis::RunningLaunch& launch) {
+  try {
+    return launch.advance();
+  } catch (const sim::StrayCall&) {
+    fail("it calls a virtual function or a function pointer from the GPU's memory; --on sim can follow those");
+  }
+}
+
 }  // namespace
 
 ReplayModule Replayer::load(binary::DeviceCode code, const VariableFinder& find_variable) {
@@ -55,7 +64,7 @@ Replayer::Attempt Replayer::attempt(const ReplayModule& module, const analysis::
   const Mirroring mirroring(device_.memory(), mirror);
   const auto deadline = std::chrono::steady_clock::now() + limits_.time / 2;
   const std::unique_ptr<analysis::RunningLaunch> launch = device_.start(request);
-  for (LaunchState state{}; (state = launch->advance()) != LaunchState::kFinished;) {
+  for (LaunchState state{}; (state = advance_replay(*launch)) != LaunchState::kFinished;) {
     if (state == LaunchState::kStuck)
       fail("it waits for the host, for another kernel, or for blocks outside the sample");
     if (std::chrono::steady_clock::now() > deadline) return {std::nullopt, launch->blocks_finished()};

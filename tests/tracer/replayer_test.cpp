@@ -9,6 +9,7 @@
 
 #include <cstring>
 
+#include "gpu/text_checks.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "tracer/code_image.h"
@@ -108,6 +109,23 @@ TEST_F(ReplayerTest, AnOverrunIsAFaultButAnUnknownAddressIsNoFinding) {
   ASSERT_EQ(faults.size(), 1U);
   EXPECT_EQ(faults[0].allocation.value_or(profile::AllocationInfo{}).address, kSecond);
   EXPECT_THROW(scatter(1, 0x7f10'0000'0000), Error);
+}
+
+TEST_F(ReplayerTest, ACallThroughARealPointerIsNotBlamedOnTheProgram) {
+  constexpr const char* kCallThrough = R"(.version 8.0
+.target sm_90
+.address_size 64
+.entry call_through(.param .u64 table) {
+  .reg .b64 %rd<2>;
+  ld.param.u64 %rd0, [table];
+  ld.global.u64 %rd1, [%rd0];
+  shape: .callprototype ()_ ();
+  call %rd1, (), shape;
+  ret;
+})";
+  const std::string message = error_from(
+      [&] { replay(kCallThrough, "call_through", {.grid = {1}, .block = {32}, .parameters = packed(kFirst)}); });
+  EXPECT_NE(message.find("--on sim can follow"), std::string::npos) << message;
 }
 
 TEST_F(ReplayerTest, StopsAtItsLimitOfMemory) {

@@ -5,6 +5,7 @@
 #include "sim/address_spaces.h"
 #include "sim/exec/scheduling.h"
 #include "sim/lanewise.h"
+#include "sim/stray_call.h"
 #include "support/error.h"
 
 namespace warpwhy::sim {
@@ -75,10 +76,10 @@ void call_function(Warp& warp, const Path& path, const Step& end) {
     }
   }
   if (strays != 0) {
-    fail(
+    throw StrayCall(fmt::format(
         "the kernel calls {:#x}, which is no device function's address, at {}. An object with virtual functions "
         "must be made on the device to be used there",
-        addresses[std::countr_zero(strays)], program.describe_position(end.op->instruction));
+        addresses[std::countr_zero(strays)], program.describe_position(end.op->instruction)));
   }
 }
 
