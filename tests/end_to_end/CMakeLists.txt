@@ -1,8 +1,15 @@
+# Against a hang: twice what harness.py allows one command.
+if(WARPWHY_SANITIZE)
+  set(limit_seconds 2400)
+else()
+  set(limit_seconds 600)
+endif()
+
 # One test for each file and for each program, so that ctest can run them side by side.
 function(warpwhy_add_pytest name selection)
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/tool pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${selection})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${limit_seconds}
     ENVIRONMENT "WARPWHY_BUILD=${PROJECT_BINARY_DIR};WARPWHY_NVCC=${WARPWHY_NVCC}")
 endfunction()
 
