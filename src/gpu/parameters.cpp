@@ -49,7 +49,7 @@ std::vector<Parameter> hardware_parameters(Gpu& gpu) {
   };
 }
 
-std::vector<Parameter> timing_parameters(Timing& t) {
+std::vector<Parameter> kernel_time_parameters(Timing& t) {
   return {
       {"issue_cycles", &t.issue_cycles, kPositive},
       {"dual_issue", &t.dual_issue},
@@ -111,6 +111,11 @@ std::vector<Parameter> timing_parameters(Timing& t) {
       {"kernel_overhead_ns", &t.kernel_overhead_ns, kPositive},
       {"launch_gap_ns", &t.launch_gap_ns, kPositive},
       {"block_start_ns", &t.block_start_ns, kPositive},
+  };
+}
+
+std::vector<Parameter> host_time_parameters(Timing& t) {
+  return {
       {"driver_start_ns", &t.driver_start_ns, kPositive},
       {"context_ns", &t.context_ns, kPositive},
       {"module_load_ns", &t.module_load_ns, kPositive},
@@ -127,9 +132,11 @@ std::vector<Parameter> timing_parameters(Timing& t) {
       {"pinned_to_host_gb_per_s", &t.pinned_to_host_gb_per_s, kPositive},
       {"pageable_to_device_gb_per_s", &t.pageable_to_device_gb_per_s, kPositive},
       {"pageable_to_host_gb_per_s", &t.pageable_to_host_gb_per_s, kPositive},
-      {"median_time_error", &t.median_time_error},
-      {"p90_time_error", &t.p90_time_error},
   };
+}
+
+std::vector<Parameter> error_parameters(Timing& t) {
+  return {{"median_time_error", &t.median_time_error}, {"p90_time_error", &t.p90_time_error}};
 }
 
 template <class Number>
@@ -164,9 +171,11 @@ void assign_numbers(const std::vector<double>& numbers, std::vector<int>& list) 
 
 std::vector<Parameter> parameters_of(Gpu& gpu) {
   std::vector<Parameter> parameters = hardware_parameters(gpu);
-  for (Parameter parameter : timing_parameters(gpu.timing)) {
-    parameter.is_timing = true;
-    parameters.push_back(parameter);
+  for (const auto group : {kernel_time_parameters, host_time_parameters, error_parameters}) {
+    for (Parameter parameter : group(gpu.timing)) {
+      parameter.is_timing = true;
+      parameters.push_back(parameter);
+    }
   }
   return parameters;
 }
