@@ -1,8 +1,6 @@
 warpwhy_layer(cli USES binary ptx trace rules report)
 target_compile_definitions(warpwhy_cli PRIVATE WARPWHY_VERSION="${PROJECT_VERSION}"
   WARPWHY_HAS_TRACER=$<BOOL:${WARPWHY_CUPTI_INCLUDE_DIR}>)
-# CLI11 takes three times as long to compile when optimised.
-set_source_files_properties(options/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(warpwhy main.cpp)
 target_link_libraries(warpwhy PRIVATE warpwhy_cli)
