@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -123,6 +124,7 @@ class Decoder {
       value = static_cast<T>(take_below(enum_names(Type<T>{}).size()));
     } else if constexpr (std::is_same_v<T, double>) {
       value = std::bit_cast<double>(take_number());
+      check(std::isfinite(value));  // As in a saved run, so that rules and reports need not check.
     } else if constexpr (std::is_same_v<T, std::string>) {
       const uint64_t size = take_below(rest_.size());
       check(size <= rest_.size());

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <thread>
 
 #include "gpu/text_checks.h"
@@ -87,6 +88,12 @@ TEST_F(Journal, DamageIsAnError) {
   writer.add_launch(0, {.host_site = 7}, sample_kernel(), execution);
   EXPECT_TRUE(mentions(error_from([&] { read_back(); }), "host site 7"));
   write_file(only_file(), read_file(only_file()) + std::string("\2\0\0\0\x70\0", 6));
+  EXPECT_TRUE(mentions(error_from([&] { read_back(); }), "damaged"));
+}
+
+TEST_F(Journal, ATimeThatIsNotANumberIsDamage) {
+  execution.prediction = Prediction{.time_ns = std::nan("")};
+  writer.add_launch(0, {}, sample_kernel(), execution);
   EXPECT_TRUE(mentions(error_from([&] { read_back(); }), "damaged"));
 }
 
