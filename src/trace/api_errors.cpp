@@ -31,7 +31,7 @@ std::vector<profile::ApiError> find_api_errors(const Trace& trace) {
           fetched.contains(call->error) || described.erase(call->error) > 0 || (!is_launch && !work_follows);
       const profile::ApiError error{.call = is_launch ? "launch of a kernel" : name,
                                     .error = runtime_error_name(call->error),
-                                    .host_site = static_cast<int>(call->site) - 1,
+                                    .host_site = position_of(call->site),
                                     .count = 0,
                                     .noticed = noticed};
       ++errors.try_emplace({call->site, call->name, call->error, noticed}, error).first->second.count;

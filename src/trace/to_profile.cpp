@@ -19,8 +19,6 @@ namespace {
 using profile::CallKind;
 using profile::Decoder;
 
-int position_of(uint32_t number) { return static_cast<int>(number) - 1; }
-
 template <class Enum>
 Enum checked_enum(uint32_t value) {
   Decoder::check(value < enum_names(profile::Type<Enum>{}).size());

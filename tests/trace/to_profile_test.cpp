@@ -178,6 +178,12 @@ TEST(ToProfile, CompilingIsTakenOutOfTheLoadingAroundIt) {
   EXPECT_EQ(time.overhead(OverheadKind::kModuleLoad), 1500);
 }
 
+TEST(ToProfile, RefusesASiteThatWasNeverRecorded) {
+  Trace trace = recorded_trace();
+  trace.spans.push_back({.site = 1U << 31});
+  EXPECT_THROW(to_profile({trace}), Error);
+}
+
 TEST(RepeatedTimes, GivesTheMedianAndSpreadOfTheRunsThatDidTheSame) {
   const auto run_taking = [](uint64_t time_ns, uint32_t blocks = 1) {
     return Profile{.kernels = {profile::sample_kernel()}, .launches = {{.grid = {blocks}, .measured_ns = time_ns}}};
