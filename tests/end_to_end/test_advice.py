@@ -18,6 +18,7 @@ def run(warpwhy, way, *options):
     ("way", "rule"),
     [
         ("look-up", "low-reuse"),
+        ("shifted-passes", "low-reuse"),
         ("chase", "few-loads-in-flight"),
         ("roots", "few-loads-in-flight"),
         ("heartbeat", "global-accumulator"),
@@ -62,6 +63,19 @@ def test_threads_that_walk_rows_are_told_to_give_them_to_warps(warpwhy):
     assert finding["rule"] == "small-grid"
     assert "row to a whole warp, in 512 blocks of 256" in finding["fix"]
     assert 1 / 1.5 < finding["speedup"] / (by_threads["time_ns"] / by_warps["time_ns"]) < 1.5
+
+
+def test_a_row_that_is_loaded_twice_is_to_be_kept_in_registers(warpwhy):
+    result = run(warpwhy, "passes")
+    twice, once = result.saved["launches"]
+    (finding,) = result.findings("low-reuse")
+    assert (finding["launches"], fact(finding, "thread_bytes")) == ([0], 32)
+    assert 1 / 1.5 < finding["speedup"] / (twice["time_ns"] / once["time_ns"]) < 1.5
+
+
+def test_a_tile_whose_columns_feed_patches_may_be_transposed(warpwhy):
+    assert "transposed" in run(warpwhy, "patch").findings("bank-conflict")[0]["fix"]
+    assert "transposed" not in run(warpwhy, "half-tile").findings("bank-conflict")[0]["fix"]
 
 
 def test_advice_on_a_histograms_grid_does_not_go_round_in_circles(warpwhy):

@@ -42,7 +42,7 @@ TEST(SmallGrid, FitsTheFixToTheKernel) {
                        "256 blocks of 32"));
 
   Profile looping = Sketch{.blocks = 1, .block = {32}, .trips = 4000}.compute(5, 50).profile();
-  EXPECT_TRUE(mentions(fix_for(looping), "only if it divides evenly"));
+  EXPECT_TRUE(mentions(fix_for(looping), "only if the work divides evenly"));
   looping.source_text = {{sample_line(3).file, 3, "void copy() { i += gridDim.x; }"}};
   EXPECT_TRUE(mentions(fix_for(looping), "Launch 3,960 blocks"));
   EXPECT_TRUE(findings_of(Sketch{.blocks = 1}.compute(5, 10).profile()).empty());

@@ -79,7 +79,8 @@ void check_tiny_launches(const Run& run, Findings& findings) {
        as_time(profile.gpu.timing.kernel_overhead_ns)});
   finding.fix =
       "Give each launch more to do: one grid over all the items, or the loop inside the kernel. If each step needs the "
-      "whole grid's results from the step before, capture the loop in a CUDA graph.";
+      "whole grid's results from the step before, capture the loop in a CUDA graph. The gain is that of a graph, and "
+      "the other ways gain more.";
   if (estimate_host_gain(profile, record::run_time(profile), all.saved_ns, finding)) {
     findings.add(finding, all.saved_ns);
   }

@@ -1,11 +1,11 @@
 // atomic-contention: many threads update the same few addresses, and take turns.
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "rules/kernel/access_pattern.h"
-#include "rules/kernel/candidate.h"
-#include "rules/kernel/what_if.h"
+#include "rules/kernel/data_view.h"
 
 namespace warpwhy::rules {
 namespace {
@@ -17,7 +17,7 @@ using record::Space;
 using record::Workload;
 
 /// Random addresses take three or four passes through the banks, which is not contention.
-constexpr double kContendedPasses = 5;
+constexpr double kRandomPasses = 3.5, kContendedPasses = 5;
 /// Serialised atomics that take less than this share of the launch's time overlap with its other work.
 constexpr double kLeastSerialShare = 0.1;
 /// Where each block has combined its updates already, little is left to change unless they are the limit.
@@ -41,12 +41,51 @@ bool is_combined_by_block(const Case& where, const Access& access) {
          (access.lanes <= where.launch.grid.count() || where.execution.totals.shared_atomic_requests > 0);
 }
 
-void end_global_turns(Workload& workload, const Access& access) {
-  for (SiteTraffic& site : workload.sites) {
-    if (!is_site_of(workload, site, access)) continue;
-    site.serial_ns = 0;
-    // Lanes that update one address send a single update for the warp.
-    if (distinct_addresses(access) == 1) site.l2_sectors = std::min(site.l2_sectors, site.requests);
+bool updates_counters(const Case& where, const Access& access) {
+  return access.kind == AccessKind::kAtomic && !is_combined_by_block(where, access) && distinct_addresses(access) > 1;
+}
+
+/// The bytes of the counters, if they fit in shared memory and each block updates them several times over.
+std::optional<double> bytes_worth_a_copy(const Case& where, const Access& access) {
+  constexpr double kMostBytes = 48 << 10, kLeastUpdates = 2;
+  const std::optional<DataView> view = DataView::of(where);
+  if (!view) return std::nullopt;
+  for (const Site& site : view->sites) {
+    if (site.use.array < 0 || !is_site_of(view->workload, site.traffic, access)) continue;
+    const double bytes = where.execution.data.arrays[site.use.array].written_bytes;
+    if (bytes <= kMostBytes &&
+        view->writes_of(site.use.array) >= kLeastUpdates * static_cast<double>(view->workload.blocks))
+      return bytes;
+  }
+  return std::nullopt;
+}
+
+void scale_sectors(SiteTraffic& site, double factor) {
+  for (double* total : {&site.passes, &site.sectors, &site.l2_sectors, &site.l2_requests}) *total *= factor;
+}
+
+void end_global_turns(Workload& workload, const Case& where, const Access& access) {
+  const auto is_own = [&](const SiteTraffic& site) { return is_site_of(workload, site, access); };
+  double sectors = 0;
+  for (const SiteTraffic& site : workload.sites) sectors += is_own(site) ? site.l2_sectors : 0;
+  const std::optional<double> copy_bytes = bytes_worth_a_copy(where, access);
+  for (SiteTraffic& site : workload.sites | std::views::filter(is_own)) {
+    if (!updates_counters(where, access)) {
+      site.serial_ns = 0;
+      // Lanes that update one address send a single update for the warp.
+      if (distinct_addresses(access) == 1) site.l2_sectors = std::min(site.l2_sectors, site.requests);
+    } else if (copy_bytes) {
+      // Only the blocks' sums reach L2, side by side, and those still take turns.
+      const double share =
+          std::min(1.0, static_cast<double>(workload.blocks) * *copy_bytes / gpu::kSectorBytes / sectors);
+      scale_sectors(site, share);
+      site.serial_ns *= share;
+      site.passes = kRandomPasses * site.requests;
+    } else {
+      // In copies of their own, lanes no longer share sectors.
+      scale_sectors(site, std::max(1.0, static_cast<double>(access.lanes) / sectors));
+      site.serial_ns = 0;
+    }
   }
 }
 
@@ -122,6 +161,11 @@ Draft contention_finding(const Case& where, const Access& access, double serial_
       Phrase("The L2 cache applies updates of one address, and of the words next to it, one at a time. Those at the "
              "busiest address take {serial_time} (predicted).",
              as_time(serial_ns))};
+  if (updates_counters(where, access) && !bytes_worth_a_copy(where, access)) {
+    finding.add_evidence(
+        "The gain is for several global copies. Shared memory gains more, but only with fewer blocks that each loop "
+        "over many elements.");
+  }
   return finding;
 }
 
@@ -145,7 +189,7 @@ std::vector<Candidate> find_atomic_contention(const Case& where) {
       }
       candidate.extent = serial_ns / where.execution.prediction->time_ns;
       if (candidate.extent < (is_combined_by_block(where, access) ? kLeastCombinedShare : kLeastSerialShare)) continue;
-      candidate.what_if = [&access](Workload& fixed) { end_global_turns(fixed, access); };
+      candidate.what_if = [&where, &access](Workload& fixed) { end_global_turns(fixed, where, access); };
     }
     candidate.describe = [&where, &access, serial_ns] { return contention_finding(where, access, serial_ns); };
     candidates.push_back(std::move(candidate));

@@ -95,6 +95,13 @@ std::optional<Phrase> padding_fix(const Case& where, const Access& access, uint6
       array_name(access), (stride + padding) / shape->element_bytes, stride / shape->element_bytes);
 }
 
+/// Groups of lanes each read one word, as the threads of a product do whose patches lie in the same rows.
+bool reads_rows_of_a_patch(const Access& access, const AccessPattern& pattern) {
+  const std::vector<uint64_t> addresses = active_addresses(access);
+  return access.kind == record::AccessKind::kLoad && pattern.kind == AccessPattern::Kind::kRuns &&
+         std::set(addresses.begin(), addresses.end()).size() * pattern.run_lanes <= addresses.size();
+}
+
 Phrase bank_fix(const Case& where, const Access& access, const AccessPattern& pattern) {
   if (pattern.stride < static_cast<uint64_t>(std::max(access.bytes_per_lane, 1))) {
     return Phrase(
@@ -102,9 +109,16 @@ Phrase bank_fix(const Case& where, const Access& access, const AccessPattern& pa
         "the index comes from data, a copy of the table for each bank does that.",
         array_name(access));
   }
-  if (const std::optional<Phrase> padding = padding_fix(where, access, pattern.stride)) return *padding;
+  if (const std::optional<Phrase> padding = padding_fix(where, access, pattern.stride)) {
+    if (!reads_rows_of_a_patch(access, pattern)) return *padding;
+    return Phrase(
+        "{} Or store it transposed, so that the elements of a thread's patch are neighbours, and load those 16 bytes "
+        "at a time.",
+        *padding);
+  }
   return Phrase(
-      "Make neighbouring threads use neighbouring elements of {}. In a reduction, add the upper half to the lower "
+      "Make neighbouring threads use neighbouring elements of {}. If each thread takes several, let it step by the "
+      "number of threads. In a reduction, add the upper half to the lower "
       "(s[t] += s[t + half]); for structs, keep each field in an array of its own. An odd stride also avoids "
       "conflicts.",
       array_name(access));

@@ -62,10 +62,9 @@ void keep_in_register(record::Workload& workload, const std::set<int>& sites, co
            workload.sites[op.site].kind != AccessKind::kLoad;
   };
   for (const record::CodeNode& node : workload.nodes) {
-    const std::span ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
-    if (std::ranges::none_of(ops, is_accumulator) || std::ranges::any_of(ops, is_other_store)) continue;
-    const auto rest = std::stable_partition(ops.begin(), ops.end(), can_go_first);
-    std::for_each(ops.begin(), rest, [](record::MachineOp& load) { load.waits = 0; });
+    const std::span ops = ops_of(workload, node);
+    if (std::ranges::any_of(ops, is_accumulator) && std::ranges::none_of(ops, is_other_store))
+      hoist_ops(workload, node, can_go_first);
   }
   drop_ops(workload, is_accumulator);
   for (const int site : sites) scale_traffic(workload.sites[site], share_left);

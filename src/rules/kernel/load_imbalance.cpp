@@ -91,9 +91,14 @@ std::vector<Candidate> find_load_imbalance(const Case& where) {
   const std::optional<DataView> view = DataView::of(where);
   if (!view) return {};
   const Workload& workload = view->workload;
+  // Where the GPU runs many warps one after another, a long one ends while others still have work.
+  const double room =
+      static_cast<double>(workload.blocks_per_sm) * workload.warps_per_block * where.profile.gpu.sm_count;
+  const double longest = model::instructions_in(workload, workload.longest_warp);
+  if (longest < executed(workload) / room) return {};
   std::vector<Candidate> candidates;
   for (const auto& [source, work] : work_by_line(*view)) {
-    const double extent = (work.longest - work.usual) / model::instructions_in(workload, workload.longest_warp);
+    const double extent = (work.longest - work.usual) / longest;
     if (work.longest < kLeastImbalance * work.usual || work.most_trips < kLeastTrips || extent < kLeastShareOfWarp)
       continue;
     Draft finding{
@@ -110,6 +115,7 @@ std::vector<Candidate> find_load_imbalance(const Case& where) {
     Candidate& candidate = candidates.emplace_back(Candidate{.source = source, .extent = extent});
     candidate.what_if = [loops = work.loops](Workload& fixed) {
       for (const Loop& loop : loops) even_out(fixed, loop);
+      fixed.imbalance = 1;
     };
     candidate.describe = [finding] { return finding; };
   }

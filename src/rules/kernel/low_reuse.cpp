@@ -5,6 +5,7 @@
 #include <map>
 
 #include "rules/kernel/data_view.h"
+#include "rules/kernel/repeated_passes.h"
 
 namespace warpwhy::rules {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using record::AccessKind;
 using record::Space;
 
-constexpr double kLeastReads = 8;
+constexpr double kLeastReads = 8, kLeastLanes = 20;
 /// Values loaded for each multiply-add: by a patch of 8 by 8 results, and the fewest that are worth reporting.
 constexpr double kBestLoadsPerProduct = 0.25, kLeastLoadsPerProduct = 0.6;
 /// From this many reads of each value on, a tile in shared memory is advised. It holds this many steps of the loop.
@@ -41,7 +42,10 @@ Reuse find_repeated_loads(const DataView& view) {
   for (const Site& site : view.sites) {
     const bool is_shared = site.is(Space::kShared, AccessKind::kLoad);
     const double times = is_shared ? reuse.shared_reads : (site.loads_global() ? reads[site.use.array] : 0);
-    if (times < kLeastReads || !site.is_regular() || site.use.addressing.has_loaded_bound) continue;
+    // Neighbouring results share their loads only if they go through the loop together.
+    const double lanes = site.use.bytes / site.use.bytes_per_lane / site.traffic.requests;
+    if (times < kLeastReads || !site.is_regular() || site.use.addressing.has_loaded_bound || lanes < kLeastLanes)
+      continue;
     reuse.loads.insert(site.index);
     reuse.requests += site.traffic.requests;
     reuse.bytes += site.use.bytes;
@@ -83,10 +87,22 @@ void share_loads(record::Workload& workload, const Reuse& reuse, const Copies& c
       shared.insert(site);
   }
   const std::vector<record::SiteTraffic> before = workload.sites;
-  coarsen(workload, factor,
-          [&](const record::MachineOp& op, uint32_t node) { return shared.contains(op.site) ? 1 : copies(op, node); });
+  // A patch that is new has `factor` squared results, which share their addresses and their loop.
+  const bool is_new_patch = !reuse.has_tile() && reuse.reads >= kReadsOfAProduct;
+  coarsen(workload, factor, [&](const record::MachineOp& op, uint32_t node) {
+    if (shared.contains(op.site)) return 1.0;
+    const double wanted = copies(op, node);
+    return is_new_patch && op.unit <= record::Unit::kIntegerMultiply ? wanted - 1 + 1 / factor : wanted;
+  });
   for (const int site : shared) scale_traffic(workload.sites[site] = before[site], 1 / factor);
-  if (!reuse.has_tile() && reuse.reads >= kReadsOfAProduct) {
+  if (is_new_patch) {
+    // Along a row of the patch one operand stays the same, so the registers' banks keep up.
+    for (record::MachineOp& op : workload.ops) {
+      if (op.unit == record::Unit::kFp32) {
+        op.reads = {1, 1};
+        op.reused = {};
+      }
+    }
     // Warps then wait for global memory once for each tile.
     for (const int site : reuse.loads) {
       workload.sites[site].waits_for_l2 /= kTileDepth;
@@ -142,34 +158,40 @@ Draft reuse_finding(const Case& where, const DataView& view, const Reuse& reuse,
   return finding;
 }
 
-}  // namespace
-
-std::vector<Candidate> find_low_reuse(const Case& where) {
+std::vector<Candidate> find_missing_tile(const Case& where, const DataView& view) {
   constexpr double kBusyShare = 0.4;
-  const std::optional<DataView> view = DataView::of(where);
-  if (!view || std::max(view->share_of(record::Limit::kL1), view->share_of(record::Limit::kL2)) < kBusyShare) return {};
+  if (std::max(view.share_of(record::Limit::kL1), view.share_of(record::Limit::kL2)) < kBusyShare) return {};
   // A kernel that sums much into little has no results for a thread to take several of.
   double written_bytes = 0;
   for (const record::ArrayUse& array : where.execution.data.arrays) written_bytes += array.written_bytes;
-  if (written_bytes < warps_in(view->workload) * gpu::kWarpSize / 2) return {};
-  const Reuse reuse = find_repeated_loads(*view);
+  if (written_bytes < warps_in(view.workload) * gpu::kWarpSize / 2) return {};
+  const Reuse reuse = find_repeated_loads(view);
   double all_requests = 0;
-  for (const Site& site : view->sites)
+  for (const Site& site : view.sites)
     all_requests += site.traffic.space != Space::kConstant ? site.traffic.requests : 0;
-  if (reuse.requests < std::max(kLeastReads * warps_in(view->workload), all_requests / 2) ||
+  if (reuse.requests < std::max(kLeastReads * warps_in(view.workload), all_requests / 2) ||
       loads_per_product(where.execution.totals, reuse) < kLeastLoadsPerProduct ||
-      executed(view->workload, [](const auto& op) { return op.unit == record::Unit::kTensor; }) > 0) {
+      executed(view.workload, [](const auto& op) { return op.unit == record::Unit::kTensor; }) > 0) {
     return {};
   }
-  const double factor = sharing_factor(where, *view, reuse);
+  const double factor = sharing_factor(where, view, reuse);
   if (factor < kLeastFactor) return {};
-  return {{.source = view->busiest_line(reuse.loads),
+  return {{.source = view.busiest_line(reuse.loads),
            .extent = reuse.requests / all_requests,
-           .what_if = [reuse, copies = view->copies_for(factor),
+           .what_if = [reuse, copies = view.copies_for(factor),
                        factor](record::Workload& fixed) { share_loads(fixed, reuse, copies, factor); },
-           .describe = [&where, view = *view, reuse, factor] { return reuse_finding(where, view, reuse, factor); },
+           .describe = [&where, view, reuse, factor] { return reuse_finding(where, view, reuse, factor); },
            .yields_to = {"uncoalesced-access", "bank-conflict", "global-accumulator", "host-memory-access",
                          "tensor-cores-unused"}}};
+}
+
+}  // namespace
+
+std::vector<Candidate> find_low_reuse(const Case& where) {
+  const std::optional<DataView> view = DataView::of(where);
+  if (!view) return {};
+  std::vector<Candidate> candidates = find_missing_tile(where, *view);
+  return candidates.empty() ? find_repeated_passes(where, *view) : candidates;
 }
 
 }  // namespace warpwhy::rules

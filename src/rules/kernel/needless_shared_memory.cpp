@@ -55,19 +55,36 @@ const Access* staging_store(const std::vector<Access>& accesses, double written,
   return largest;
 }
 
-void read_through_the_caches(Workload& workload, const gpu::Timing& timing) {
+/// With no barrier between them, the compiler starts the loads of a straight run of code together.
+void load_early(Workload& workload) {
+  const auto is_load = [&](const record::MachineOp& op) {
+    return op.site >= 0 && workload.sites[op.site].space == Space::kGlobal &&
+           workload.sites[op.site].kind == AccessKind::kLoad;
+  };
+  for (const record::CodeNode& node : workload.nodes) hoist_ops(workload, node, is_load);
+}
+
+void read_through_the_caches(Workload& workload, const gpu::Timing& timing, double reuse) {
   // A warp's row of a tile seldom starts on a cache line.
   constexpr double kPassesForEach = 1.5, kSectorsInAPass = 4;
   drop_ops(workload, [&](const record::MachineOp& op) {
     if (op.site < 0) return op.unit == record::Unit::kBarrier;
     return workload.sites[op.site].space == Space::kShared && workload.sites[op.site].kind == AccessKind::kStore;
   });
+  // The load that filled the tile becomes the first read of each value.
+  const auto reads_tile = [&](const record::MachineOp& op) {
+    return op.site >= 0 && workload.sites[op.site].space == Space::kShared;
+  };
+  const double share_left = std::max(0.0, 1 - 1 / reuse);
+  repeat_ops(workload, [&](const record::MachineOp& op, uint32_t /*node*/) { return reads_tile(op) ? share_left : 1; });
+  load_early(workload);
   for (record::SiteTraffic& site : workload.sites) {
     if (site.space != Space::kShared) continue;
-    if (site.kind == AccessKind::kStore) {
+    if (site.kind == AccessKind::kStore || share_left == 0) {
       site = {};
       continue;
     }
+    scale_traffic(site, share_left);
     site.space = Space::kGlobal;
     site.passes = kPassesForEach * site.ideal_passes;
     site.sectors = kSectorsInAPass * site.ideal_passes;
@@ -112,7 +129,9 @@ std::vector<Candidate> find_needless_shared_memory(const Case& where) {
   if (store == nullptr) return {};
 
   Candidate candidate{.source = store->source, .extent = 1, .is_always_noted = true, .yields_to = {"low-occupancy"}};
-  candidate.what_if = [&where](Workload& workload) { read_through_the_caches(workload, where.profile.gpu.timing); };
+  candidate.what_if = [&where, reuse = read / written](Workload& workload) {
+    read_through_the_caches(workload, where.profile.gpu.timing, reuse);
+  };
   candidate.describe = [&where, store, reuse = read / written] { return staging_finding(where, *store, reuse); };
   return {candidate};
 }

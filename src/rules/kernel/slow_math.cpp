@@ -30,8 +30,8 @@ constexpr std::array kRoutines = {
     Routine{Operation::kPow, "pow", "", 40, 3},
     Routine{Operation::kExpf, "expf", "__expf", 8, 4},
     Routine{Operation::kLogf, "logf", "__logf", 24, 4},
-    Routine{Operation::kSinf, "sinf or cosf", "__sinf, __cosf or __sincosf, for angles within a few turns of zero", 26,
-            3},
+    Routine{Operation::kSinf, "sinf or cosf",
+            "__sinf, __cosf or __sincosf, after bringing the angle within a few turns of zero", 26, 3},
     Routine{Operation::kFloatDivision, "float division",
             "__fdividef(x, y), or a product with a reciprocal that is worked out once", 10, 4},
     Routine{Operation::kFloatRoot, "sqrtf", "rsqrtf(x) where the root is divided by, or else -prec-sqrt=false", 9, 3}};
@@ -49,8 +49,10 @@ std::vector<Phrase> simple_powers(std::string_view text) {
     if (arguments.size() != kExponent + 2 || arguments[kExponent]->kind != "number_literal") return {};
     const double exponent = std::strtod(std::string(arguments[kExponent]->text).c_str(), nullptr);
     if (std::abs(exponent) > kLargestExponent || 2 * exponent != std::floor(2 * exponent)) return {};
-    const Phrase way("{} for `{call}`", exponent == std::floor(exponent) ? "multiplications" : "a square root",
-                     node.text);
+    const bool divides =
+        exponent < 0 || (node.parent->text_of("operator") == "/" && node.parent->child("right") == &node);
+    const char* root = divides ? "a power of rsqrtf, which needs no division," : "multiplications and a square root";
+    const Phrase way("{} for `{call}`", exponent == std::floor(exponent) ? "multiplications" : root, node.text);
     ways.push_back(way);
   }
   return ways;

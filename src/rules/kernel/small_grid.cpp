@@ -23,6 +23,8 @@ using record::Workload;
 
 /// A grid is small if it gives an SM no more than this share of its warps, or keeps less of the SMs busy to the end.
 constexpr double kFewWarpsShare = 0.25, kEvenSpread = 0.75;
+/// Work seldom divides evenly into only a few more parts.
+constexpr double kLeastGrowth = 1.25;
 
 /// Into how many parts a warp's work can be cut: the trips of its costliest outer loop.
 double divisible_parts(const Workload& workload) {
@@ -176,7 +178,8 @@ Phrase grid_fix(const Case& where, const GridPlan& plan) {
                   blocks, plan.threads, block_size_caveat(where));
   }
   return Phrase(
-      "Share the work out over about {advised_blocks}, with {} for each. The gain holds only if it divides evenly; if "
+      "Share the work out over about {advised_blocks}, with {} for each. Parts that add to the same result do so with "
+      "one atomicAdd, after the loop. The gain holds only if the work divides evenly; if "
       "each step depends on the one before, run several problems in one launch instead.",
       blocks, where.execution.totals.barriers > 0 ? "a smaller tile or a part of the loop" : "a part of the loop");
 }
@@ -216,7 +219,7 @@ std::vector<Candidate> find_small_grid(const Case& where) {
   const double spread = ratio(blocks, (blocks + sms - 1) / sms * sms);
   if (ratio(blocks, room) * fits.fraction > kFewWarpsShare && spread >= kEvenSpread) return {};
   const GridPlan plan = plan_grid(where, room);
-  if (plan.blocks <= blocks) return {};
+  if (ratio(plan.blocks, blocks) < kLeastGrowth) return {};
 
   Candidate candidate{.source = where.kernel.source, .extent = 1 - ratio(blocks, room)};
   candidate.what_if = [&where, plan](Workload& workload) {

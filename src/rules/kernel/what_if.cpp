@@ -80,6 +80,12 @@ void drop_ops(Workload& workload, const OpTest& unwanted) {
   repeat_ops(workload, [&](const MachineOp& op, uint32_t /*node*/) { return unwanted(op) ? 0 : 1; });
 }
 
+void hoist_ops(Workload& workload, const CodeNode& node, const OpTest& wanted) {
+  const std::span ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
+  const auto rest = std::stable_partition(ops.begin(), ops.end(), wanted);
+  std::for_each(ops.begin(), rest, [](MachineOp& op) { op.waits = 0; });
+}
+
 void repeat_ops(Workload& workload, const Copies& copies) {
   std::vector<MachineOp> kept;
   std::map<std::tuple<uint32_t, record::Unit, double>, double> owed;

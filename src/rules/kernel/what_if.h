@@ -33,6 +33,9 @@ bool is_arithmetic(const record::MachineOp& op);
 /// Removes instructions. The next instruction inherits the dependencies of a removed one.
 void drop_ops(record::Workload& workload, const OpTest& unwanted);
 
+/// Moves ops to the start of their node, where they wait for nothing.
+void hoist_ops(record::Workload& workload, const record::CodeNode& node, const OpTest& wanted);
+
 /// How many copies of an op its node is to have. Fractions add up over the ops of one line and unit.
 using Copies = std::function<double(const record::MachineOp&, uint32_t node)>;
 

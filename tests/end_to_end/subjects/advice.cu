@@ -115,6 +115,35 @@ __global__ void attract(const float4* bodies, float* pulls, int count) {
   atomicAdd(&pulls[thread_index()], pull);
 }
 
+// With a shift, the second loop needs other elements than the first had.
+__global__ void normalise(const float* in, float* out, int columns, int shift) {
+  const int first = thread_index() / 32 * columns + threadIdx.x % 32;
+  float sum = 1;
+  for (int column = 0; column < columns; column += 32) sum += out[first + column] = in[first + column];
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
+  for (int column = 0; column < columns; column += 32) out[first + column + shift] *= sum;
+}
+
+__global__ void normalise_once(const float* in, float* out) {
+  const int first = thread_index() / 32 * 256 + threadIdx.x % 32;
+  float own[8], sum = 1;
+  for (int k = 0; k < 8; ++k) sum += own[k] = in[first + 32 * k];
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
+  for (int k = 0; k < 8; ++k) out[first + 32 * k] = own[k] * sum;
+}
+
+__global__ void patch_columns(float* out) {
+  __shared__ float tile[128][8];
+  for (int i = threadIdx.x; i < 1024; i += 256) tile[i / 8][i % 8] = i;
+  __syncthreads();
+  float sum = 0;
+#pragma unroll 1
+  for (int k = 0; k < 8; ++k) {
+    for (int row = 0; row < 8; ++row) sum += tile[threadIdx.x / 16 * 8 + row][k];
+  }
+  out[thread_index()] = sum;
+}
+
 void wait_and_time(float* a) {
   for (int step = 0; step < 400; ++step) {
     copy_back<<<8, 128>>>(a, a + 1024);
@@ -161,6 +190,9 @@ int main(int /*count*/, char** words) {
   if (way == "many-values") many_values<<<1056, 256>>>((int*)a, b, 3);
   if (way == "two-calls") two_calls<<<528, 256>>>(a, 64);
   if (way == "rows") sum_rows<<<16, 256>>>(a, b, 256), sum_rows_by_warps<<<512, 256>>>(a, b, 256);
+  if (way == "passes") normalise<<<1000, 256>>>(a, b, 256, 0), normalise_once<<<1000, 256>>>(a, b);
+  if (way == "shifted-passes") normalise<<<512, 256>>>(a, b, 256, 1 << 20);
+  if (way == "patch") patch_columns<<<1056, 256>>>(b);
   if (way == "counts") count_values<<<std::atoi(words[2]), 256>>>((unsigned char*)a, (unsigned*)b, 2 << 20);
   if (way == "turns") scale_in_turns<<<768, 128>>>(a, b, std::atoi(words[2]));
   if (way == "roots") attract<<<dim3(8, 99), 256>>>((float4*)a, b, 2048);
