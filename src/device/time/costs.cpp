@@ -22,12 +22,16 @@ Submission submission_cost(const gpu::Timing& timing) {
   return {whole_ns(timing.launch_gap_ns), whole_ns(timing.launch_gap_ns - timing.kernel_overhead_ns)};
 }
 
+// A launch and a wait make the same trip to the card and back as a short blocking copy does.
+uint64_t wake_up_ns(const gpu::Timing& timing) {
+  return whole_ns(timing.copy_latency_ns - static_cast<double>(submission_cost(timing).delay_ns));
+}
+
 Demand transfer_demand(const gpu::Gpu& gpu, TransferKind kind, uint64_t bytes, bool pageable) {
   const gpu::Timing& timing = gpu.timing;
   const auto size = static_cast<double>(bytes);  // A GB a second is a byte a nanosecond.
   const auto across_bus = [&](EngineKind engine, double rate) {
-    const double latency = timing.copy_latency_ns - static_cast<double>(submission_cost(timing).delay_ns);
-    return Demand{whole_ns(std::max(latency, 0.0) + size / rate), engine};
+    return Demand{wake_up_ns(timing) + whole_ns(size / rate), engine};
   };
   switch (kind) {
     case TransferKind::kFill:

@@ -17,6 +17,8 @@ struct Submission {
 };
 
 Submission submission_cost(const gpu::Timing& timing);
+/// How long after the end of the work a call that waits for it returns.
+uint64_t wake_up_ns(const gpu::Timing& timing);
 Demand transfer_demand(const gpu::Gpu& gpu, record::TransferKind kind, uint64_t bytes, bool pageable);
 Demand migration_demand(const gpu::Gpu& gpu, record::TransferKind kind, const record::Migration& migration);
 /// A launch holds an SM for each block, up to all of them.

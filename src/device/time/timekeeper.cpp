@@ -131,6 +131,7 @@ void Timekeeper::charge_wait(const SyncPoints& finished) {
   const uint64_t own_work = call.submitted_ && call.submitted_->placed ? call.submitted_->demand.duration_ns : 0;
   call.call_.duration_ns += waited;
   call.call_.waited_ns += waited - std::min(waited, own_work);
+  if (call.kind_ == CallKind::kWait && call.name_.ends_with("Synchronize")) call.spend(wake_up_ns(gpu_.timing));
 }
 
 }  // namespace warpwhy::device
