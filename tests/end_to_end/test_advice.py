@@ -21,6 +21,7 @@ def run(warpwhy, way, *options):
         ("shifted-passes", "low-reuse"),
         ("chase", "few-loads-in-flight"),
         ("roots", "few-loads-in-flight"),
+        ("angles", "slow-math"),
         ("heartbeat", "global-accumulator"),
         ("stencil", "fusable-kernels"),
         ("tiled-filter", "needless-shared-memory"),
@@ -76,6 +77,12 @@ def test_a_row_that_is_loaded_twice_is_to_be_kept_in_registers(warpwhy):
 def test_a_tile_whose_columns_feed_patches_may_be_transposed(warpwhy):
     assert "transposed" in run(warpwhy, "patch").findings("bank-conflict")[0]["fix"]
     assert "transposed" not in run(warpwhy, "half-tile").findings("bank-conflict")[0]["fix"]
+
+
+@pytest.mark.parametrize(("way", "by_shuffles"), [("row-trees", True), ("column-trees", False)])
+def test_shuffles_are_advised_only_for_a_tree_within_warps(warpwhy, way, by_shuffles):
+    (finding,) = run(warpwhy, way).findings("barrier-bound")
+    assert ("__shfl_down_sync" in finding["fix"]) == by_shuffles
 
 
 def test_advice_on_a_histograms_grid_does_not_go_round_in_circles(warpwhy):

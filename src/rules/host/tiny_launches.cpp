@@ -35,7 +35,7 @@ std::vector<TinyLaunches> find_tiny_launches(const record::Profile& profile) {
     const std::optional<double> call_ns = launching_ns(profile, own_ns, launch);
     if (!kernel_ns || !call_ns || *kernel_ns > timing.kernel_overhead_ns + timing.launch_gap_ns) continue;
     // A step of a graph, or of a loop inside a kernel, still costs a part of a launch's overhead.
-    const double afterwards_ns = std::max(*kernel_ns - timing.kernel_overhead_ns / 2, timing.kernel_overhead_ns / 2);
+    const double afterwards_ns = std::max(*kernel_ns - timing.kernel_overhead_ns, timing.kernel_overhead_ns / 2);
     TinyLaunches& tiny = by_place[places.of(launch.host_site)];
     tiny.example = &launch;
     ++tiny.count;

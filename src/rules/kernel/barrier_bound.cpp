@@ -111,6 +111,16 @@ void use_shuffles(Workload& workload, const record::DataUse& data) {
   for (const int site : tree.sites) workload.sites[site] = {};
 }
 
+/// Whether each column of a two-dimensional block has a tree of its own. Its values then lie in different warps.
+bool goes_down_columns(const DataView& view, const Tree& tree, const Dim3& block) {
+  constexpr double kNearlyAll = 0.95;
+  double requests = 0;
+  for (const int site : tree.stores) requests += view.workload.sites[site].requests;
+  const double steps = tree.barriers / warps_in(view.workload);
+  return block.y > 1 && steps <= std::log2(block.y) + 1 &&
+         tree.storing_lanes >= kNearlyAll * requests * std::min<double>(block.x, gpu::kWarpSize);
+}
+
 }  // namespace
 
 std::vector<Candidate> find_barrier_bound(const Case& where) {
@@ -131,6 +141,11 @@ std::vector<Candidate> find_barrier_bound(const Case& where) {
       .fix =
           "Combine the values within each warp with __shfl_down_sync, which needs no barrier. Then store one value for "
           "each warp, and combine those after a single __syncthreads(). cub::BlockReduce and cub::BlockScan do this."};
+  if (goes_down_columns(*view, tree, where.launch.block)) {
+    finding.fix =
+        "Each column of the block has its own tree, so shuffles cannot replace it. After a single __syncthreads(), let "
+        "one row of threads each add up a column.";
+  }
   return {{.source = view->busiest_line(tree.stores),
            .extent = ratio(std::llround(tree.barriers), where.execution.totals.barriers),
            .what_if = [&where](Workload& fixed) { use_shuffles(fixed, where.execution.data); },

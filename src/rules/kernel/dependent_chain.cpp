@@ -42,7 +42,9 @@ void break_chain(Workload& workload, uint32_t line, bool dual_issue) {
       if (!is_arithmetic(op)) continue;
       is_first_of_pair = dual_issue && !is_first_of_pair;
       op.stall = is_first_of_pair ? 0 : 1;
-      if (is_link(op)) op.signals = 0;
+      if (!is_link(op)) continue;
+      op.signals = 0;
+      end_bank_waits(op);
     }
   }
 }

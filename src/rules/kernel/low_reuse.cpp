@@ -25,10 +25,17 @@ struct Reuse {
   std::map<int, double> array_bytes;  ///< What those in global memory load from each array.
   double requests = 0, bytes = 0;
   double shared_bytes = 0, shared_reads = 0;
-  double reads = 0;  ///< Of each distinct value in global memory, through a tile or not.
+  double reads = 0;         ///< Of each distinct value in global memory, through a tile or not.
+  bool is_product = false;  ///< Hundreds of reads of each value feed multiply-adds.
 
   bool has_tile() const { return 2 * shared_bytes > bytes; }
 };
+
+/// Infinite for a kernel without floating-point arithmetic.
+double loads_per_product(const record::Counters& totals, const Reuse& reuse) {
+  const auto flops = static_cast<double>(totals.fp16_operations + totals.fp32_operations + 2 * totals.fp64_operations);
+  return reuse.bytes / sizeof(float) / (flops / 2);
+}
 
 Reuse find_repeated_loads(const DataView& view) {
   const std::vector<record::ArrayUse>& arrays = view.execution.data.arrays;
@@ -54,13 +61,8 @@ Reuse find_repeated_loads(const DataView& view) {
   double distinct = 0;
   for (const auto& [array, bytes] : reuse.array_bytes) distinct += arrays[array].read_bytes;
   reuse.reads = std::max(reuse.has_tile() ? reuse.shared_reads : 0, distinct > 0 ? reuse.bytes / distinct : 0);
+  reuse.is_product = reuse.reads >= kReadsOfAProduct && loads_per_product(view.execution.totals, reuse) < kLeastReads;
   return reuse;
-}
-
-/// Infinite for a kernel without floating-point arithmetic.
-double loads_per_product(const record::Counters& totals, const Reuse& reuse) {
-  const auto flops = static_cast<double>(totals.fp16_operations + totals.fp32_operations + 2 * totals.fp64_operations);
-  return reuse.bytes / sizeof(float) / (flops / 2);
 }
 
 /// How many results each load can serve. A square patch with this side must leave every SM a few warps.
@@ -88,7 +90,7 @@ void share_loads(record::Workload& workload, const Reuse& reuse, const Copies& c
   }
   const std::vector<record::SiteTraffic> before = workload.sites;
   // A patch that is new has `factor` squared results, which share their addresses and their loop.
-  const bool is_new_patch = !reuse.has_tile() && reuse.reads >= kReadsOfAProduct;
+  const bool is_new_patch = !reuse.has_tile() && reuse.is_product;
   coarsen(workload, factor, [&](const record::MachineOp& op, uint32_t node) {
     if (shared.contains(op.site)) return 1.0;
     const double wanted = copies(op, node);
@@ -98,10 +100,7 @@ void share_loads(record::Workload& workload, const Reuse& reuse, const Copies& c
   if (is_new_patch) {
     // Along a row of the patch one operand stays the same, so the registers' banks keep up.
     for (record::MachineOp& op : workload.ops) {
-      if (op.unit == record::Unit::kFp32) {
-        op.reads = {1, 1};
-        op.reused = {};
-      }
+      if (op.unit == record::Unit::kFp32) end_bank_waits(op);
     }
     // Warps then wait for global memory once for each tile.
     for (const int site : reuse.loads) {
@@ -115,7 +114,7 @@ void share_loads(record::Workload& workload, const Reuse& reuse, const Copies& c
 Phrase reuse_fix(const Reuse& reuse, double factor) {
   const int64_t side = std::max<int64_t>(2, int64_t{1} << std::lround(std::log2(factor)));
   const Phrase patch =
-      reuse.reads < kReadsOfAProduct
+      !reuse.is_product
           ? Phrase(
                 "let each thread compute {results} neighbouring results, and load the values that they share once. "
                 "Take them down a column, or load 16 bytes at a time, so that the lanes stay side by side",
@@ -125,7 +124,7 @@ Phrase reuse_fix(const Reuse& reuse, double factor) {
                 "serves a whole row or column of the patch",
                 side, side);
   if (reuse.has_tile()) return Phrase("Tile in registers as well: {}.", patch);
-  if (reuse.reads < kReadsOfAProduct) return Phrase("Tile in registers: {}.", patch);
+  if (!reuse.is_product) return Phrase("Tile in registers: {}.", patch);
   return Phrase(
       "Tile in shared memory: let each block load a tile of the input once, and compute from that. Then tile in "
       "registers, which most of the gain needs: {}.",

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 
 #include "rules/kernel/data_view.h"
 #include "source/syntax.h"
+#include "support/text.h"
 
 namespace warpwhy::rules {
 namespace {
@@ -20,21 +22,38 @@ using record::Workload;
 struct Routine {
   Operation operation;
   const char* name;
+  const char* spellings;  ///< How a word begins that calls it, or its operator, with spaces between.
   const char* replacement;
   double instructions, fast_instructions;  ///< Of machine code, on the usual path. Those of pow are around its call.
 };
 
 constexpr double kInstructionsInPow = 140;
 constexpr std::array kRoutines = {
-    Routine{Operation::kPowf, "powf", "__powf(x, y), which needs x > 0", 85, 5},
-    Routine{Operation::kPow, "pow", "", 40, 3},
-    Routine{Operation::kExpf, "expf", "__expf", 8, 4},
-    Routine{Operation::kLogf, "logf", "__logf", 24, 4},
-    Routine{Operation::kSinf, "sinf or cosf",
+    Routine{Operation::kPowf, "powf", "pow **", "__powf(x, y), which needs x > 0", 85, 5},
+    Routine{Operation::kPow, "pow", "pow **", "", 40, 3},
+    Routine{Operation::kExpf, "expf", "exp", "__expf", 8, 4},
+    Routine{Operation::kLogf, "logf", "log", "__logf", 24, 4},
+    Routine{Operation::kSinf, "sinf or cosf", "sin cos tan",
             "__sinf, __cosf or __sincosf, after bringing the angle within a few turns of zero", 26, 3},
-    Routine{Operation::kFloatDivision, "float division",
+    Routine{Operation::kFloatDivision, "float division", "/",
             "__fdividef(x, y), or a product with a reciprocal that is worked out once", 10, 4},
-    Routine{Operation::kFloatRoot, "sqrtf", "rsqrtf(x) where the root is divided by, or else -prec-sqrt=false", 9, 3}};
+    Routine{Operation::kFloatRoot, "sqrtf", "sqrt **",
+            "rsqrtf(x) where the root is divided by, or else -prec-sqrt=false", 9, 3}};
+
+/// Code that the compiler moves may get the number of another line, and some routines are parts of others. A macro
+/// may hide any of them.
+bool may_call(std::string_view text, const Routine& routine) {
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == '(' && std::isupper(static_cast<unsigned char>(text[at - 1])) != 0) return true;
+  }
+  return text.empty() || std::ranges::any_of(split(routine.spellings, ' '), [text](std::string_view start) {
+           const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
+           for (size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
+             if (at == 0 || !is_letter(text[at - 1]) || !is_letter(start[0])) return true;
+           }
+           return false;
+         });
+}
 
 /// The line's powers, if each has an exponent that a few multiplications or a root can stand for.
 std::vector<Phrase> simple_powers(std::string_view text) {
@@ -94,8 +113,10 @@ std::vector<SlowLine> routines_by_line(const Case& where, const DataView& view) 
     const bool is_power = routine.operation == Operation::kPowf || routine.operation == Operation::kPow;
     for (uint32_t line = 0; line < lines.size(); ++line) {
       if (calls[line] == 0 || workload.lines[line].file.empty()) continue;
+      const std::string_view text = record::text_of(where.profile, workload.lines[line]);
+      if (!may_call(text, routine)) continue;
       SlowLine& slow = lines[line];
-      if (is_power) slow.powers = simple_powers(record::text_of(where.profile, workload.lines[line]));
+      if (is_power) slow.powers = simple_powers(text);
       if (routine.operation == Operation::kPow) {
         if (slow.powers.empty()) continue;
         slow.share_of_pow = calls[line] / std::accumulate(calls.begin(), calls.end(), 0.0);

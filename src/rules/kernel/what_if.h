@@ -33,6 +33,12 @@ bool is_arithmetic(const record::MachineOp& op);
 /// Removes instructions. The next instruction inherits the dependencies of a removed one.
 void drop_ops(record::Workload& workload, const OpTest& unwanted);
 
+/// For an op that the compiler would give other registers, whose banks then keep up with it.
+inline void end_bank_waits(record::MachineOp& op) {
+  op.reads = {1, 1};
+  op.reused = {};
+}
+
 /// Moves ops to the start of their node, where they wait for nothing.
 void hoist_ops(record::Workload& workload, const record::CodeNode& node, const OpTest& wanted);
 

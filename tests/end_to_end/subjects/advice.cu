@@ -144,6 +144,27 @@ __global__ void patch_columns(float* out) {
   out[thread_index()] = sum;
 }
 
+template <bool kDownColumns>
+__global__ void sum_in_tiles(float* data) {
+  __shared__ float tile[32][32];
+  const int x = threadIdx.x, y = threadIdx.y, place = kDownColumns ? y : x;
+  float* own = &tile[y][x];
+  *own = x * y;
+  __syncthreads();
+  for (int half = blockDim.x / 2; half > 0; half /= 2) {
+    if (place < half) *own += own[kDownColumns ? 32 * half : half];
+    __syncthreads();
+  }
+  if (place == 0) data[blockIdx.x * 32 + x + y] = *own;
+}
+
+// atan2f divides, but the user cannot change that.
+__global__ void turn(float* data) {
+  float angle = data[thread_index()] + 1;
+  for (int step = 0; step < 16; ++step) angle = atan2f(angle, 0.5f);
+  data[thread_index()] = angle;
+}
+
 void wait_and_time(float* a) {
   for (int step = 0; step < 400; ++step) {
     copy_back<<<8, 128>>>(a, a + 1024);
@@ -193,6 +214,9 @@ int main(int /*count*/, char** words) {
   if (way == "passes") normalise<<<1000, 256>>>(a, b, 256, 0), normalise_once<<<1000, 256>>>(a, b);
   if (way == "shifted-passes") normalise<<<512, 256>>>(a, b, 256, 1 << 20);
   if (way == "patch") patch_columns<<<1056, 256>>>(b);
+  if (way == "row-trees") sum_in_tiles<false><<<1056, dim3(32, 32)>>>(a);
+  if (way == "column-trees") sum_in_tiles<true><<<1056, dim3(32, 32)>>>(a);
+  if (way == "angles") turn<<<1024, 256>>>(a);
   if (way == "counts") count_values<<<std::atoi(words[2]), 256>>>((unsigned char*)a, (unsigned*)b, 2 << 20);
   if (way == "turns") scale_in_turns<<<768, 128>>>(a, b, std::atoi(words[2]));
   if (way == "roots") attract<<<dim3(8, 99), 256>>>((float4*)a, b, 2048);
