@@ -19,6 +19,7 @@ void measure_on_chip(Harness& harness);
 void measure_memory(Harness& harness);
 void measure_atomics(Harness& harness);
 void measure_control(Harness& harness);
+void measure_tensor(Harness& harness);
 
 /// The command by which `measure_startup` has a fresh process call `time_first_calls`.
 inline constexpr const char* kFirstCallsCommand = "first-calls";

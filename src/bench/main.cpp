@@ -33,7 +33,7 @@ std::string run_group(const std::string& name, Harness harness) {
       {"startup", measure_startup}, {"allocation", measure_allocation}, {"copies", measure_copies},
       {"launch", measure_launch},   {"arithmetic", measure_arithmetic}, {"on-chip", measure_on_chip},
       {"memory", measure_memory},   {"atomics", measure_atomics},       {"control", measure_control},
-      {"mapped", measure_mapped},   {"managed", measure_managed}};
+      {"mapped", measure_mapped},   {"managed", measure_managed},       {"tensor", measure_tensor}};
   const auto group = groups.find(name);
   if (group == groups.end()) fail("there is no group '{}'", name);
   harness.result().name = name;

@@ -12,9 +12,9 @@
 namespace warpwhy::gpu {
 
 /// The groups are listed in the order in which they run.
-inline constexpr std::array<std::string_view, 11> kBenchGroups = {"startup",    "allocation", "copies", "launch",
-                                                                  "arithmetic", "on-chip",    "memory", "atomics",
-                                                                  "control",    "mapped",     "managed"};
+inline constexpr std::array<std::string_view, 12> kBenchGroups = {"startup",    "allocation", "copies",  "launch",
+                                                                  "arithmetic", "on-chip",    "memory",  "atomics",
+                                                                  "control",    "mapped",     "managed", "tensor"};
 
 struct Statistic {
   double median = 0;

@@ -10,7 +10,7 @@ from harness import BUILD, ROOT, WARPWHY
 
 H100 = json.loads((ROOT / "gpus/h100.json").read_text())
 GROUPS = ["startup", "allocation", "copies", "launch", "arithmetic", "on-chip", "memory", "atomics", "control"]
-GROUPS += ["mapped", "managed"]
+GROUPS += ["mapped", "managed", "tensor"]
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_every_group_runs_and_its_results_are_right(bench, tmp_path):
         assert group["figures"]
         assert all(figure["table"] in result.stdout and figure["row"] in result.stdout for figure in group["figures"])
         assert all(figure["table"] in page and figure["row"] in page for figure in group["figures"])
-    assert {"context_ns", "fp32_rate", "dram_read_gb_per_s", "atomics_per_ns"} <= measured_in(card)
+    assert {"context_ns", "fp32_rate", "dram_read_gb_per_s", "atomics_per_ns", "wgmma_flops"} <= measured_in(card)
     assert json.loads(card.read_text())["parameters"]["median_time_error"]["value"] == 0
     assert "measured on a real card" in bench("device", "--gpu", card).stdout
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace warpwhy::bench {
 
@@ -40,6 +41,28 @@ constexpr int steps_per_round(Operation operation) {
 /// Each thread advances `chains` independent values, which start at its lane plus their number, for `rounds`. It
 /// leaves their sum in `results`, as a double. `chains` is 1 or kMostChains; for FP32 also 2 or 4.
 Kernel chain_kernel(Operation operation, int chains);
+
+// products.cu and hopper.cu
+
+inline constexpr int kProductsPerRound = 16, kMmaThreads = 512, kWgmmaThreads = 256;
+
+/// A kernel in which each warp adds products of matrices of ones, for `rounds`. Each thread leaves what they
+/// added to one of its sums, as a double.
+struct Product {
+  const char* type;
+  int m, n, k;
+  Kernel kernel;
+  int chains = 1;         ///< The products go in turn to so many sets of sums.
+  double largest = 1e15;  ///< A sum stops growing here, for want of bits.
+};
+
+/// The forms of mma from capability 8.0 on, and those that Hopper adds. A type's fastest shape comes last.
+std::vector<Product> mma_products();
+std::vector<Product> hopper_mma_products();
+/// The forms of wgmma. It is f16 in each width, and then each other type.
+std::vector<Product> wgmma_products(bool has_a_in_registers);
+/// One that is waited for before the next begins.
+Product awaited_wgmma_product();
 
 // loads.cu
 
