@@ -17,6 +17,17 @@ int64_t jump_of(const MachineInstruction& instruction, int capability) {
   return words / 4 + 1;
 }
 
+void read_synchronisation(const MachineInstruction& instruction, int capability, InstructionFields& fields) {
+  constexpr uint64_t kClusterArrival = 0x9c7, kClusterWait = 0xdc7;  // UCGABAR_ARV and UCGABAR_WAIT.
+  const uint64_t form = bit_field(instruction.low, 0, 12);
+  fields.is_cluster_barrier = capability >= 90 && (form == kClusterArrival || form == kClusterWait);
+  fields.only_arrives = fields.is_cluster_barrier && form == kClusterArrival;
+  fields.is_block_fence = fields.opcode == "MEMBAR" && bit_field(instruction.high, 12, 3) == 0;
+  if (fields.opcode != "BAR") return;
+  fields.barrier_warps = bit_field(instruction.low, 42, 12) / 32;
+  fields.only_arrives = bit_field(instruction.high, 13, 2) == 1;
+}
+
 void read_registers(const MachineInstruction& instruction, InstructionFields& fields) {
   const Opcode opcode = fields.opcode;
   const bool writes_predicate = opcode.is_among({"FSETP", "ISETP", "PLOP3", "DSETP", "HSETP2"});
@@ -44,6 +55,7 @@ InstructionFields decode_fields(const MachineInstruction& instruction, int capab
                            .yields = bit_field(instruction.high, 45, 1) == 0,
                            .kept_sources = static_cast<uint8_t>(bit_field(instruction.high, 58, 3))};
   read_registers(instruction, fields);
+  read_synchronisation(instruction, capability, fields);
   if (opcode.is_between("LD", "STS")) {
     constexpr std::array<uint8_t, 8> kSizes{1, 1, 2, 2, 4, 8, 16, 16};
     fields.bytes = kSizes[bit_field(instruction.high, 9, 3)];

@@ -24,6 +24,9 @@ struct InstructionFields {
   uint8_t allowed_pending = 0;  ///< The groups of copies that a DEPBAR does not wait for.
   /// A wgmma can end its group. WARPGROUP either waits for all but `allowed_pending` groups, or is a fence.
   bool ends_group = false, waits_for_groups = false;
+  uint8_t barrier_warps = 0;  ///< That a BAR names by a constant.
+  bool only_arrives = false;  ///< At a barrier, which is the cluster's if `is_cluster_barrier`.
+  bool is_cluster_barrier = false, is_block_fence = false;
   std::optional<int64_t> jump;  ///< The distance to the target, in instructions.
   uint8_t destination = kZeroRegister;
   std::array<uint8_t, 3> sources{kZeroRegister, kZeroRegister, kZeroRegister};

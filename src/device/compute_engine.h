@@ -84,10 +84,12 @@ struct LaunchRequest {
   uint64_t most_blocks = 0;  ///< If not 0, a larger grid runs only a sample of this many, and its counts are scaled up.
   bool is_estimate = false;  ///< The engine chooses `most_blocks`.
   int order = -1;            ///< Its place among the host's launches.
-  uint64_t stack_limit = kDefaultStackBytes;  ///< cudaLimitStackSize.
-  std::shared_ptr<observe::UseLog> use_log;   ///< If the bytes that it reads and writes are wanted.
-  bool may_use_host_memory = false;           ///< The program has had managed, pinned or registered memory.
-  std::optional<Dim3> cluster;                ///< If none, the kernel's own, if it has one.
+  uint64_t stack_limit = kDefaultStackBytes;   ///< cudaLimitStackSize.
+  std::shared_ptr<observe::UseLog> use_log;    ///< If the bytes that it reads and writes are wanted.
+  bool may_use_host_memory = false;            ///< The program has had managed, pinned or registered memory.
+  std::optional<Dim3> cluster;                 ///< If none, the kernel's own, if it has one.
+  bool starts_early = false;                   ///< It is a programmatic dependent launch.
+  std::shared_ptr<observe::UseLog> early_log;  ///< If its accesses before griddepcontrol.wait are wanted.
 };
 
 /// What the next synchronising call must report.

@@ -57,7 +57,8 @@ record::LaunchShape shape_of(const LaunchRequest& request, const gpu::Gpu& gpu) 
           .threads_per_block = needs.threads,
           .shared_bytes_per_block = needs.shared_bytes,
           .carveout_percent = needs.carveout_percent,
-          .stack_bytes = request.kernel->info.stack_bytes};
+          .stack_bytes = request.kernel->info.stack_bytes,
+          .cluster_blocks = static_cast<uint32_t>(cluster_of(request).value_or(Dim3{}).count())};
 }
 
 class ObservedLaunch final : public RunningLaunch {
@@ -189,7 +190,9 @@ class ObservedLaunch final : public RunningLaunch {
                                                                    {kernel_.stored_types, device_.memory}});
     std::vector<sim::Observer*> list{&own.accesses, &own.trace, &own.stores};
     checks_.add_observers(list);
-    if (request_.use_log) list.push_back(use_observers_.emplace_back(request_.use_log->make_observer(program)).get());
+    for (const auto& log : {request_.use_log, request_.early_log}) {
+      if (log) list.push_back(use_observers_.emplace_back(log->make_observer(program)).get());
+    }
     if (request_.may_use_host_memory)
       list.push_back(&host_observers_.emplace_back(program, device_.memory, config_.resident_blocks));
     return list;

@@ -93,4 +93,10 @@ std::string_view resource_name(Resource resource) {
   return kNames.at(static_cast<size_t>(resource));
 }
 
+int sms_for_clusters(const Gpu& gpu, int cluster_blocks) {
+  if (cluster_blocks <= 2) return gpu.sm_count;
+  const auto usable = static_cast<int>(gpu.sm_count * std::min(gpu.timing.cluster_sm_share, 1.0));
+  return std::max(usable / cluster_blocks, 1) * cluster_blocks;
+}
+
 }  // namespace warpwhy::gpu

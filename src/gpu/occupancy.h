@@ -37,4 +37,7 @@ std::optional<int> blocks_allowed_by(const Gpu& gpu, const BlockNeeds& needs, Re
 /// Returns the name that saved runs use: "warps", "blocks", "registers" or "shared_memory".
 std::string_view resource_name(Resource resource);
 
+/// The SMs that clusters of so many blocks can fill.
+int sms_for_clusters(const Gpu& gpu, int cluster_blocks);
+
 }  // namespace warpwhy::gpu

@@ -37,6 +37,17 @@ struct Timing {
   double wgmma_flops = 0;    ///< For f16. Every type takes as long over the same bytes.
   double wgmma_latency = 0;  ///< The cycles from the end of a product until a wait for it returns.
 
+  // Hopper's bulk copies and clusters.
+  double bulk_copy_latency = 0;  ///< What a bulk copy takes beyond a load of the same place.
+  double merged_copy_share = 0;  ///< L2 is spared this share of an asynchronous load that neighbouring blocks make too.
+  double async_copy_pass_share = 0;  ///< What cp.async takes of the passes that a store of its bytes would.
+  double wgmma_clock_share = 0;      ///< The clock falls to this in a kernel with wgmma.
+  double cluster_sm_share = 0;  ///< The SMs come in groups of uneven sizes, so clusters of over two use only these.
+  double cluster_barrier_latency = 0;
+  double cluster_fence_latency = 0;  ///< What an arrival there adds, unless it is relaxed.
+  double remote_shared_latency = 0;  ///< This is for another block's shared memory, as are the next three.
+  double remote_sector_cycles = 0, remote_line_cycles = 0, remote_atomic_sector_cycles = 0;
+
   // Cycles until a dependent instruction can issue.
   double arithmetic_latency = 0;
   double fp64_latency = 0;

@@ -34,9 +34,16 @@ void estimate_tensor_rates(const Gpu& gpu, const Architecture& architecture, Tim
   t.tensor_int4_factor = (capability < 90 ? 2 : 1) * t.tensor_int8_factor;
   t.tensor_bit_factor = (capability <= 90 ? 8 : 1) * t.tensor_int8_factor;
   // Only the A100 and Hopper have more FP64 in their tensor cores than outside them.
-  t.tensor_fp64_flops = (capability == 80 || capability == 90 ? 4 : 2) * gpu.fp64_cores_per_sm;
-  t.wgmma_flops = capability == 90 ? architecture.tensor_flops : 0;
-  t.wgmma_latency = capability == 90 ? 64 : 0;
+  t.tensor_fp64_flops = (capability == 80 ? 4 : 2) * gpu.fp64_cores_per_sm;
+  if (capability != 90) return;
+  // These were measured on an H100. Its mma converts fp8 and 4-bit integers first.
+  t.tensor_half_sum_factor = 1.041;
+  t.tensor_fp8_factor = 0.5262;
+  t.tensor_int4_factor = 0.08821;
+  t.tensor_bit_factor = 16.16;
+  t.tensor_fp64_flops = 246.7;
+  t.wgmma_flops = architecture.tensor_flops;
+  t.wgmma_latency = 53.63;
 }
 
 void estimate_rates(const Gpu& gpu, const Architecture& architecture, Timing& t) {
@@ -154,6 +161,17 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.float_atomic_same_address_ns = 2.4 * t.atomic_same_address_ns;
   t.store_same_address_ns = 2.3 * 1000 / gpu.clock_mhz;
   t.block_turnaround_cycles = 260;
+  t.bulk_copy_latency = 120;
+  t.merged_copy_share = 0.7;
+  t.wgmma_clock_share = 0.87;
+  t.async_copy_pass_share = 0.8;
+  t.cluster_sm_share = 0.91;
+  t.cluster_barrier_latency = 220;
+  t.cluster_fence_latency = 540;
+  t.remote_shared_latency = 205;
+  t.remote_sector_cycles = 1.9;
+  t.remote_line_cycles = 3;
+  t.remote_atomic_sector_cycles = 3.6;
   t.warp_start_cycles = 2;
   t.round_robin_warps = 8;
   t.register_queue_cycles = 1.5;

@@ -42,8 +42,20 @@ bool has_origin(const Workload& workload, const CodeNode& node, Origin origin) {
                             &record::MachineOp::origin) > 0;
 }
 
+/// The model knows how long a warp waits for a bulk copy, or for a free stage.
 Spread spinning(const Evidence& launch) {
-  return std::ranges::any_of(launch.workload.nodes, &CodeNode::is_spin_loop) ? kSpinning : Spread{};
+  const Workload& workload = launch.workload;
+  const auto is_timed_wait = [&](const record::MachineOp& op) {
+    return op.unit == record::Unit::kMemory &&
+           (workload.sites[op.site].bulk_copies > 0 || workload.sites[op.site].pipeline.copies_ahead);
+  };
+  const auto has_timed_wait = [&](const CodeNode& node) {
+    return std::ranges::any_of(std::span(workload.ops).subspan(node.first_op, node.op_count), is_timed_wait);
+  };
+  for (const CodeNode& loop : workload.nodes) {
+    if (loop.is_spin_loop && std::none_of(&loop, workload.nodes.data() + loop.end, has_timed_wait)) return kSpinning;
+  }
+  return {};
 }
 
 /// Thousands of threads contend on a card, and only a few at a time on the simulator. All that run together may try

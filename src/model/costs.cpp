@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "gpu/occupancy.h"
 
 namespace warpwhy::model {
 namespace {
@@ -58,6 +61,26 @@ double dram_gb_per_s(const record::Workload& workload, const gpu::Timing& timing
   return std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
 }
 
+double remote_cycles(const SiteTraffic& traffic, const gpu::Timing& timing) {
+  const record::RemoteUse& use = traffic.remote;
+  if (traffic.kind == AccessKind::kAtomic) return use.sectors * timing.remote_atomic_sector_cycles;
+  return std::max(use.sectors * timing.remote_sector_cycles, use.lines * timing.remote_line_cycles);
+}
+
+/// An asynchronous load costs L1 only the writing of shared memory, which is its next site, and less than a store's.
+void count_copies_once(const record::Workload& workload, const gpu::Timing& timing, std::vector<SiteCost>& costs) {
+  constexpr double kBulkCopyPassShare = 0.5;
+  std::vector<bool> is_done(costs.size());
+  for (const record::MachineOp& op : workload.ops) {
+    if ((op.unit != Unit::kAsyncCopy && op.unit != Unit::kBulkCopy) || op.site + 1 >= std::ssize(costs)) continue;
+    const SiteTraffic& store = workload.sites[op.site + 1];
+    if (is_done[op.site] || store.space != Space::kShared || store.kind != AccessKind::kStore) continue;
+    is_done[op.site] = true;
+    costs[op.site].l1_cycles = std::exchange(costs[op.site + 1].l1_cycles, 0) *
+                               (op.unit == Unit::kBulkCopy ? kBulkCopyPassShare : timing.async_copy_pass_share);
+  }
+}
+
 SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, const gpu::Timing& timing) {
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
@@ -66,6 +89,7 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   }
   const double issue_cycles = traffic.requests * gpu::kWarpSize / timing.load_store_rate;
   cost.l1_cycles = std::max(issue_cycles, traffic.passes * gpu::kLineBytes / timing.shared_bytes_per_cycle);
+  cost.l1_cycles = std::max(cost.l1_cycles, traffic.requests * remote_cycles(traffic, timing));
   if (traffic.space == Space::kTexture) {
     cost.texture_cycles = traffic.requests * gpu::kWarpSize / timing.texture_rate;
     if (timing.texture_cache_bytes > 0) cost.l1_cycles = 0;
@@ -74,6 +98,7 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   if (traffic.kind == AccessKind::kLoad) {
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
                           traffic.l2_requests / timing.l2_requests_per_ns);
+    cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
   } else {
     cost.l1_cycles = std::max(cost.l1_cycles, traffic.l2_requests * timing.l1_store_line_cycles);
     const double sectors =
@@ -147,6 +172,7 @@ std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gp
   }
   for (const SiteTraffic& traffic : workload.sites)
     costs.push_back(cost_of(traffic, has_result[costs.size()], dram_rate, gpu.timing));
+  count_copies_once(workload, gpu.timing, costs);
   return costs;
 }
 
@@ -172,7 +198,8 @@ double written_share(const record::Workload& workload) {
 }
 
 Distribution distribution_of(const record::Workload& workload, const gpu::Gpu& gpu) {
-  const double on_busiest = std::ceil(static_cast<double>(workload.blocks) / gpu.sm_count);
+  const int sms = gpu::sms_for_clusters(gpu, static_cast<int>(workload.cluster_blocks));
+  const double on_busiest = std::ceil(static_cast<double>(workload.blocks) / sms);
   return {on_busiest, static_cast<double>(workload.blocks) / on_busiest / workload.imbalance};
 }
 

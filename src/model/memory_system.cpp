@@ -80,7 +80,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
                         .l2 = cost.l2_ns * shared_cycles * each,
                         .atomic = cost.atomic_ns * shared_cycles * each,
                         .dram = cost.dram_ns * shared_cycles * each,
-                        .near_latency = near_latency(traffic.space, timing_),
+                        .near_latency = std::lerp(near_latency(traffic.space, timing_), timing_.remote_shared_latency,
+                                                  traffic.remote.share),
                         .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
                         .executed_share = traffic.requests * each,
                         .waits_for_l2 = traffic.waits_for_l2,
@@ -151,7 +152,7 @@ double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double
   recent_dram_work_ += request.dram;
   const bool misses = as_fraction(draw_for(warp, turn)) < request.waits_for_dram;
   const double from_dram = misses ? dram_latency(request, wait_quantile(site, warp, turn), now) : 0;
-  return now + std::max(queue + request.far_latency, from_dram);
+  return now + timing_.bulk_copy_latency + std::max(queue + request.far_latency, from_dram);
 }
 
 /// The other SMs' requests come at random, so a request meets a queue even before DRAM is saturated. A request for

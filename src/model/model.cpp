@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "model/bounds.h"
 #include "model/confidence.h"
@@ -58,6 +59,16 @@ void add_traffic(const Workload& workload, Prediction& prediction) {
       prediction.l2_bytes > 0 ? std::max(0.0, 1 - prediction.dram_read_bytes / prediction.l2_bytes) : 0;
 }
 
+/// A Hopper lowers its SMs' clock within microseconds of a kernel's first wgmma. Its memory is as fast as before.
+Prediction predict_at_lowered_clock(const Workload& workload, const gpu::Gpu& gpu) {
+  gpu::Gpu slowed = gpu;
+  const double share = std::exchange(slowed.timing.wgmma_clock_share, 1);
+  for (double* cycles : {&slowed.clock_mhz, &slowed.timing.l2_latency, &slowed.timing.dram_latency}) *cycles *= share;
+  Prediction prediction = predict(workload, slowed);
+  prediction.tensor_peak_gflops = tensor_peak_gflops(workload, gpu);
+  return prediction;
+}
+
 }  // namespace
 
 Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu) {
@@ -66,6 +77,9 @@ Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu) {
 
 Prediction predict(const Workload& workload, const gpu::Gpu& gpu) {
   if (!workload.host.empty()) return predict_with_host_memory(workload, gpu);
+  const auto is_wgmma = [](const record::MachineOp& op) { return op.tensor.is_async; };
+  if (gpu.timing.wgmma_clock_share < 1 && std::ranges::any_of(workload.ops, is_wgmma))
+    return predict_at_lowered_clock(workload, gpu);
   const double cycle_ns = 1000 / gpu.clock_mhz;
   const std::vector<SiteCost> costs = site_costs(workload, gpu);
   Prediction prediction{.machine_instructions = std::round(machine_instructions(workload)),
@@ -95,6 +109,7 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu) {
   add_stalls(workload, longest.cycles > sm.cycles ? longest : sm, prediction);
   add_traffic(workload, prediction);
   prediction.tensor_peak_gflops = tensor_peak_gflops(workload, gpu);
+  prediction.tensor_stalls = ranked_stalls(sm.tensor_idle, std::reduce(sm.tensor_idle.begin(), sm.tensor_idle.end()));
   prediction.confidence = judge_confidence(workload, prediction, gpu);
   hold_to_peaks(workload, gpu, prediction);
   return prediction;

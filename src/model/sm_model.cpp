@@ -5,11 +5,12 @@
 #include <deque>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <tuple>
 #include <utility>
 
+#include "model/block_gates.h"
 #include "model/bounds.h"
-#include "model/bulk_loads.h"
 
 namespace warpwhy::model {
 namespace {
@@ -44,8 +45,7 @@ struct ModelWarp {
   std::deque<double> copy_groups;
   double products_done_at = 0;
   std::vector<double> product_groups;  ///< When each of the pending ones ends.
-  double awaited_loads = 0;            ///< Of its block's BulkLoads.
-  bool is_at_barrier = false, awaits_loads = false;
+  bool is_at_barrier = false, multiplies = false;
   uint32_t number = 0;                  ///< No other simulated warp has it.
   std::vector<uint32_t> requests_made;  ///< At each site.
 };
@@ -64,9 +64,9 @@ struct Scheduler {
 /// The SM has room for a fixed number of these, and a new block takes over from one that has ended.
 struct ResidentBlock {
   double free_at = 0;  ///< This is kNever while the block runs.
-  uint32_t live = 0, arrived = 0, awaiting_loads = 0;
+  uint32_t live = 0, arrived = 0;
   double last_arrival = 0;
-  BulkLoads loads;
+  BlockGates gates;
 };
 
 bool uses_memory_pipeline(Unit unit) {
@@ -84,8 +84,14 @@ class Sm {
         residents_(plan.resident_blocks),
         warps_(size_t{plan.resident_blocks} * plan.warps_per_block),
         cold_until_(cold_start_cycles(workload, timing_)),
-        now_(cold_until_) {
+        now_(cold_until_),
+        has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
+                        std::ranges::any_of(workload.sites, &record::SiteTraffic::bulk_copies)) {
     for (const MachineOp& op : workload.ops) pipe_cycles_.push_back(pipe_cycles(op, gpu));
+    for (const record::CodeNode& node : workload.nodes) {
+      const auto ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
+      multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
+    }
     outcome_.lost.resize(workload.lines.size());
     queued_.resize(workload.lines.size());
   }
@@ -168,7 +174,7 @@ class Sm {
       warp.own_stall = {warp.accounted_to};
       warp.scoreboards = {};
       warp.copy_groups.clear();
-      warp.awaited_loads = 0;
+      warp.multiplies = std::ranges::any_of(warp.path, [this](uint32_t node) { return multiplies_[node]; });
       warp.product_groups.clear();
       warp.number = (plan_.seed * plan_.blocks + block) * plan_.warps_per_block + index;
       warp.requests_made.assign(workload_.sites.size(), 0);
@@ -214,6 +220,11 @@ class Sm {
   void charge(ModelWarp& warp, double until, Stall cause, uint32_t line) {
     if (until <= warp.accounted_to) return;
     outcome_.lost[line][static_cast<size_t>(cause)] += (until - warp.accounted_to) * warp.stands_for;
+    if (warp.multiplies) {
+      const double idle_from = schedulers_[warp.scheduler].unit_free_at[static_cast<size_t>(Unit::kTensor)];
+      outcome_.tensor_idle[static_cast<size_t>(cause)] +=
+          std::max(0.0, until - std::max(warp.accounted_to, idle_from)) * warp.stands_for;
+    }
     warp.accounted_to = until;
   }
 
@@ -261,8 +272,8 @@ class Sm {
       if (result.until > scoreboard.until) scoreboard = result;
     }
     ++warp.op;
-    if (op.unit == Unit::kBarrier) return arrive(warp, result);
-    if (op.unit == Unit::kMemory && memory_.bulk_copies(op.site) > 0) return await_loads(warp, op);
+    if (op.unit == Unit::kBarrier && !is_partial(op)) return arrive(warp, result);
+    if (op.unit == Unit::kBarrier || (op.unit == Unit::kMemory && has_bulk_loads_)) return meet_gate(warp, op, result);
     fetch_next(warp);
   }
 
@@ -290,10 +301,12 @@ class Sm {
       case Unit::kShuffle:
         return {memory_.pass_through(pipeline_cycles(op, timing_), timing_.shuffle_latency, now), Stall::kSharedMemory,
                 op.line};
-      case Unit::kBarrier:
-        return {memory_.pass_through(pipeline_cycles(op, timing_), timing_.barrier_latency, now), Stall::kBarrier,
-                op.line};
-      case Unit::kFence: warp.own_stall = {now + timing_.fence_latency, Stall::kGlobalMemory, op.line}; break;
+      case Unit::kBarrier: {
+        const bool is_wide = op.origin == record::Origin::kClusterBarrier && workload_.cluster_blocks > 1;
+        const double latency = is_wide ? timing_.cluster_barrier_latency : timing_.barrier_latency;
+        return {memory_.pass_through(pipeline_cycles(op, timing_), latency, now), Stall::kBarrier, op.line};
+      }
+      case Unit::kFence: warp.own_stall = after_fence(op, now); break;
       case Unit::kBranch:
         if (is_taken(warp))
           warp.own_stall = {std::max(warp.own_stall.until, now + timing_.branch_latency), Stall::kBranch, op.line};
@@ -315,6 +328,13 @@ class Sm {
     return after(timing_.arithmetic_latency);
   }
 
+  Wait after_fence(const MachineOp& op, double now) const {
+    if (op.passes == 0) return {now + timing_.shared_latency, Stall::kSharedMemory, op.line};
+    if (op.origin == record::Origin::kClusterBarrier)
+      return {now + timing_.cluster_fence_latency, Stall::kBarrier, op.line};
+    return {now + timing_.fence_latency, Stall::kGlobalMemory, op.line};
+  }
+
   void follow_copies(ModelWarp& warp, const MachineOp& op, double now) {
     if (op.unit == Unit::kAsyncCopy) warp.copies_done_at = std::max(warp.copies_done_at, request(warp, op, now));
     if (op.unit == Unit::kAsyncCommit) warp.copy_groups.push_back(warp.copies_done_at);
@@ -329,29 +349,31 @@ class Sm {
       warp.copies_done_at = std::max(warp.copies_done_at, done_at);
       return;
     }
-    residents_[warp.resident].loads.add(memory_.bulk_copies(op.site), done_at);
-    wake_after_loads(warp.resident);
+    residents_[warp.resident].gates.add_load(place_of(warp), memory_.bulk_copies(op.site), done_at);
+    open_gates(residents_[warp.resident]);
   }
 
-  void await_loads(ModelWarp& warp, const MachineOp& op) {
-    warp.awaited_loads += memory_.bulk_copies(op.site);
-    warp.awaits_loads = true;
-    warp.ready_at = kNever;
-    ++residents_[warp.resident].awaiting_loads;
-    wake_after_loads(warp.resident);
+  uint32_t place_of(const ModelWarp& warp) const { return static_cast<uint32_t>(&warp - warps_.data()); }
+
+  bool is_partial(const MachineOp& barrier) const {
+    return barrier.barrier_warps > 0 && barrier.barrier_warps < plan_.warps_per_block;
   }
 
-  /// Loops are shortened, so a warp may wait for a copy that no other is left to issue.
-  void wake_after_loads(uint32_t resident_index) {
-    ResidentBlock& resident = residents_[resident_index];
-    const bool is_stuck = resident.arrived + resident.awaiting_loads == resident.live;
-    for (uint32_t index = 0; index < plan_.warps_per_block && resident.awaiting_loads > 0; ++index) {
-      ModelWarp& warp = warps_[resident_index * plan_.warps_per_block + index];
-      if (!warp.awaits_loads || !(is_stuck || resident.loads.has_issued(warp.awaited_loads))) continue;
-      warp.awaits_loads = false;
-      --resident.awaiting_loads;
-      const double done_at = std::max(now_, resident.loads.done_at(warp.awaited_loads));
-      if (done_at > warp.own_stall.until) warp.own_stall = {done_at, Stall::kGlobalMemory, warp.own_stall.line};
+  void meet_gate(ModelWarp& warp, const MachineOp& op, const Wait& result) {
+    BlockGates& gates = residents_[warp.resident].gates;
+    const bool waits = op.unit == Unit::kBarrier ? gates.arrive(place_of(warp), op, result.until)
+                                                 : gates.use_mbarrier(place_of(warp), workload_.sites[op.site].pipeline,
+                                                                      memory_.bulk_copies(op.site), result.until);
+    if (waits) warp.ready_at = kNever;
+    if (!waits) fetch_next(warp);
+    open_gates(residents_[warp.resident]);
+  }
+
+  void open_gates(ResidentBlock& resident) {
+    while (const auto opening = resident.gates.open_one(resident.arrived + resident.gates.waiting() == resident.live)) {
+      ModelWarp& warp = warps_[opening->warp];
+      const double time = std::max(now_, opening->time);
+      if (time > warp.own_stall.until) warp.own_stall = {time, opening->cause, warp.own_stall.line};
       fetch_next(warp);
     }
   }
@@ -404,7 +426,7 @@ class Sm {
 
   void open_barrier_if_complete(uint32_t resident_index) {
     ResidentBlock& resident = residents_[resident_index];
-    if (resident.awaiting_loads > 0) wake_after_loads(resident_index);
+    open_gates(resident);
     if (resident.arrived == 0 || resident.arrived < resident.live) return;
     resident.arrived = 0;
     for (uint32_t index = 0; index < plan_.warps_per_block; ++index) {
@@ -438,8 +460,10 @@ class Sm {
   std::vector<ResidentBlock> residents_;
   std::vector<ModelWarp> warps_;
   std::vector<double> pipe_cycles_;  ///< This is indexed like Workload::ops.
+  std::vector<bool> multiplies_;     ///< For each node, whether it uses the tensor cores.
   std::vector<double> queued_;       ///< For each line, the cycles for which its requests occupied a queue.
   double cold_until_, now_, next_start_ = 0;
+  bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   double live_warps_ = 0, live_warps_stand_for_ = 0, elapsed_ = 0, elapsed_in_full_ = 0;
   SmOutcome outcome_;
 };

@@ -32,6 +32,7 @@ struct SmOutcome {
   double stretch = 1;  ///< Warps would have taken this many times as long on their whole paths.
   std::vector<double> block_starts;
   std::vector<std::array<double, kStallKinds>> lost;  ///< The warp cycles that were lost, by line and cause.
+  std::array<double, kStallKinds> tensor_idle{};      ///< Those of warps that multiply, while their tensor core idled.
 };
 
 SmOutcome simulate_sm(const record::Workload& workload, const gpu::Gpu& gpu, const SmPlan& plan, MemorySystem memory);

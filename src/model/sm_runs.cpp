@@ -28,8 +28,23 @@ std::vector<double> mean_warp(const Workload& workload) {
   return counts;
 }
 
+/// A producer's loop and its consumers' must be shortened alike, so each is judged in a warp that runs it.
+std::vector<double> warp_to_shorten(const Workload& workload) {
+  std::vector<double> counts = mean_warp(workload);
+  if (std::ranges::none_of(workload.sites, [](const record::SiteTraffic& site) { return site.pipeline.frees_stage; }))
+    return counts;
+  for (const std::vector<double>& kind : workload.warp_kinds)
+    std::ranges::transform(counts, kind, counts.begin(), std::ranges::max);
+  return counts;
+}
+
 double instruction_budget(const Workload& workload) {
-  return std::clamp(machine_instructions(workload) * kSimulatedShare, kFewestSimulated, kMostSimulated);
+  // A shortened loop would be stretched along with the time in which its stages first fill.
+  const bool has_stages = std::ranges::any_of(workload.ops, [](const record::MachineOp& op) {
+    return op.unit == record::Unit::kAsyncCopy || op.unit == record::Unit::kBulkCopy;
+  });
+  return std::clamp(machine_instructions(workload) * kSimulatedShare,
+                    has_stages ? kMostSimulated / 2 : kFewestSimulated, kMostSimulated);
 }
 
 /// Further blocks start at the pace of the last whole waves.
@@ -64,6 +79,7 @@ SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double col
   first.instructions += second.instructions;
   for (size_t line = 0; line < first.lost.size(); ++line)
     std::ranges::transform(first.lost[line], second.lost[line], first.lost[line].begin(), std::plus<>());
+  std::ranges::transform(first.tensor_idle, second.tensor_idle, first.tensor_idle.begin(), std::plus<>());
   return first;
 }
 
@@ -77,7 +93,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
   const double blocks = std::min(
       {distribution.blocks_on_busiest_sm, affordable, std::max(kFewestSimulatedBlocks, kSimulatedWaves * resident)});
   const std::vector<double> factors =
-      shorten_loops(workload, mean_warp(workload), instruction_budget(workload) / (blocks * block_instructions));
+      shorten_loops(workload, warp_to_shorten(workload), instruction_budget(workload) / (blocks * block_instructions));
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
                                         [](const record::MachineOp& op) { return op.unit == record::Unit::kBarrier; });
 

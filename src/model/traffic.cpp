@@ -32,7 +32,10 @@ SiteTraffic counted_traffic(const record::Trace& trace, size_t site) {
                       .space = counted.space,
                       .kind = trace.kernel->sites[site].kind,
                       .requests = static_cast<double>(counted.requests),
-                      .bulk_copies = static_cast<double>(counted.bulk_copies)};
+                      .bulk_copies = static_cast<double>(counted.bulk_copies),
+                      .pipeline = counted.pipeline,
+                      .remote = counted.remote,
+                      .neighbour_share = counted.neighbour_share};
   const bool has_sectors = traffic.space != Space::kShared && traffic.space != Space::kConstant;
   (has_sectors ? traffic.sectors : traffic.passes) = static_cast<double>(counted.cost);
   (has_sectors ? traffic.ideal_sectors : traffic.ideal_passes) = static_cast<double>(counted.ideal);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "model/refills.h"
 #include "model/traffic.h"
 #include "model/warp_kinds.h"
 #include "support/wording.h"
@@ -172,10 +173,20 @@ class WorkloadBuilder {
     return counts;
   }
 
+  /// Under a predicate, fewer lanes make the copy than run its segment.
+  double copying_lanes(const record::MachineBlock& block, uint32_t segment) const {
+    uint64_t copies = launch_.segments[segment].lanes;
+    for (const record::PlacedOp& placed : block.ops) {
+      if (placed.op.unit != record::Unit::kBulkCopy) continue;
+      const record::SiteTrace& site = launch_.sites[placed.op.site];
+      copies = std::min(copies, site.bulk_copies > 0 ? site.bulk_copies : site.requests);
+    }
+    return ratio(copies, launch_.segments[segment].warps);
+  }
+
   /// Returns the trips of a loop that ptxas has put around the block. Each try of an atomic is a request.
   double repeats_of(const record::MachineBlock& block, uint32_t segment) {
-    if (block.ops.back().op.origin == record::Origin::kLaneLoop)
-      return ratio(launch_.segments[segment].lanes, launch_.segments[segment].warps);
+    if (block.ops.back().op.origin == record::Origin::kLaneLoop) return copying_lanes(block, segment);
     if (block.retried_atomic < 0 || launch_.sites[block.retried_atomic].requests == 0) return 1;
     const record::SiteTrace& counted = launch_.sites[block.retried_atomic];
     double tries = ratio(counted.cost, counted.requests);
@@ -255,7 +266,9 @@ class WorkloadBuilder {
 BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu) {
   BuiltWorkload built;
   built.workload = WorkloadBuilder(trace, gpu, built.l2).build();
+  refill_in_every_trip(built.workload);
   built.workload.host = trace.launch.host;
+  built.workload.cluster_blocks = trace.launch.shape.cluster_blocks;
   const std::vector<record::SiteTraffic>& sites = built.workload.sites;
   built.spills.assign(sites.begin() + std::ssize(trace.kernel->sites), sites.end());
   const record::LaunchShape& shape = trace.launch.shape;

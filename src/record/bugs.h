@@ -66,6 +66,7 @@ struct EarlyRead {
   ThreadAt at;
   SourceLine product;
   bool is_committed = true;
+  bool lacks_fence = false;  ///< It is a wgmma that uses registers too early: `product` wrote them, if anything did.
 
   bool operator==(const EarlyRead&) const = default;
 };

@@ -108,6 +108,7 @@ enum class RaceCause : uint8_t {
   /// In these two, the block that holds the shared memory may have ended, and `earlier` only names that block.
   kExitedBlock,
   kExitDuringCopy,
+  kUnfencedOperand,  ///< Like kMissingProxyFence, but a wgmma reads it.
 };
 
 /// Accesses of two threads that nothing orders: the first such pair of the gravest kind, for one pair of lines.

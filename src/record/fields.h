@@ -21,9 +21,9 @@ constexpr auto enum_names(Type<FaultKind> /*type*/) {
 constexpr auto enum_names(Type<RaceKind> /*type*/) { return std::array{"conflict", "same_value", "lockstep"}; }
 constexpr auto enum_names(Type<RaceReach> /*type*/) { return std::array{"warp", "block", "grid"}; }
 constexpr auto enum_names(Type<RaceCause> /*type*/) {
-  return std::array{"unordered",           "missing_fence",   "block_scope",     "pending_copy",
-                    "read_only_load",      "missing_acquire", "pending_product", "pending_bulk_copy",
-                    "missing_proxy_fence", "exited_block",    "exit_during_copy"};
+  return std::array{"unordered",           "missing_fence",   "block_scope",      "pending_copy",
+                    "read_only_load",      "missing_acquire", "pending_product",  "pending_bulk_copy",
+                    "missing_proxy_fence", "exited_block",    "exit_during_copy", "unfenced_operand"};
 }
 constexpr auto enum_names(Type<Limit> /*type*/) {
   return std::array{"dram", "l2",      "l1",      "texture", "constant",    "atomics", "issue",    "fp32", "fp64",
@@ -43,8 +43,8 @@ constexpr auto enum_names(Type<TensorType> /*type*/) {
   return std::array{"half", "half_sums", "tf32", "fp64", "small_fp64", "fp8", "int8", "int4", "bit"};
 }
 constexpr auto enum_names(Type<Origin> /*type*/) {
-  return std::array{"other",     "integer_division", "widening", "narrowing", "retryable_atomic",
-                    "heap_call", "printf",           "lane_loop"};
+  return std::array{"other",     "integer_division", "widening",  "narrowing",      "retryable_atomic",
+                    "heap_call", "printf",           "lane_loop", "cluster_barrier"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
   return std::array{"spinning",  "atomic_retries", "heap_calls",   "printf",
@@ -135,21 +135,25 @@ WARPWHY_FIELDS(LineTime, source, share, stalls)
 WARPWHY_FIELDS(Confidence, low_ns, high_ns, doubts)
 WARPWHY_FIELDS(Prediction, time_ns, cycles, machine_instructions, ipc, achieved_occupancy, l1_hit_rate, l2_hit_rate,
                l2_bytes, dram_read_bytes, dram_write_bytes, bounds, stalls, lines, from_machine_code, confidence,
-               bus_bytes, migrated_bytes, tensor_peak_gflops)
+               bus_bytes, migrated_bytes, tensor_peak_gflops, tensor_stalls)
 WARPWHY_FIELDS(BankReads, even, odd)
 WARPWHY_FIELDS(TensorWork, type, is_async, ends_group)
-WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, waits, site, line, yields, reads, reused, tensor)
+WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, waits, site, line, yields, reads, reused, tensor,
+               barrier_warps)
 WARPWHY_FIELDS(CodeNode, first_op, op_count, end, executions, lanes, divergent_lines, share_if_converged, is_spin_loop,
                address, end_address)
+WARPWHY_FIELDS(PipelineRole, frees_stage, copies_ahead, early_copies)
+WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
-               waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies)
+               waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
+               neighbour_share)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)
 WARPWHY_FIELDS(Workload, blocks, warps_per_block, blocks_per_sm, lines, ops, nodes, sites, warp_kinds, sampled_blocks,
                longest_warp, longest_warp_position, imbalance, from_machine_code, is_sampled, fp16_operations,
-               fp32_operations, fp64_operations, host)
+               fp32_operations, fp64_operations, host, cluster_blocks)
 WARPWHY_FIELDS(LeastWork, distinct_bytes, fp16_operations, fp32_operations, integer_operations, special_operations)
 WARPWHY_FIELDS(InlinedCall, source, call, warp_instructions)
 WARPWHY_FIELDS(ArrayUse, parameter, variable, bytes, is_host_visible, read_bytes, written_bytes)
@@ -193,7 +197,7 @@ WARPWHY_FIELDS(Profile, backend, gpu, command, exit_code, ending, failure, failu
 WARPWHY_FIELDS(ThreadAt, source, block, thread)
 WARPWHY_FIELDS(Abort, kind, at, what, call_depth, stack_bytes, stack_limit)
 WARPWHY_FIELDS(BadMask, fault, at, mask, lanes)
-WARPWHY_FIELDS(EarlyRead, at, product, is_committed)
+WARPWHY_FIELDS(EarlyRead, at, product, is_committed, lacks_fence)
 WARPWHY_FIELDS(IndexOverflow, at, computed_at, exact_value, allocation_bytes, is_in_bounds)
 WARPWHY_FIELDS(UndefinedValue, read, space, allocation, offset, source_lane, mask, call, operand, host_site)
 WARPWHY_FIELDS(UndefinedUse, value, launch, kind, source, host_site)

@@ -105,6 +105,8 @@ struct Prediction {
   double bus_bytes = 0;                  ///< What it reads and writes of memory that stays on the host.
   double migrated_bytes = 0;             ///< The managed memory that its page faults bring to the card.
   double tensor_peak_gflops = 0;  ///< What all tensor cores reach with its mixture of products; 0 if it has none.
+  /// What the warps that multiply do while their tensor core idles, as shares of that. The largest comes first.
+  std::vector<StallShare> tensor_stalls;
 
   bool operator==(const Prediction&) const = default;
 };

@@ -13,9 +13,10 @@ WARPWHY_FIELDS(LoopShape, head, last, entries, is_spin_loop, ends_by_polling)
 WARPWHY_FIELDS(SiteShape, instruction, kind, bypasses_l1, is_float, bytes)
 WARPWHY_FIELDS(KernelShape, mangled_name, lines, line_of, function_ends, segments, loops, sites, from_machine_code)
 WARPWHY_FIELDS(LaunchShape, blocks, grid_blocks, warps_per_block, blocks_per_sm, sm_count, threads_per_block,
-               shared_bytes_per_block, carveout_percent, stack_bytes)
+               shared_bytes_per_block, carveout_percent, stack_bytes, cluster_blocks)
 WARPWHY_FIELDS(SegmentTrace, warps, lanes, divergent_lines, share_if_converged)
-WARPWHY_FIELDS(SiteTrace, space, requests, cost, ideal, atomic_sectors, serialised_accesses, bulk_copies)
+WARPWHY_FIELDS(SiteTrace, space, requests, cost, ideal, atomic_sectors, serialised_accesses, bulk_copies, pipeline,
+               remote, neighbour_share)
 WARPWHY_FIELDS(TouchedLine, bits)
 WARPWHY_FIELDS(TracedRequest, site, first_line, line_spacing, line_count, direction_changes, bank_passes, sector_bytes,
                space)

@@ -79,6 +79,7 @@ struct LaunchShape {
   uint64_t blocks = 0, grid_blocks = 0;  ///< Fewer blocks run than the grid has if the launch is only sampled.
   uint32_t warps_per_block = 0, blocks_per_sm = 0, sm_count = 0;
   int threads_per_block = 0, shared_bytes_per_block = 0, carveout_percent = -1, stack_bytes = 0;
+  uint32_t cluster_blocks = 1;
 
   uint64_t blocks_on_busiest_sm() const { return (blocks + sm_count - 1) / sm_count; }
   /// The number of blocks that the busiest SM holds at a time.
@@ -100,6 +101,9 @@ struct SiteTrace {
   uint64_t serialised_accesses = 0;            ///< Its atomics or stores at the slice of L2 that gets the most.
   /// The bulk copies from global memory that it made or, if it tests an mbarrier, that warps first waited for there.
   uint64_t bulk_copies = 0;
+  PipelineRole pipeline;
+  RemoteUse remote;
+  double neighbour_share = 0;  ///< For an asynchronous load, the blocks that start where the one before them does.
 };
 
 /// A cache line and a bit for each of its four sectors. A trace has millions, so both share one word.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "record/host_traffic.h"
@@ -29,9 +30,9 @@ enum class Unit : uint8_t {
   kMemory,
   kAsyncCopy,  ///< It is a load that no register waits for.
   kAsyncCommit,
-  kAsyncWait,  ///< It waits until no more than `passes` committed groups are on their way.
-  kBarrier,
-  kFence,
+  kAsyncWait,   ///< It waits until no more than `passes` committed groups are on their way.
+  kBarrier,     ///< It has no `passes` if its warp only arrives.
+  kFence,       ///< It has no `passes` if it orders only within the block.
   kBranch,      ///< It has no `passes` if it is conditional.
   kConvert64,   ///< A conversion to or from a 64-bit type.
   kTensorWait,  ///< It waits until no more than `passes` groups of wgmma are running.
@@ -70,6 +71,7 @@ enum class Origin : uint8_t {
   kHeapCall,         ///< malloc or free, and so new or delete.
   kPrintf,
   kLaneLoop,  ///< The branch that repeats a bulk copy for each lane in turn.
+  kClusterBarrier,
 };
 
 inline constexpr double kOperationsInATensorPass = 64;
@@ -94,6 +96,7 @@ struct MachineOp {
   /// Its register operands, and those of them that are in the reuse cache if its warp issued last.
   BankReads reads, reused;
   TensorWork tensor;
+  uint8_t barrier_warps = 0;  ///< That a barrier names; 0 for the whole block.
 
   bool operator==(const MachineOp&) const = default;
 };
@@ -123,6 +126,24 @@ enum class Reach : uint8_t {
   kL1,
 };
 
+/// What an mbarrier's site does in a pipeline of bulk copies, which are counted in the order of their issue.
+struct PipelineRole {
+  bool frees_stage = false;  ///< Its warp arrives to say that it is through with a tile.
+  /// If it waits for such arrivals: the copies that its warp has issued, less those that the arriving warps have had.
+  std::optional<double> copies_ahead;
+  double early_copies = 0;  ///< For a what-if with more stages: the copies that it waits for start so many earlier.
+
+  bool operator==(const PipelineRole&) const = default;
+};
+
+/// What a site's mean request takes from or to the shared memory of other blocks.
+struct RemoteUse {
+  double share = 0;  ///< Of its requests, those that do.
+  double lines = 0, sectors = 0;
+
+  bool operator==(const RemoteUse&) const = default;
+};
+
 /// The requests of one site, which is a memory instruction of the PTX or the spills of one line. All figures are for
 /// the whole launch.
 struct SiteTraffic {
@@ -144,6 +165,9 @@ struct SiteTraffic {
   uint32_t run_length = 0;
   int shares_hot_spot_with = -1;  ///< An earlier site that takes its turns at the same place.
   double bulk_copies = 0;         ///< See SiteTrace.
+  PipelineRole pipeline;
+  RemoteUse remote;
+  double neighbour_share = 0;  ///< See SiteTrace.
 
   bool operator==(const SiteTraffic&) const = default;
 };
@@ -169,6 +193,7 @@ struct Workload {
   /// The launch's Counters, which owe nothing to the model. A what-if that removes such operations must lower them.
   double fp16_operations = 0, fp32_operations = 0, fp64_operations = 0;
   HostTraffic host;
+  uint32_t cluster_blocks = 1;
 
   bool operator==(const Workload&) const = default;
 };

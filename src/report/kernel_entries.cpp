@@ -155,7 +155,8 @@ std::vector<SummaryRow> kernel_summary(const Profile& profile, const KernelEntry
     add("rates", rates_text(profile, *entry.time.costliest), "predicted");
     add("caches", caches_text(*prediction), "predicted");
     add("host", host_memory_text(*prediction), "predicted");
-    add("warps", stalls_text(*prediction), "predicted");
+    add("warps", stalls_text(prediction->stalls), "predicted");
+    add("tensor", tensor_text(*prediction), "predicted");
   }
   return rows;
 }

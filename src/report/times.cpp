@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "gpu/peaks.h"
@@ -135,15 +136,23 @@ std::string host_memory_text(const Prediction& prediction) {
   return join(parts, ", ");
 }
 
-std::string stalls_text(const Prediction& prediction) {
+std::string stalls_text(const std::vector<record::StallShare>& stalls) {
   constexpr size_t kMostStalls = 3;
   constexpr double kLeastShare = 0.15;
   std::vector<std::string> parts;
-  for (const record::StallShare& stall : prediction.stalls) {
+  for (const record::StallShare& stall : stalls) {
     if (parts.size() == kMostStalls || stall.share < kLeastShare) break;
     parts.push_back(fmt::format("{} {}", percent_text(stall.share), record::stall_words(stall.stall)));
   }
   return join(parts, ", ");
+}
+
+std::string tensor_text(const Prediction& prediction) {
+  const auto busy = std::ranges::find(prediction.bounds, Limit::kTensor, &record::Bound::limit);
+  if (busy == prediction.bounds.end()) return {};
+  const std::string stalls = stalls_text(prediction.tensor_stalls);
+  return fmt::format("busy for {} of the time{}", percent_text(busy->time_ns / prediction.time_ns),
+                     stalls.empty() ? "" : "; while they idle, their warps are " + stalls);
 }
 
 std::string trust_text(const record::Profile& profile) {

@@ -41,7 +41,9 @@ std::string doubts_text(const GroupTime& time);
 std::string rates_text(const record::Profile& profile, const record::Launch& launch);
 std::string caches_text(const record::Prediction& prediction);
 std::string host_memory_text(const record::Prediction& prediction);
-std::string stalls_text(const record::Prediction& prediction);
+std::string stalls_text(const std::vector<record::StallShare>& stalls);
+/// How busy the tensor cores are, and what they wait for.
+std::string tensor_text(const record::Prediction& prediction);
 
 /// How far predictions for this GPU can be trusted.
 std::string trust_text(const record::Profile& profile);

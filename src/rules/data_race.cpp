@@ -41,6 +41,8 @@ Phrase race_message(const Race& race, const RacingAccess& main, const RacingAcce
       return Phrase("this shared {access} comes before the wait for a bulk copy", racing_noun(main));
     case RaceCause::kMissingProxyFence:
       return "this bulk copy reads shared memory that no proxy fence has made visible to it";
+    case RaceCause::kUnfencedOperand:
+      return "this wgmma reads shared memory that no proxy fence has made visible to it";
     case RaceCause::kExitedBlock:
       return Phrase("this {access} can reach the shared memory of a block that has exited", racing_noun(main));
     case RaceCause::kExitDuringCopy: return "a block can exit while this bulk copy still uses its shared memory";
@@ -88,8 +90,9 @@ Phrase race_fix(const Race& race) {
                                       : "Wait for the phase of the copy's mbarrier first. If the thread does wait, "
                                         "check the parity, and that the expected bytes cover every copy of that phase.";
     case RaceCause::kMissingProxyFence:
+    case RaceCause::kUnfencedOperand:
       return "Have each thread that writes the tile call fence.proxy.async (cuda::ptx::fence_proxy_async) after its "
-             "writes, and before the barrier that precedes the copy.";
+             "writes, and before the barrier that precedes this line.";
     case RaceCause::kExitedBlock:
       return "Call cluster.sync() in every block of the cluster after the last such access.";
     case RaceCause::kExitDuringCopy:
@@ -126,6 +129,8 @@ const char* race_consequence(const Race& race) {
   if (race.cause == RaceCause::kPendingBulkCopy) return "A barrier of threads does not wait for a bulk copy.";
   if (race.cause == RaceCause::kMissingProxyFence)
     return "A bulk copy takes another way to memory than ordinary stores, and can get the old value.";
+  if (race.cause == RaceCause::kUnfencedOperand)
+    return "A wgmma takes another way to memory than ordinary stores, and can get the old value.";
   if (race.cause == RaceCause::kPendingProduct)
     return "Until its warpgroup has waited for it, a wgmma may read its operands at any time.";
   if (race.cause == RaceCause::kReadOnlyLoad) {
@@ -136,7 +141,8 @@ const char* race_consequence(const Race& race) {
 
 bool is_asynchronous(RaceCause cause) {
   return cause == RaceCause::kPendingCopy || cause == RaceCause::kPendingBulkCopy ||
-         cause == RaceCause::kMissingProxyFence || cause == RaceCause::kPendingProduct;
+         cause == RaceCause::kMissingProxyFence || cause == RaceCause::kPendingProduct ||
+         cause == RaceCause::kUnfencedOperand;
 }
 
 Phrase exit_evidence(const Case& where, const Race& race) {

@@ -1,11 +1,32 @@
-// early-accumulator: a thread uses an accumulator of a wgmma that it has not waited for.
+// early-accumulator: a thread uses an accumulator of a wgmma that it has not waited for, or a wgmma
+// uses registers before its fence.
 #include "rules/faults.h"
 
 namespace warpwhy::rules {
+namespace {
+
+Draft missing_fence(const Case& where, const record::EarlyRead& read) {
+  Draft finding{.source = read.at.source, .message = "this wgmma uses registers with no wgmma.fence before it"};
+  finding.evidence = {Phrase(
+      "Thread {} reaches it with no fence since those registers were set. PTX leaves the product undefined. Where "
+      "ptxas notices, it adds a fence of its own.",
+      thread_text(read.at, where.launch))};
+  if (!read.product.file.empty() && !is_same_line(read.product, read.at.source))
+    finding.related.push_back({read.product, "the write"});
+  finding.fix =
+      "Put wgmma.fence.sync.aligned before the first wgmma, and again after each change to an accumulator or to A.";
+  return finding;
+}
+
+}  // namespace
 
 void check_early_accumulator(const Run& run, Findings& findings) {
   for (const Case& where : run.cases) {
     for (const record::EarlyRead& read : where.execution.early_reads) {
+      if (read.lacks_fence) {
+        findings.add_error(where, missing_fence(where, read));
+        continue;
+      }
       Draft finding{.source = read.at.source,
                     .message = "this line reads an accumulator before the wait for its wgmma"};
       finding.evidence = {

@@ -75,8 +75,23 @@ Draft explain_streams(const record::Profile& profile, const StreamRace& race) {
   return finding;
 }
 
+Draft explain_dependent_launch(const record::Profile& profile, const StreamRace& race) {
+  Draft finding{.source = record::host_line(profile, race.later.host_site),
+                .message = Phrase("this {work} races with the {other_work} that it may overlap", race.later.name,
+                                  race.earlier.name)};
+  finding.evidence = {
+      Phrase("It is a programmatic dependent launch. Before any griddepcontrol.wait it {verb} {}, which the "
+             "launch before it {other_verb}.",
+             verb_of(race.later), raced_byte(race), verb_of(race.earlier))};
+  label_work(profile, race.earlier, "the launch before it", finding);
+  finding.fix = "Call cudaGridDependencySynchronize() in the later kernel, before its first access to that memory.";
+  return finding;
+}
+
 Draft explain_stream_race(const record::Profile& profile, const StreamRace& race) {
-  Draft finding = race.later.name.empty() ? explain_refill(profile, race) : explain_streams(profile, race);
+  Draft finding = race.later.name.empty()                    ? explain_refill(profile, race)
+                  : race.earlier.stream == race.later.stream ? explain_dependent_launch(profile, race)
+                                                             : explain_streams(profile, race);
   finding.severity = race.kind == StreamRaceKind::kSameValue ? Severity::kNote : Severity::kError;
   label_allocation(profile, race.allocation, finding);
   return finding;

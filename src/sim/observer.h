@@ -33,7 +33,7 @@ struct Access {
   Space space;
   uint64_t base;
   const Pattern& pattern;
-  const Block* remote = nullptr;  ///< The other block of the cluster, if it is that one's shared memory.
+  const Block* remote = nullptr;  ///< The other block of the cluster, or one of several, whose shared memory it is.
 };
 
 /// What a bulk copy reads or writes of one block's shared memory, as its `site` says.
@@ -148,8 +148,8 @@ class Observer {
   virtual void on_copy_wait(const Warp& /*warp*/, Mask /*lanes*/, CopyWait /*kind*/, uint32_t /*operand*/) {}
   /// An mbarrier is known by its `address` in the shared memory of its `holder`. What the lanes did before they arrived
   /// comes before what follows a wait that the phase's end has let pass.
-  virtual void on_mbarrier_arrival(const Warp& /*warp*/, Mask /*lanes*/, const Block& /*holder*/,
-                                   uint32_t /*address*/) {}
+  virtual void on_mbarrier_arrival(const Warp& /*warp*/, Mask /*lanes*/, const Block& /*holder*/, uint32_t /*address*/,
+                                   uint32_t /*site*/) {}
   virtual void on_mbarrier_phase_end(const Block& /*holder*/, uint32_t /*address*/) {}
   virtual void on_mbarrier_passed(const Warp& /*warp*/, Mask /*lanes*/, const Block& /*holder*/, uint32_t /*address*/,
                                   uint32_t /*site*/) {}

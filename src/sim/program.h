@@ -139,6 +139,7 @@ struct Program {
   std::vector<SharedVariable> shared_variables;
   uint32_t static_shared_end = 0;  ///< Dynamic shared memory starts here.
   bool uses_reserved_shared = false;
+  bool sees_ranks = false;  ///< It uses its cluster, so its shared addresses hold their block's rank.
   bool has_bulk_copies = false;
   bool has_warpgroup_products = false;
 

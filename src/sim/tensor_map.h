@@ -35,6 +35,7 @@ class TensorMap {
   uint32_t rank() const { return get(kFormat, 4, 3) + 1; }
   ptx::Type element_type() const;
   bool rounds_to_tf32() const { return get(kFormat, 16, 1) != 0; }
+  bool flushes_subnormals() const { return get(kFormat, 7, 4) == static_cast<uint32_t>(TensorElement::kF32Ftz); }
   bool is_interleaved() const { return get(kFormat, 11, 2) != 0; }
   /// The bytes within which pieces of 16 change places: 16 if they do not.
   uint32_t swizzle_bytes() const { return 16U << get(kFormat, 13, 2); }

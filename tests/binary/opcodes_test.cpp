@@ -105,6 +105,20 @@ TEST(Opcodes, GroupsOfWgmmaAreNvdisasms) {
   EXPECT_GT(marked, 1);
 }
 
+TEST(Opcodes, BarriersAndFencesAreNvdisasms) {
+  int counted = 0;
+  for (const Disassembled& one : recording()) {
+    EXPECT_EQ(one.fields.is_cluster_barrier, one.mnemonic.starts_with("UCGABAR")) << one.mnemonic;
+    EXPECT_EQ(one.fields.only_arrives, one.mnemonic.ends_with("ARV")) << one.mnemonic;
+    EXPECT_EQ(one.fields.is_block_fence, one.has("MEMBAR") && one.has("CTA")) << one.mnemonic;
+    const size_t count = one.has("BAR") ? one.operands.find(", 0x") : std::string::npos;
+    const bool has_count = count != std::string::npos;
+    counted += static_cast<int>(has_count);
+    EXPECT_EQ(32 * one.fields.barrier_warps, has_count ? std::stoi(one.operands.substr(count + 2), nullptr, 16) : 0);
+  }
+  EXPECT_GT(counted, 1);
+}
+
 TEST(Opcodes, AccessWidthsAreNvdisasms) {
   const std::map<std::string, int> widths{{"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"128", 16}};
   int accesses = 0;

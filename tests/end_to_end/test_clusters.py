@@ -27,7 +27,9 @@ def test_each_kernel_gets_the_verdict_in_its_name(warpwhy):
     assert result.status == 0, result.stdout + result.stderr
     errors = {kernel: [] for kernel in re.findall(r"^KERNEL\((?!stuck)(\w+)\)", CLUSTERS.read_text(), re.MULTILINE)}
     for finding in result.saved["findings"]:
-        for launch in finding["launches"] if finding["severity"] == "error" else []:
+        for launch in (
+            finding["launches"] if finding["severity"] == "error" and finding["rule"] != "stream-race" else []
+        ):
             errors.setdefault(result.saved["launches"][launch]["kernel"], []).append(finding)
     for kernel, findings in errors.items():
         verdict = kernel.partition("_")[0]
@@ -38,6 +40,16 @@ def test_each_kernel_gets_the_verdict_in_its_name(warpwhy):
             if kernel in LINES:
                 assert finding["line"] == line_of(CLUSTERS, LINES[kernel]), kernel
     assert errors["unfenced_store"][0]["related"][0]["line"] == line_of(CLUSTERS, "The tile's write.")
+
+
+def test_a_dependent_launch_must_wait_before_it_reads(warpwhy):
+    result = warpwhy.run("--gpu", "h100", CLUSTERS)
+    races = result.findings("stream-race")
+    kernels = [[result.saved["launches"][launch]["kernel"] for launch in race["launches"]] for race in races]
+    assert kernels == [["produce", "consume<(Bug)1>"], ["produce", "consume<(Bug)2>"]]
+    for race in races:
+        assert race["line"] == line_of(CLUSTERS, "Overlaps.")
+        assert "cudaGridDependencySynchronize" in race["fix"]
 
 
 def test_bytes_that_never_arrive_are_a_named_deadlock(warpwhy):

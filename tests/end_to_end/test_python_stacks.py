@@ -26,5 +26,5 @@ def test_tritons_matrix_kernels_give_numpys_results(warpwhy):
     assert result.stdout == "ok\n", result.stderr
     assert [finding for finding in result.saved["findings"] if finding["severity"] == "error"] == []
     first = result.saved["executions"][0]["prediction"]  # Four trips of eight products, of 64 cycles each.
-    assert {"limit": "tensor", "time_ns": pytest.approx(4 * 8 * 64 / 1.98)} in first["bounds"]
+    assert {"limit": "tensor", "time_ns": pytest.approx(4 * 8 * 64 / (1.98 * 0.87))} in first["bounds"]
     assert all(execution["prediction"]["tensor_peak_gflops"] > 500e3 for execution in result.saved["executions"])

@@ -49,7 +49,7 @@ TEST(Model, EachTensorTypeHasItsOwnRate) {
   EXPECT_NEAR(flops_of(kHalf) / half, 1, 0.1);
   EXPECT_NEAR(flops_of(kTf32) / half, 0.5, 0.05);
   EXPECT_NEAR(flops_of(kInt8) / half, 2, 0.2);
-  EXPECT_NEAR(flops_of(kFp64), 256, 5);
+  EXPECT_NEAR(flops_of(kFp64), h100().timing.tensor_fp64_flops, 5);
   EXPECT_NEAR(flops_of(kSmallFp64), 128, 5);
 }
 
@@ -58,7 +58,8 @@ TEST(Model, AWarpWorksOnUntilItWaitsForItsWgmma) {
   const MachineOp add{.unit = Unit::kFp32, .stall = 100}, wait{.unit = Unit::kTensorWait, .passes = 0};
   const MachineOp wait_for_last_but_one{.unit = Unit::kTensorWait, .passes = 1};
   const auto trip_cycles = [](std::vector<MachineOp> body) {
-    return work_cycles(predict(looping(132, 4, 1000, std::move(body)), h100())) / 1000;
+    return work_cycles(predict(looping(132, 4, 1000, std::move(body)), h100())) * h100().timing.wgmma_clock_share /
+           1000;
   };
   const double whole = 128 + h100().timing.wgmma_latency;
   EXPECT_NEAR(trip_cycles({product, wait, add}), whole + 100, 5);

@@ -36,6 +36,17 @@ inline float random_between(float low, float high) {
   return static_cast<float>(low + (double{high} - low) * (random_word() >> 8) * 0x1p-24);
 }
 
+/// A float whose exponent is within `spread` of that of 1. With no spread, any bits, and many that are special.
+inline uint32_t random_number(int exponent_bits, int bits, int spread) {
+  const int fraction_bits = bits - 1 - exponent_bits;
+  const uint32_t top = (1U << exponent_bits) - 1;
+  const uint32_t pick = random_word() >> 8;
+  const uint32_t word = random_word() >> (32 - bits) & ~(top << fraction_bits);
+  if (spread > 0) return word | (top / 2 - spread + pick % (2 * spread + 1)) << fraction_bits;
+  if (spread < 0) return pick % 4 == 0 ? word & 1U << (bits - 1) : word | (pick / 4 % 3 * (top / 4)) << fraction_bits;
+  return pick % 64 == 0 ? (word & 1U << (bits - 1)) | top << fraction_bits : word | (pick / 64 % top) << fraction_bits;
+}
+
 template <class T>
 T* to_device(const std::vector<T>& values) {
   T* device = nullptr;
@@ -48,6 +59,16 @@ inline Words words_at(const void* device, size_t count) {
   Words words(count);
   OK(cudaMemcpy(words.data(), device, 4 * count, cudaMemcpyDeviceToHost));
   return words;
+}
+
+/// A hash of each of `parts` runs of the words, which keeps a recording small and still says where it differs.
+inline Words digests(const Words& words, size_t parts) {
+  Words hashes(parts);
+  for (size_t at = 0; at < words.size(); ++at) {
+    uint32_t& hash = hashes[at * parts / words.size()];
+    hash = (hash ^ hash >> 15 ^ words[at]) * 0x9e37'79b1 + 1;
+  }
+  return hashes;
 }
 
 class Recording {

@@ -112,17 +112,6 @@ __global__ void multiply_fragments(const uint32_t* factors, uint32_t* sums, uint
 
 namespace {
 
-/// A float whose exponent is within `spread` of that of 1. With no spread, any bits, and many that are special.
-uint32_t random_number(int exponent_bits, int bits, int spread) {
-  const int fraction_bits = bits - 1 - exponent_bits;
-  const uint32_t top = (1U << exponent_bits) - 1;
-  const uint32_t pick = random_word() >> 8;
-  const uint32_t word = random_word() >> (32 - bits) & ~(top << fraction_bits);
-  if (spread > 0) return word | (top / 2 - spread + pick % (2 * spread + 1)) << fraction_bits;
-  if (spread < 0) return pick % 4 == 0 ? word & 1U << (bits - 1) : word | (pick / 4 % 3 * (top / 4)) << fraction_bits;
-  return pick % 64 == 0 ? (word & 1U << (bits - 1)) | top << fraction_bits : word | (pick / 64 % top) << fraction_bits;
-}
-
 /// The four warps get numbers of like sizes, of unlike sizes, tiny ones and zeros, and any at all.
 Words random_values(Values kind, int count, int warps = kWarps) {
   Words words(count);

@@ -38,6 +38,12 @@ TEST(Cluster, ARankThatItLacksIsABadAccess) {
   EXPECT_EQ(outcome.run.bad_accesses.size(), 32);
 }
 
+TEST(Cluster, OnlyAnAccessForTheClusterCanNameAnotherRank) {
+  const Outcome outcome =
+      run_body(".shared .u32 sum;  mapa.shared::cluster.u32 a, sum, 1;  ld.shared.u32 v, [a];", kTwoClustersOfFour);
+  EXPECT_EQ(outcome.run.bad_accesses.size(), 2 * 3 * 64);
+}
+
 TEST(Cluster, ItsBarrierDoesNotWaitForThreadsThatHaveExited) {
   const Outcome outcome =
       run_body("setp.ge.u32 p, t, 70;  @p exit;  barrier.cluster.arrive;  barrier.cluster.wait;  mov.u32 v, 1;",

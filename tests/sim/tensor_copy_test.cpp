@@ -1,4 +1,4 @@
-// The expected values follow the PTX manual.
+// tests/programs/bulk_copies.cu has the same against a card's results.
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -93,11 +93,11 @@ TEST(TensorCopy, SwizzlesPiecesByTheirLine) {
   }
 }
 
-TEST(TensorCopy, StoresAndReducesOnlyWithinTheTensor) {
+TEST(TensorCopy, StoresAndReducesOnlyThePiecesThatStartWithinTheTensor) {
   const TensorMap map = map_of(TensorElement::kU32, {10, 3}, {64}, {8, 2});
   const auto expected = [](uint32_t old_share) {
     return for_threads(kTensorWords,
-                       [=](uint32_t at) { return at >= 36 && at < 42 ? 9964 + at + old_share * at : at; });
+                       [=](uint32_t at) { return at >= 36 && at < 44 ? 9964 + at + old_share * at : at; });
   };
   EXPECT_EQ(run_copy(map, "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [g, {4, 2}], [tile];").tensor,
             expected(0));

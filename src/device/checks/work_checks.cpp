@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "device/checks/dependent_launches.h"
 #include "device/checks/operation_bytes.h"
 
 namespace warpwhy::device {
@@ -65,6 +66,9 @@ struct WorkChecks::Ticket {
   sim::Region marked;
   uint64_t called_ns = 0, finished_before = 0;
   bool tells_uses = false;  ///< To the ledger.
+  /// For a programmatic dependent launch: the launch that it may overlap, and what it does meanwhile.
+  std::shared_ptr<const CheckedWork> primary;
+  std::shared_ptr<observe::UseLog> early_log;
 };
 
 class WorkChecks::CheckedTask final : public WrappingTask {
@@ -155,6 +159,15 @@ std::shared_ptr<WorkChecks::Ticket> WorkChecks::prepare(Operation& operation, St
     ticket->coverage = Coverage::kSample;
   }
   auto* launch = std::get_if<KernelLaunch>(&operation);
+  const std::shared_ptr<const CheckedWork> last =
+      std::exchange(stream.last_launch, launch != nullptr ? ticket->work : nullptr);
+  if (launch != nullptr && launch->request.starts_early && last && last->log && ticket->coverage != Coverage::kNone &&
+      !order_.known_to_host()->covers(last->point.id)) {
+    ticket->primary = last;
+    launch->request.early_log = ticket->early_log =
+        std::make_shared<observe::UseLog>(memory_, blocks_to_log(ticket->coverage, launch->request));
+    ticket->early_log->ends_at_dependency_wait = true;
+  }
   ticket->tells_uses = launch != nullptr && ledger_.has_growth();
   // A host function may use the results itself, or tell the host that they are there.
   const std::optional<VectorClock> known =
@@ -231,6 +244,10 @@ void WorkChecks::on_finish(Ticket& ticket) {
     if (work.is_host_call) ticket.stream->heard_from_host = order_.known_to_host();
   }
   find_races(ticket);
+  if (ticket.primary) {
+    if (const auto race = find_early_access(*ticket.primary, work.label, ticket.early_log->take(), memory_))
+      unconfirmed_.push_back(*race);
+  }
   ++finished_;
   if (running_ > 0) return;
   for (const record::StreamRace& race : std::exchange(unconfirmed_, {}))

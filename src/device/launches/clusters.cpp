@@ -7,7 +7,7 @@
 namespace warpwhy::device {
 namespace {
 
-constexpr int kLargestPortableCluster = 8, kSmsInAGroup = 16;
+constexpr int kLargestPortableCluster = 8, kLargestCluster = 16;
 
 std::optional<Dim3> required_cluster(const Function& function) {
   if (function.kernel->required_cluster) return function.kernel->required_cluster;
@@ -19,7 +19,7 @@ std::optional<Dim3> required_cluster(const Function& function) {
 }  // namespace
 
 int most_blocks_in_a_cluster(const Function& function) {
-  const int most = function.allows_large_clusters ? kSmsInAGroup : kLargestPortableCluster;
+  const int most = function.allows_large_clusters ? kLargestCluster : kLargestPortableCluster;
   return function.kernel->max_cluster_blocks > 0 ? std::min(most, function.kernel->max_cluster_blocks) : most;
 }
 
@@ -52,8 +52,7 @@ void check_whole_clusters(Dim3 grid, Dim3 cluster) {
 }
 
 int resident_clusters(const gpu::Gpu& gpu, int blocks_per_sm, int cluster_blocks) {
-  const auto in_group = [&](int sms) { return sms < cluster_blocks ? 0 : sms * blocks_per_sm / cluster_blocks; };
-  return gpu.sm_count / kSmsInAGroup * in_group(kSmsInAGroup) + in_group(gpu.sm_count % kSmsInAGroup);
+  return gpu::sms_for_clusters(gpu, cluster_blocks) * blocks_per_sm / cluster_blocks;
 }
 
 }  // namespace warpwhy::device

@@ -65,7 +65,8 @@ KernelLaunch checked_launch(Device& device, const Function& function, const Laun
                         .cooperative = shape.cooperative,
                         .parameters = pack_parameters(function.kernel->parameters, arguments),
                         .stack_limit = device.stack_limit,
-                        .cluster = cluster};
+                        .cluster = cluster,
+                        .starts_early = shape.starts_early};
   KernelLaunch launch{std::move(request), host_site >= 0 ? host_site : device.host().call_site(), function.recorded,
                       function.handle};
   if (block != shape.block) {

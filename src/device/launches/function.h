@@ -30,6 +30,7 @@ struct LaunchShape {
   bool cooperative = false;
   int carveout_percent = -1;
   std::optional<Dim3> cluster;
+  bool starts_early = false;
 };
 
 /// What a block of this kernel asks of an SM, with the program's preference between L1 and shared memory.

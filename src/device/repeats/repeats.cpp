@@ -16,7 +16,8 @@ constexpr uint64_t kDigestedForAnInstruction = 4, kDigestedForALaunch = 256 << 1
 WideDigest key_of(const LaunchRequest& request) {
   // A new member fails to compile here, since it belongs in the key if it changes what the launch does.
   const auto& [kernel, grid, block, dynamic_shared_bytes, carveout_percent, cooperative, parameters, start_ns,
-               most_blocks, is_estimate, order, stack_limit, use_log, may_use_host_memory, cluster] = request;
+               most_blocks, is_estimate, order, stack_limit, use_log, may_use_host_memory, cluster, starts_early,
+               early_log] = request;
   const Dim3 in_cluster = cluster.value_or(Dim3{0, 0, 0});
   const WideDigest arguments = wide_digest_of(parameters);
   const auto words = std::to_array<uint64_t>(

@@ -42,6 +42,7 @@ class WrappingTask : public Task {
 };
 
 class Stream;
+struct CheckedWork;
 struct OperationTimes;
 
 /// The point in a stream that is passed when the operation with this ticket has finished.
@@ -67,6 +68,8 @@ class Stream {
 
   /// For the checks, on the device's thread: what the host had waited for when a host function here last returned.
   std::shared_ptr<const VectorClock> heard_from_host;
+  /// For the checks, on the host's threads: its last operation, if that is a launch.
+  std::shared_ptr<const CheckedWork> last_launch;
 
  private:
   friend class Queue;

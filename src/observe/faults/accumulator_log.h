@@ -6,7 +6,8 @@
 
 namespace warpwhy::observe {
 
-/// Gathers the instructions that use an accumulator of a wgmma which their warp has not waited for.
+/// Gathers the instructions that use an accumulator of a wgmma which their warp has not waited for, and each wgmma
+/// that lacks a fence.
 class AccumulatorLog final : public sim::Observer {
  public:
   explicit AccumulatorLog(const KernelCode& kernel) : Observer({}), kernel_(kernel) {}
@@ -23,10 +24,13 @@ class AccumulatorLog final : public sim::Observer {
   };
   struct WarpProducts {
     uint32_t started = 0, committed = 0, completed = 0;
+    bool is_fenced = false;                    ///< Since its start or its last wait.
+    std::vector<uint32_t> unfenced_segments;   ///< The first that it has run since then.
     std::vector<std::vector<Writer>> writers;  ///< By function and register.
   };
 
   void follow_wgmma(const sim::Warp& warp, int lane, uint32_t instruction, WarpProducts& products);
+  void check_fence(const sim::Warp& warp, int lane, uint32_t instruction, const WarpProducts& products);
   void follow_other(const sim::Warp& warp, int lane, uint32_t instruction, WarpProducts& products);
   std::vector<Writer>& writers_for(uint32_t instruction, WarpProducts& products) const;
   static Writer latest_writer(const ptx::Operand& operand, const std::vector<Writer>& writers);

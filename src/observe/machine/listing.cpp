@@ -40,7 +40,7 @@ Unit unit_of(Opcode opcode, int capability) {
   if (opcode.is_among({"SHFL", "MATCH", "REDUX"})) return Unit::kShuffle;
   const bool is_access = opcode.is_between("TEX", "TXQ") || opcode.is_between("LD", "RED") ||
                          opcode.is_between("SUATOM", "SURED") ||
-                         opcode.is_among({"ATOMG.F32", "REDG.F32", "ATOMG", "ATOMG.CAS", "SYNCS"});
+                         opcode.is_among({"ATOMG.F32", "REDG.F32", "ATOMG", "ATOMG.CAS", "SYNCS", "STAS", "REDAS"});
   return is_access ? Unit::kMemory : Unit::kNone;
 }
 
@@ -58,6 +58,14 @@ bool calls(const ptx::Instruction& syntax, std::string_view function) {
 bool ends_block(const ListedOp& listed) {
   const Opcode opcode = listed.fields.opcode;
   return opcode.is_branch() || opcode.is_call() || opcode.is_among({"RET", "EXIT"});
+}
+
+void note_synchronisation(const binary::InstructionFields& fields, record::MachineOp& op) {
+  op.barrier_warps = fields.barrier_warps;
+  if (fields.is_block_fence || (op.unit == Unit::kBarrier && fields.only_arrives)) op.passes = 0;
+  // ptxas puts a block's barrier beside the cluster's, for a launch that has no clusters.
+  if (fields.opcode == "BAR" && op.origin == record::Origin::kClusterBarrier) op.unit = Unit::kNone;
+  if (fields.is_cluster_barrier && !fields.only_arrives) op.unit = Unit::kBarrier;
 }
 
 /// The reuse cache keeps one register of each bank for each place of an operand.
@@ -150,6 +158,7 @@ class FunctionLister {
     }
     if (ProductOrder::adds_nothing(fields)) placed.op.passes = 0;
     if (placed.op.unit == Unit::kBranch && fields.is_conditional) placed.op.passes = 0;
+    note_synchronisation(fields, placed.op);
     attach_site(placed);
     if (placed.op.tensor.is_async && placed.op.passes > 0) placed.op.site = first_sites_[instruction];
     return placed;
@@ -316,6 +325,7 @@ record::Origin origin_of(const sim::Instruction& instruction) {
   const ptx::Instruction& syntax = *instruction.syntax;
   if (is_retryable_atomic(syntax)) return record::Origin::kRetryableAtomic;
   if (calls(syntax, "malloc") || calls(syntax, "free")) return record::Origin::kHeapCall;
+  if (syntax.opcode == "barrier" && syntax.has("cluster")) return record::Origin::kClusterBarrier;
   if (calls(syntax, "vprintf")) return record::Origin::kPrintf;
   if (syntax.opcode != "cvt" || !syntax.has("f32") || !syntax.has("f64")) return record::Origin::kOther;
   return syntax.source_type() == ptx::Type::kF32 ? record::Origin::kWidening : record::Origin::kNarrowing;

@@ -58,12 +58,13 @@ void BulkCopies::add(const BlockOrder& order, const Copy& copy, uint32_t address
   }
 }
 
-void BulkCopies::note_store(const WarpAccess& access) {
+void BulkCopies::note_store(const WarpAccess& access, bool is_async) {
   sim::for_each_lane(access.lanes.mask, [&](int lane) {
     const auto address = static_cast<uint32_t>(access.base + access.lanes.offsets[lane]);
     UnfencedStore& store = piece_at(address).store;
     if (!store.is_there) unfenced_.push_back(address);
-    store = {true, static_cast<uint16_t>(access.warp * sim::kLanes + lane), access.origin, access.order.now()};
+    store = {true, is_async, static_cast<uint16_t>(access.warp * sim::kLanes + lane), access.origin,
+             access.order.now()};
   });
   // A copy that overwrites a store leaves its address in the list.
   if (unfenced_.size() <= 2 * pieces_.size()) return;
@@ -71,6 +72,17 @@ void BulkCopies::note_store(const WarpAccess& access) {
   for (uint32_t index = 0; index < pieces_.size(); ++index) {
     if (pieces_[index].store.is_there) unfenced_.push_back(index * kPieceBytes);
   }
+}
+
+void BulkCopies::check_fenced(const WarpAccess& access) {
+  sim::for_each_lane(unfenced_.empty() ? 0 : access.lanes.mask, [&](int lane) {
+    const uint64_t address = access.base + access.lanes.offsets[lane];
+    const UnfencedStore& store = piece_at(address).store;
+    if (!store.is_there || store.is_async) return;
+    const uint32_t block = access.order.block();
+    log_.add({.cause = record::RaceCause::kUnfencedOperand}, {origins_[store.origin], block, store.thread},
+             {origins_[access.origin], block, access.warp * sim::kLanes + lane}, sim::Space::kShared, address);
+  });
 }
 
 void BulkCopies::on_proxy_fence(const BlockOrder& order, uint32_t warp, sim::Mask lanes) {

@@ -29,14 +29,16 @@ class BulkCopies {
   /// The same for a new copy, which also must not read a store that no proxy fence has followed.
   void add(const BlockOrder& order, const Copy& copy, uint32_t address, uint32_t bytes);
   /// For the block's own ordinary stores.
-  void note_store(const WarpAccess& access);
+  void note_store(const WarpAccess& access, bool is_async);
+  /// For the operands of a wgmma, which takes the same way to shared memory as a copy.
+  void check_fenced(const WarpAccess& access);
   void on_proxy_fence(const BlockOrder& order, uint32_t warp, sim::Mask lanes);
   /// Due when `order` has been synchronised after the block's end.
   void check_at_exit(const BlockOrder& order);
 
  private:
   struct UnfencedStore {
-    bool is_there = false;
+    bool is_there = false, is_async = false;
     uint16_t thread = 0, origin = 0;
     uint32_t time = 0;
   };

@@ -47,7 +47,7 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
         log_(common.kernel, common.memory, common.grid, common.block),
         locks_(common.has_several_threads ? number : 0),
         areas_(program_.sites.size()),
-        needs_proxy_fences_(std::ranges::any_of(program_.sites, is_bulk_read_of_shared)) {}
+        has_bulk_stores_(std::ranges::any_of(program_.sites, is_bulk_read_of_shared)) {}
 
   const RaceLog& log() const { return log_; }
 
@@ -184,8 +184,8 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
     }
   }
 
-  void on_mbarrier_arrival(const sim::Warp& warp, sim::Mask lanes, const sim::Block& holder,
-                           uint32_t address) override {
+  void on_mbarrier_arrival(const sim::Warp& warp, sim::Mask lanes, const sim::Block& holder, uint32_t address,
+                           uint32_t /*site*/) override {
     CheckedBlock& block = state_of(*warp.block);
     state_of(holder).mbarriers[address].arrived.join(block.changing_order().release(warp.index, lanes));
   }
@@ -336,7 +336,11 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
     CheckedBlock& holder = made.remote != nullptr ? state_of(*made.remote) : block;
     const uint32_t shared_bytes = warp.core->grid.shared_end;
     if (!holder.bulk.empty()) holder.bulk.check(access);
-    if (needs_proxy_fences_ && site.kind != sim::AccessKind::kLoad && &holder == &block) block.bulk.note_store(access);
+    // CUTLASS and Triton give wgmma what cp.async has brought without a proxy fence.
+    const bool needs_proxy_fence = has_bulk_stores_ || (program_.has_warpgroup_products && !site.is_async);
+    if (needs_proxy_fence && site.kind != sim::AccessKind::kLoad && &holder == &block)
+      block.bulk.note_store(access, site.is_async);
+    if (site.is_product_operand) block.bulk.check_fenced(access);
     if (site.is_async) {
       block.copies.add({warp.index, static_cast<uint32_t>(made.base), pattern.bytes, access.origin, lanes},
                        shared_bytes);
@@ -450,7 +454,7 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
   RecordPool pool_;
   LineLocks locks_;
   std::vector<GlobalShadow::Area> areas_;  ///< The last of each site.
-  bool needs_proxy_fences_;
+  bool has_bulk_stores_;
   std::unordered_map<const sim::Block*, CheckedBlock> blocks_;
   const sim::Block* last_block_ = nullptr;
   CheckedBlock* last_state_ = nullptr;

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "observe/streams/early_sites.h"
+
 namespace warpwhy::observe {
 namespace {
 
@@ -47,9 +49,12 @@ class UseLog::ThreadObserver final : public sim::Observer {
       : Observer({sim::Topic::kVisits, log.blocks_ == UINT64_MAX ? sim::Topic::kAccesses : sim::Topic::kRequests,
                   sim::Topic::kOrder}),
         log_(log),
-        program_(program) {}
+        program_(program),
+        is_logged_(log.ends_at_dependency_wait ? sites_before_dependency_wait(program)
+                                               : std::vector<bool>(program.sites.size(), true)) {}
 
   void on_visits(uint32_t site_index, const sim::Pattern& pattern, std::span<const sim::Visit> visits) override {
+    if (!is_logged_[site_index]) return;
     const sim::AccessSite& site = program_.sites[site_index];
     const Use use = use_at(site);
     if (site.ordering > sim::Ordering::kRelaxed) note_fence();
@@ -68,7 +73,8 @@ class UseLog::ThreadObserver final : public sim::Observer {
   }
   void on_access(const sim::Access& access) override { on_request(access); }
   void on_request(const sim::Access& request) override {
-    if (request.space == sim::Space::kConstant && log_.blocks_ > 0 && log_.memory_.is_device_address(request.base)) {
+    if (request.space == sim::Space::kConstant && is_logged_[request.site] && log_.blocks_ > 0 &&
+        log_.memory_.is_device_address(request.base)) {
       add(LaneRuns(request.pattern), request.base, Use::kRead);
     }
   }
@@ -114,6 +120,7 @@ class UseLog::ThreadObserver final : public sim::Observer {
 
   UseLog& log_;
   const sim::Program& program_;
+  std::vector<bool> is_logged_;           ///< By site.
   std::array<KnownChunk, 1024> known_{};  ///< Spares the log's lock.
 };
 

@@ -30,6 +30,7 @@ class UseLog {
   UseLog(const sim::DeviceMemory& memory, uint64_t blocks) : memory_(memory), blocks_(blocks) {}
 
   std::atomic<bool> wants_host_reads = false;
+  bool ends_at_dependency_wait = false;  ///< Only what comes before griddepcontrol.wait is logged.
 
   /// For one host thread.
   std::unique_ptr<sim::Observer> make_observer(const sim::Program& program);

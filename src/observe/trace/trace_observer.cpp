@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "observe/trace/divergence.h"
+#include "observe/trace/failed_waits.h"
 #include "sim/exec/observers.h"
 #include "sim/exec/warp.h"
 
@@ -52,6 +53,7 @@ bool TraceObserver::on_segment(const sim::Warp& warp, uint32_t segment, sim::Mas
 
 void TraceObserver::on_request(const sim::Access& access) {
   const auto& [warp, site, space, base, pattern, remote] = access;
+  if (remote != nullptr) remote_uses_.count(access);
   if (warp.block->tracers == 0 || warp.instructions > sample_.horizon() || space == sim::Space::kShared ||
       space == sim::Space::kConstant) {
     return;
@@ -64,6 +66,7 @@ void TraceObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::s
   const sim::AccessSite& access = kernel_.program->sites[site];
   const sim::AccessKind kind = access.kind;
   footprint_.add(site, kind, pattern, visits);
+  if (access.is_async && kind == sim::AccessKind::kLoad) neighbours_.add(site, visits);
   if (kind != sim::AccessKind::kLoad)
     hot_spots_.add(site, kind, kernel_.machine_code.has_vote[access.instruction], pattern, visits);
 }
@@ -72,6 +75,8 @@ void TraceObserver::add(TraceObserver& other) {
   footprint_.add(other.footprint_);
   hot_spots_.add(other.hot_spots_);
   copy_waits_.add(other.copy_waits_);
+  remote_uses_.add(other.remote_uses_);
+  neighbours_.add(other.neighbours_);
   slow_paths_.add(other.slow_paths_);
   std::ranges::transform(block_lengths_, other.block_lengths_, block_lengths_.begin(), std::plus<>());
   note_warp(other.longest_warp_instructions_, other.longest_warp_block_);
@@ -93,9 +98,11 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
                                         [](const auto& a, const auto& b) { return a.requests < b.requests; });
     launch.sites.push_back({static_cast<record::Space>(most - accesses[site].begin()), most->requests, most->cost,
                             most->ideal, hot_spots_.atomic_sectors(site), hot_spots_.serialised_accesses(site),
-                            copy_waits_.copies_of(site)});
+                            copy_waits_.copies_of(site), copy_waits_.role_of(site),
+                            remote_uses_.of(site, most->requests), neighbours_.share_of(site)});
   }
   add_divergence(kernel_, counts, launch);
+  drop_failed_waits(*kernel_.program, launch);
   return {kernel_.shape, std::move(launch)};
 }
 

@@ -6,7 +6,9 @@
 
 #include "observe/trace/copy_waits.h"
 #include "observe/trace/hot_spots.h"
+#include "observe/trace/neighbours.h"
 #include "observe/trace/prepared_kernel.h"
+#include "observe/trace/remote_uses.h"
 #include "observe/trace/sample.h"
 #include "observe/trace/slow_paths.h"
 #include "observe/trace/touched_memory.h"
@@ -25,6 +27,10 @@ class TraceObserver final : public sim::Observer {
   bool on_segment(const sim::Warp& warp, uint32_t segment, sim::Mask lanes) override;
   void on_op_done(const sim::Step& step, const sim::Operands& operands) override;
   void on_bulk_copy(const sim::BulkCopy& copy) override { copy_waits_.on_copy(copy); }
+  void on_mbarrier_arrival(const sim::Warp& warp, sim::Mask /*lanes*/, const sim::Block& holder, uint32_t address,
+                           uint32_t site) override {
+    copy_waits_.on_arrival(warp, holder, address, site);
+  }
   void on_mbarrier_phase_end(const sim::Block& block, uint32_t address) override {
     copy_waits_.on_phase_end(block, address);
   }
@@ -48,6 +54,8 @@ class TraceObserver final : public sim::Observer {
   TouchedMemory footprint_;
   HotSpots hot_spots_;
   CopyWaits copy_waits_;
+  RemoteUses remote_uses_;
+  Neighbours neighbours_;
   SlowPaths slow_paths_;
   uint64_t longest_warp_instructions_ = 0, longest_warp_block_ = 0;
   std::vector<uint64_t> block_lengths_;

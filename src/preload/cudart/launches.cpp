@@ -18,6 +18,9 @@ void apply_launch_attribute(const gpu::Gpu& gpu, cudaLaunchAttributeID id, const
       shape.cluster = Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
       if (*shape.cluster == Dim3{0, 0, 0}) shape.cluster.reset();
       break;
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+      shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
+      break;
     case cudaLaunchAttributeAccessPolicyWindow: check_access_policy(gpu, value.accessPolicyWindow); break;
     case cudaLaunchAttributeMemSyncDomain:
       check_enumerator(value.memSyncDomain, cudaLaunchMemSyncDomainRemote, "cudaLaunchMemSyncDomain");
@@ -25,7 +28,6 @@ void apply_launch_attribute(const gpu::Gpu& gpu, cudaLaunchAttributeID id, const
     // Hints, which a GPU too is free to ignore.
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-    case cudaLaunchAttributeProgrammaticStreamSerialization:
     case cudaLaunchAttributePriority:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributePreferredClusterDimension: break;

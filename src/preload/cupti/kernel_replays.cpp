@@ -1,4 +1,5 @@
 // What happens just before a real launch: the kernel is read at its first, and replayed where the plan wants it.
+#include <array>
 #include <cstring>
 #include <thread>
 
@@ -64,6 +65,24 @@ bool is_beyond_limits(const gpu::Gpu& gpu, const DriverLaunch& launch) {
   return launch.grid.count() == 0 || launch.block.count() == 0 ||
          launch.block.count() > static_cast<uint64_t>(gpu.limits.threads_per_block) ||
          launch.dynamic_shared_bytes > static_cast<uint32_t>(gpu.limits.shared_per_block_optin);
+}
+
+/// So it is if the grid is no whole number of its clusters, or they are not those of the kernel.
+bool has_wrong_clusters(const device::LaunchRequest& request) {
+  const std::optional<Dim3>& required = request.kernel->required_cluster;
+  const Dim3 cluster = request.cluster.value_or(required.value_or(Dim3{})), grid = request.grid;
+  return grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0 ||
+         cluster != required.value_or(cluster);
+}
+
+/// That of cudaFuncSetAttribute, if the program has set one.
+std::optional<Dim3> cluster_attribute(const Session& session, CUfunction function) {
+  std::array<int, 3> sides{};
+  for (int axis = 0; axis < 3; ++axis)
+    session.try_driver("cuFuncGetAttribute", &sides.at(axis), CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis,
+                       function);
+  const Dim3 cluster{static_cast<uint32_t>(sides[0]), static_cast<uint32_t>(sides[1]), static_cast<uint32_t>(sides[2])};
+  return cluster.count() > 0 ? std::optional(cluster) : std::nullopt;
 }
 
 }  // namespace
@@ -156,14 +175,14 @@ bool Kernels::replay_if_due(Kernel& kernel, const DriverLaunch& launch, record::
   wait_for_device(kernel, launch, call);
   const Pause pause;
   request.kernel = &load(kernel, launch);
-  if (kernel.library_kernel == nullptr) {
-    session.try_driver("cuFuncGetAttribute", &request.carveout_percent,
-                       CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, launch.function);
-  } else if (CUfunction function = nullptr;
-             session.try_driver("cuKernelGetFunction", &function, kernel.library_kernel) == CUDA_SUCCESS) {
+  CUfunction function = launch.function;
+  if (kernel.library_kernel == nullptr ||
+      session.try_driver("cuKernelGetFunction", &function, kernel.library_kernel) == CUDA_SUCCESS) {
     session.try_driver("cuFuncGetAttribute", &request.carveout_percent,
                        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, function);
+    if (!request.cluster) request.cluster = cluster_attribute(session, function);
   }
+  if (has_wrong_clusters(request)) return false;
   session.try_driver("cuCtxGetLimit", &request.stack_limit, CU_LIMIT_STACK_SIZE);
   for (const replay::AddressRange& range : std::exchange(writes_, {})) replayer().note_write(range);
   GpuMemory memory(launch.context);

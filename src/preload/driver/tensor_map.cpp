@@ -68,6 +68,13 @@ void check_tile_rows(const TensorMap& map) {
   }
 }
 
+void check_tile_size(const TensorMap& map, uint64_t most) {
+  uint64_t bytes = uint64_t{map.box(0)} * ptx::size_of(map.element_type());
+  for (uint32_t axis = 1; axis < map.rank(); ++axis) bytes *= (map.box(axis) + map.step(axis) - 1) / map.step(axis);
+  if (bytes > most)
+    refuse(CUDA_ERROR_INVALID_VALUE, "a box has {} bytes, which is more than an SM's {} of shared memory", bytes, most);
+}
+
 }  // namespace
 
 extern "C" {
@@ -92,6 +99,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
       refuse(CUDA_ERROR_INVALID_VALUE, "only a floating-point tensor can be filled with NaN");
     set_dimensions(map, rank, sizes, strides, box, steps);
     check_tile_rows(map);
+    check_tile_size(map, runtime.gpu().limits.shared_per_sm);
     *result = {};
     std::memcpy(result->opaque, &map, sizeof map);
   });

@@ -87,13 +87,13 @@ void tell_watchers_of(const Region& region, Warp& warp, uint32_t site, Space spa
 
 /// It is one request, but watchers hear of each block's part by itself.
 void announce_across_cluster(Warp& warp, uint32_t site, const std::array<uint64_t, kLanes>& addresses, Mask lanes,
-                             uint32_t watchers) {
+                             uint32_t watchers, const Block* remote) {
   const uint32_t bytes = warp.sites[site].pattern.bytes;
   Pattern part;
   learn(Portable{}, part, addresses.data(), lanes, bytes);
   Observers& observers = warp.core->observers;
   observers.tell(Topic::kRequests, &Observer::on_request,
-                 Access{warp, site, Space::kShared, addresses[std::countr_zero(lanes)], part});
+                 Access{warp, site, Space::kShared, addresses[std::countr_zero(lanes)], part, remote});
   while (lanes != 0) {
     const auto first = static_cast<uint32_t>(addresses[std::countr_zero(lanes)]);
     Mask alike = 0;
@@ -193,7 +193,7 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
   std::array<uint64_t, kLanes> addresses{};
   std::array<Mask, 4> lanes_in_space{};
   Region known = cache.region;
-  bool is_any_remote = false;
+  const Block* remote = nullptr;
   for_each_lane(cache.pattern.mask, [&](int lane) {
     const Target target = find_target(info.space, base + cache.pattern.wide_offsets[lane]);
     const bool is_aligned = (target.address & (bytes - 1)) == 0;
@@ -203,7 +203,8 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
       return;
     }
     addresses[lane] = target.address;
-    is_any_remote = is_any_remote || (target.space == Space::kShared && target.address >> kRankShift != 0);
+    if (target.space == Space::kShared && target.address >> kRankShift != 0)
+      remote = find_shared(*warp.block, static_cast<uint32_t>(target.address)).block;
     lanes_in_space[static_cast<size_t>(target.space)] |= kLaneBit[lane];
     pointers.valid |= kLaneBit[lane];
   });
@@ -216,8 +217,8 @@ LanePointers locate_lanes(Warp& warp, uint32_t site, uint64_t base) {
   for (const Space space : {Space::kConstant, Space::kLocal, Space::kShared, Space::kGlobal}) {
     const Mask lanes = lanes_in_space[static_cast<size_t>(space)];
     if (lanes == 0) continue;
-    if (space == Space::kShared && is_any_remote) {
-      announce_across_cluster(warp, site, addresses, lanes, watchers);
+    if (space == Space::kShared && remote != nullptr) {
+      announce_across_cluster(warp, site, addresses, lanes, watchers, remote);
       continue;
     }
     const uint64_t first = addresses[std::countr_zero(lanes)];
@@ -273,6 +274,7 @@ bool peek(Warp& warp, int lane, uint64_t address, void* into, uint32_t bytes) {
 
 bool peek_to_print(const Step& step, int lane, uint64_t address, void* into, uint32_t bytes) {
   Warp& warp = *step.warp;
+  if (warp.core->grid.program.sees_ranks) address = relative_address(address, warp.block->rank << kRankShift);
   if (!peek(warp, lane, address, into, bytes)) return false;
   if (const Target target = find_target(ptx::StateSpace::kGeneric, address); target.space == Space::kLocal) {
     warp.core->observers.tell_some(warp.steppers, &Observer::on_printed, step, lane,

@@ -19,7 +19,8 @@ void arrive_at_cluster_barrier(Warp& warp, Mask lanes) {
   const std::vector<Block*>& cluster = warp.block->cluster;
   warp.cluster_arrivals |= lanes;
   for (Block* member : cluster) member->has_cluster_arrivals = true;
-  warp.core->observers.tell_in_order(&Observer::on_mbarrier_arrival, warp, lanes, *cluster.front(), kClusterBarrier);
+  warp.core->observers.tell_in_order(&Observer::on_mbarrier_arrival, warp, lanes, *cluster.front(), kClusterBarrier,
+                                     Op::kNoSite);
   open_cluster_barrier_if_complete(*warp.block);
 }
 

@@ -1,6 +1,7 @@
 #include "sim/instructions/addressing.h"
 
 #include "sim/exec/warp.h"
+#include "sim/instructions/cluster.h"
 #include "sim/lower/function_builder.h"
 
 namespace warpwhy::sim {
@@ -81,7 +82,9 @@ Address take_address(Decoder& decoder, int index, AccessSite& site) {
   }
   const bool is_narrow = site.space == ptx::StateSpace::kShared || site.space == ptx::StateSpace::kLocal;
   // A name's offset is part of its value.
-  return {{{.operand = &base}, is_narrow ? Form::kUnsigned32 : Form::kBits64},
+  const Typed given{{.operand = &base}, is_narrow ? Form::kUnsigned32 : Form::kBits64};
+  const bool may_be_shared = site.space == ptx::StateSpace::kShared || site.space == ptx::StateSpace::kGeneric;
+  return {may_be_shared ? emit_relative_address(decoder, given) : given,
           base.kind == ptx::Operand::Kind::kRegister ? base.offset : 0};
 }
 

@@ -23,7 +23,7 @@ constexpr uint32_t kAtomicPatience = 2;
 struct AtomicForm {
   Update update;
   ptx::Type type;
-  uint16_t unused = 0;
+  uint16_t keeps_subnormals = 0;
 };
 
 uint32_t update_half(AtomicForm form, uint32_t old, uint32_t operand) {
@@ -46,9 +46,10 @@ Bits update_float(AtomicForm form, Bits old, Bits operand, bool in_shared) {
     // The adder at L2 prefers the operand's NaN, and does not make it quiet.
     return bits_of(std::isnan(sum) ? first_nan(as_double(operand), as_double(old)) : sum);
   } else if (form.type == ptx::Type::kF32) {
-    // The adder at L2 flushes subnormals; shared memory uses the ordinary one.
-    return bits_of(in_shared ? finished<false>(as_float(old) + as_float(operand))
-                             : finished<true>(flushed(as_float(old)) + flushed(as_float(operand))));
+    // The adder at L2 flushes subnormals, except for a bulk copy; shared memory uses the ordinary one.
+    return bits_of(in_shared || form.keeps_subnormals != 0
+                       ? finished<false>(as_float(old) + as_float(operand))
+                       : finished<true>(flushed(as_float(old)) + flushed(as_float(operand))));
   } else {
     const uint32_t high = is_half_pair(form.type) ? update_half(form, old >> 16, operand >> 16) : 0;
     return static_cast<Bits>(high << 16 | update_half(form, old & 0xffff, operand & 0xffff));
@@ -235,10 +236,11 @@ bool can_update(Update update, ptx::Type type) {
   return !ptx::is_float(type) || update <= (arithmetic::is_half(type) ? Update::kMax : Update::kAdd);
 }
 
-void reduce_elements(Update update, ptx::Type type, std::byte* target, std::span<const std::byte> operands) {
+void reduce_elements(Update update, ptx::Type type, bool flushes, std::byte* target,
+                     std::span<const std::byte> operands) {
   switch (ptx::size_of(type)) {
     case 2: return apply_to_each<uint16_t>({update, type}, target, operands);
-    case 4: return apply_to_each<uint32_t>({update, type}, target, operands);
+    case 4: return apply_to_each<uint32_t>({update, type, flushes ? uint16_t{0} : uint16_t{1}}, target, operands);
     default: return apply_to_each<uint64_t>({update, type}, target, operands);
   }
 }

@@ -13,6 +13,7 @@ enum class Update : uint8_t { kAdd, kMin, kMax, kInc, kDec, kAnd, kOr, kXor, kEx
 
 bool can_update(Update update, ptx::Type type);
 /// Updates each element at `target` atomically with its operand.
-void reduce_elements(Update update, ptx::Type type, std::byte* target, std::span<const std::byte> operands);
+void reduce_elements(Update update, ptx::Type type, bool flushes, std::byte* target,
+                     std::span<const std::byte> operands);
 
 }  // namespace warpwhy::sim

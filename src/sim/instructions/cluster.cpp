@@ -4,10 +4,13 @@
 #include "sim/exec/cluster.h"
 #include "sim/instructions/addressing.h"
 #include "sim/instructions/families.h"
+#include "sim/instructions/special_registers.h"
 #include "sim/lower/function_builder.h"
 
 namespace warpwhy::sim {
 namespace {
+
+constexpr uint32_t kNoRank = 0x40;
 
 struct ClusterArrivalBody {
   template <class Isa>
@@ -17,40 +20,30 @@ struct ClusterArrivalBody {
 };
 
 /// A generic address has the shared one in its low half.
-struct MapAddressBody {
-  template <class Isa>
-  static void run(const Step& step) {
-    for_each_lane(step.mask, [&](int lane) {
-      const uint64_t address = step.in<uint64_t>(1)[lane];
-      const uint32_t mapped = map_shared(*step.warp->block, static_cast<uint32_t>(address), step.in<uint32_t>(2)[lane]);
-      step.out<uint64_t>(0)[lane] = (address >> 32 << 32) | mapped;
-    });
-  }
-};
+uint64_t in_block(uint64_t address, uint32_t rank) {
+  return (address >> 32 << 32) | rank << kRankShift | address % (1U << kRankShift);
+}
+uint32_t rank_in(uint32_t address) { return address >> kRankShift; }
+uint32_t relative_shared_address(uint32_t address, uint32_t rank_bits) { return address - rank_bits; }
 
-struct RankOfAddressBody {
-  template <class Isa>
-  static void run(const Step& step) {
-    for_each_lane(step.mask, [&](int lane) {
-      step.out<uint32_t>(0)[lane] = find_shared(*step.warp->block, step.in<uint32_t>(1)[lane]).block->rank;
-    });
-  }
-};
+/// The card faults if an instruction for a block's own memory gets another rank, so that becomes one that none has.
+uint32_t relative_own_address(uint32_t address, uint32_t rank_bits) {
+  const uint32_t relative = address - rank_bits;
+  return relative >> kRankShift == 0 || is_before_start(relative)
+             ? relative
+             : kNoRank << kRankShift | relative % (1U << kRankShift);
+}
 
 void decode_mapa(Decoder& decoder) {
   take_state_space(decoder);
   decoder.take_type();
-  const Typed result{decoder.operand(0), Form::kBits64};
-  const std::array<Typed, 2> sources{{{decoder.operand(1), Form::kBits64}, {decoder.operand(2), Form::kUnsigned32}}};
-  decoder.emit_op({.handlers = scalar_handlers<MapAddressBody>(), .destinations = {&result, 1}, .sources = sources});
+  decoder.emit<in_block>();
 }
 
 void decode_getctarank(Decoder& decoder) {
   take_state_space(decoder);
   decoder.take_type();
-  const Typed result{decoder.operand(0), Form::kUnsigned32}, address{decoder.operand(1), Form::kUnsigned32};
-  decoder.emit_op(
-      {.handlers = scalar_handlers<RankOfAddressBody>(), .destinations = {&result, 1}, .sources = {&address, 1}});
+  decoder.emit<rank_in>();
 }
 
 constexpr std::array<Opcode, 2> kClusterOpcodes{{{"mapa", decode_mapa}, {"getctarank", decode_getctarank}}};
@@ -67,6 +60,19 @@ void decode_cluster_barrier(Decoder& decoder) {
   if (!decoder.take("wait")) decoder.unsupported();
   decoder.counts_as(Work::kBarrier);
   decoder.builder().end_segment(Exit::kBarrier, {.flags = static_cast<uint32_t>(BarrierKind::kCluster)});
+}
+
+Typed emit_relative_address(Decoder& decoder, Typed address) {
+  if (!decoder.builder().program().sees_ranks) return address;
+  const Value rank_bits = emit_own_shared_address(decoder, address.form, 0), relative = decoder.temporary(address.form);
+  if (address.form == Form::kBits64) {
+    decoder.emit<relative_address>({relative, address.value, rank_bits});
+  } else if (decoder.builder().syntax().has("shared::cluster")) {
+    decoder.emit<relative_shared_address>({relative, address.value, rank_bits});
+  } else {
+    decoder.emit<relative_own_address>({relative, address.value, rank_bits});
+  }
+  return {relative, address.form};
 }
 
 std::span<const Opcode> cluster_opcodes() { return kClusterOpcodes; }

@@ -128,7 +128,8 @@ void decode_nanosleep(Decoder& decoder) {
   decoder.emit_op({.handlers = scalar_handlers<SleepBody>(), .sources = {&duration, 1}});
 }
 
-/// These only let the GPU overlap launches, or signal a profiler. Here launches of a stream never overlap.
+/// These only let the GPU overlap launches, or signal a profiler. Here launches of a stream never overlap, and
+/// device/checks/dependent_launches.h finds what would go wrong if they did.
 void decode_scheduling_hint(Decoder& decoder) { decoder.take_one_of({"wait", "launch_dependents", "mask"}); }
 
 constexpr std::array<Opcode, 12> kControlOpcodes{{

@@ -46,7 +46,7 @@ Mbarrier update_mbarrier(Warp& warp, int lane, uint32_t site, const LanePointers
     barrier.bytes += update.bytes;
     const SharedPlace place = find_shared(*warp.block, static_cast<uint32_t>(update.address));
     Observers& observers = warp.core->observers;
-    observers.tell_in_order(&Observer::on_mbarrier_arrival, warp, kLaneBit[lane], *place.block, place.address);
+    observers.tell_in_order(&Observer::on_mbarrier_arrival, warp, kLaneBit[lane], *place.block, place.address, site);
     if (barrier.pending == 0 && barrier.bytes == 0) {
       barrier = {barrier.expected, barrier.expected, 0, barrier.phase ^ 1U};
       observers.tell_in_order(&Observer::on_mbarrier_phase_end, *place.block, place.address);

@@ -33,10 +33,10 @@ struct ParameterBody {
 /// A kernel's parameter at a fixed place is the same for the whole launch, and no access on a GPU.
 bool try_parameter_load(Decoder& decoder, const AccessSite& site, const Address& address,
                         const std::vector<Typed>& elements) {
+  if (site.kind != AccessKind::kLoad || site.space != ptx::StateSpace::kParam) return false;
   const ptx::Operand& name = *address.base.value.operand;
   const std::optional<Placement> place = decoder.builder().placement(name);
-  if (site.kind != AccessKind::kLoad || site.space != ptx::StateSpace::kParam || !place || name.offset < 0 ||
-      static_cast<uint64_t>(name.offset) + site.bytes() > place->bytes) {
+  if (!place || name.offset < 0 || static_cast<uint64_t>(name.offset) + site.bytes() > place->bytes) {
     return false;
   }
   auto offset = static_cast<int64_t>(place->address - kParameterWindow) + name.offset;

@@ -2,6 +2,7 @@
 #include "sim/address_spaces.h"
 #include "sim/exec/cluster.h"
 #include "sim/instructions/addressing.h"
+#include "sim/instructions/cluster.h"
 #include "sim/instructions/families.h"
 #include "sim/lower/function_builder.h"
 
@@ -121,7 +122,10 @@ bool is_in_own_shared(uint64_t address) { return address - kSharedWindow < uint6
 bool is_global(uint64_t address) { return !in_window(address, kSharedWindow) && !in_window(address, kLocalWindow); }
 
 void decode_isspacep(Decoder& decoder) {
-  if (decoder.take_one_of({"shared", "shared::cta"})) return decoder.emit_scalar<is_in_own_shared>();
+  if (decoder.take_one_of({"shared", "shared::cta"})) {
+    const Typed address = emit_relative_address(decoder, {decoder.operand(1), Form::kBits64});
+    return decoder.emit_scalar<is_in_own_shared>({decoder.operand(0), address.value});
+  }
   const ptx::StateSpace space = take_state_space(decoder);
   if (space == ptx::StateSpace::kGlobal) return decoder.emit_scalar<is_global>();
   if (space == ptx::StateSpace::kConst || space == ptx::StateSpace::kGeneric) decoder.unsupported();

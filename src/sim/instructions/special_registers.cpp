@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/address_spaces.h"
+#include "sim/exec/cluster.h"
 #include "sim/exec/core.h"
 #include "sim/lower/function_builder.h"
 #include "support/error.h"
@@ -48,7 +49,7 @@ constexpr WarpValue kGridShape = [](const Step& s) -> uint64_t { return on_axis(
 constexpr WarpValue kClusterShape = [](const Step& s) -> uint64_t { return on_axis(s, config_of(s).cluster); };
 
 // Those that are the same in all lanes.
-constexpr std::array<SpecialRegister, 30> kUniformRegisters{{
+constexpr std::array<SpecialRegister, 31> kUniformRegisters{{
     {"%ntid", true, [](const Step& s) -> uint64_t { return on_axis(s, config_of(s).block); }},
     {"%nctaid", true, kGridShape},
     {"%warpid", false, [](const Step& s) -> uint64_t { return s.warp->index; }},
@@ -79,6 +80,7 @@ constexpr std::array<SpecialRegister, 30> kUniformRegisters{{
     {"%cluster_ctarank", false, [](const Step& s) -> uint64_t { return s.warp->block->rank; }},
     {"%cluster_nctarank", true, [](const Step& s) { return config_of(s).cluster.count(); }},
     {"%is_explicit_cluster", true, [](const Step& s) -> uint64_t { return config_of(s).is_cluster_explicit ? 1 : 0; }},
+    {"own shared", false, [](const Step& s) -> uint64_t { return (s.warp->block->rank << kRankShift) + s.op->offset; }},
     {"frame", false, [](const Step& s) -> uint64_t { return s.warp->frame->local_base + s.op->offset; }},
 }};
 
@@ -165,6 +167,12 @@ void emit_special_register(Decoder& decoder, Typed result, const ptx::Operand& n
   } else {
     decoder.unsupported(fmt::format("it names {}, which the program's PTX does not define", name.name));
   }
+}
+
+Value emit_own_shared_address(Decoder& decoder, Form form, int64_t offset) {
+  const Value address = decoder.temporary(form);
+  emit_uniform(decoder, {address, form}, "own shared", 0, offset);
+  return address;
 }
 
 void emit_frame_address(Decoder& decoder, Typed result, int64_t offset) {

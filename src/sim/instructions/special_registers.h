@@ -11,5 +11,7 @@ void emit_special_register(Decoder& decoder, Typed result, const ptx::Operand& n
 
 /// Sets `result` to the local address of a place in the running function's frame.
 void emit_frame_address(Decoder& decoder, Typed result, int64_t offset);
+/// The address of a byte of the running block's shared memory, with the block's rank.
+Value emit_own_shared_address(Decoder& decoder, Form form, int64_t offset);
 
 }  // namespace warpwhy::sim

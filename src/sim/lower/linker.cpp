@@ -14,6 +14,11 @@ bool is_indirect_call(const ptx::Instruction& instruction) {
                      [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::kRegister; });
 }
 
+bool uses_cluster(const ptx::Instruction& instruction) {
+  return instruction.opcode == "mapa" || instruction.opcode == "getctarank" ||
+         (instruction.opcode == "barrier" && instruction.has("cluster"));
+}
+
 }  // namespace
 
 Linker::Linker(const Module& module, const Symbol& kernel, Program& program) : module_(module), program_(program) {
@@ -37,6 +42,7 @@ void Linker::scan(const Function& function) {
   for (const ptx::Variable& variable : function.body.variables) add_shared(variable);
   for (const ptx::Instruction& instruction : function.body.instructions) {
     for (const ptx::Operand& operand : instruction.operands) scan(function, operand);
+    program_.sees_ranks = program_.sees_ranks || uses_cluster(instruction);
     if (!is_indirect_call(instruction)) continue;
     // Another kernel may have taken the address, so any function could be the one.
     for (const Symbol* symbol : module_.functions_with_address_taken()) add_function(*symbol);

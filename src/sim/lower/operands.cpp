@@ -178,6 +178,10 @@ int FunctionBuilder::resolve_name(const ptx::Operand& name, Form form) {
     throw Unsupported{"an operand of a kind that it cannot take"};
   }
   const std::optional<Placement> place = placement(name);
+  if (place && place->space == ptx::StateSpace::kShared && program_.sees_ranks) {
+    Decoder decoder(*this);
+    return emit_own_shared_address(decoder, form, static_cast<int64_t>(place->address) + name.offset).id;
+  }
   // A kernel's own frame starts at zero.
   if (place && (!place->in_frame || function_.syntax->is_kernel)) {
     return literal_register(width_of(form), place->address + name.offset);

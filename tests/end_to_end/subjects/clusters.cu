@@ -159,6 +159,29 @@ __global__ void __cluster_dims__(2) in_pairs(int* out) {
   out[blockIdx.x] = static_cast<int>(__clusterRelativeBlockRank());
 }
 
+__global__ void produce(int* values) { values[threadIdx.x] = 1; }
+
+/// It may read what the launch before it leaves alone at once.
+template <Bug Which>
+__global__ void consume(const int* in, int* values) {
+  const int early = (Which == Bug::kFirst ? values : in)[threadIdx.x];
+  if (Which != Bug::kSecond) asm volatile("griddepcontrol.wait;" ::: "memory");
+  values[kThreads + threadIdx.x] = early + values[kThreads - 1 - threadIdx.x];
+}
+
+void launch_dependents(cudaLaunchAttribute overlap, const int* in, int* values) {
+  const cudaLaunchConfig_t config{1, kThreads, 0, nullptr, &overlap, 1};
+  for (const auto kernel : {consume<Bug::kNone>, consume<Bug::kFirst>, consume<Bug::kSecond>}) {
+    produce<<<1, kThreads>>>(values);
+    OK(cudaLaunchKernelEx(&config, kernel, in, values));  // Overlaps.
+  }
+  produce<<<1, kThreads>>>(values);
+  OK(cudaDeviceSynchronize());
+  OK(cudaLaunchKernelEx(&config, consume<Bug::kSecond>, in, values));
+  produce<<<1, kThreads>>>(values);
+  consume<Bug::kSecond><<<1, kThreads>>>(in, values);
+}
+
 CUresult encode(CUtensorMap& map, void* tensor, cuuint32_t box_width) {
   void* call = nullptr;
   OK(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &call, 12000, cudaEnableDefault));
@@ -210,5 +233,6 @@ int main(int argc, char** /*argv*/) {
                             unfenced_store, abandoned_store, early_store})
     gives_the_values(kernel);
   check_shapes(config, out);
+  launch_dependents(attributes[1], in, out);
   return finish();
 }

@@ -97,6 +97,25 @@ __global__ void specialised(const int* tiles, int* out, int ones, int steps) {
   out[threadIdx.x] = sums[0];
 }
 
+// The second product adds to sums that the thread has changed.
+template <bool kFencesProxy, bool kFencesRegisters>
+__global__ void rescale(int* out, int ones) {
+  __shared__ alignas(128) int tile[32];
+  if (threadIdx.x < 32) tile[threadIdx.x] = ones;  // The operand's write.
+  kFencesProxy ? publish() : __syncthreads();
+  int d[4] = {};
+#pragma unroll 1
+  for (int step = 0; step < ones % 4 + 1; ++step) {
+    if (kFencesRegisters || step == 0) asm volatile("wgmma.fence.sync.aligned;" : SUMS4(d, 0));
+    asm volatile("wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {%0,%1,%2,%3}, %4, %4, 1;"
+                 : SUMS4(d, 0)
+                 : "l"(__cvta_generic_to_shared(tile) / 16));
+    asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" : SUMS4(d, 0));
+    d[0] *= 3;  // The change.
+  }
+  out[threadIdx.x] = d[0];
+}
+
 int main() {
   constexpr int kOnes = 0x01010101;
   int *out, answer = 0;
@@ -115,5 +134,8 @@ int main() {
   specialised<false><<<1, 256>>>(tiles, out, kOnes, 3);
   cudaMemcpy(&second_answer, out + 255, sizeof(int), cudaMemcpyDeviceToHost);
   specialised<true><<<1, 256>>>(tiles, out, kOnes, 3);
+  rescale<true, true><<<1, 128>>>(out, kOnes);
+  rescale<false, true><<<1, 128>>>(out, kOnes);
+  rescale<true, false><<<1, 128>>>(out, kOnes);
   return cudaDeviceSynchronize() != cudaSuccess || answer != 2 * 5 * 32 || second_answer != 3 * 32 * 2;
 }

@@ -13,11 +13,12 @@ namespace {
 
 /// To the nearest, and to the even one of two.
 void round_to_tf32(std::span<std::byte> floats) {
-  constexpr uint32_t kExponent = 0x7f80'0000, kDropped = 0x1fff;
+  constexpr uint32_t kMagnitude = 0x7fff'ffff, kInfinity = 0x7f80'0000, kDropped = 0x1fff;
   for (size_t at = 0; at < floats.size(); at += 4) {
     uint32_t bits = 0;
     std::memcpy(&bits, &floats[at], 4);
-    if ((bits & kExponent) != kExponent) bits = (bits + kDropped / 2 + (bits >> 13) % 2) & ~kDropped;
+    const bool is_nan = (bits & kMagnitude) > kInfinity;
+    bits = (is_nan ? kMagnitude : bits + kDropped / 2 + (bits >> 13) % 2) & ~kDropped;
     std::memcpy(&floats[at], &bits, 4);
   }
 }
@@ -47,9 +48,9 @@ void BulkTransfer::for_each_receiver(Visit visit) const {
   });
 }
 
-void BulkTransfer::start(uint32_t bytes) {
+void BulkTransfer::start(uint32_t copied, uint32_t bytes) {
   Warp& warp = *step_.warp;
-  bytes_ = bytes;
+  bytes_ = copied;
   if (form.is_multicast && (step_.in<uint32_t>(kBulkBlocks)[lane_] & 0xffff) >> warp.block->cluster.size() != 0) {
     stop(fmt::format("is multicast to a block that its cluster of {} does not have", warp.block->cluster.size()));
   }
@@ -86,12 +87,10 @@ void BulkTransfer::move(const BulkPieces& pieces, BulkSite load, uint32_t bytes)
     const LanePointers to = locate_each(warp, step_.op->site + load + 1, targets.data(), lanes, bytes);
     if (form.update == Update::kExch) {
       for_each_lane(to.valid, [&](int lane) { to.write(lane, piece(lane), bytes); });
-    } else if (load == kPieceLoad) {
+    } else {
       for_each_lane(to.valid, [&](int lane) {
-        reduce_elements(form.update, form.type, to.at[lane], {piece(lane), bytes});
+        reduce_elements(form.update, form.type, flushes_subnormals, to.at[lane], {piece(lane), bytes});
       });
-    } else if (to.valid == lanes) {
-      reduce_elements(form.update, form.type, to.at[0], {piece(0), static_cast<size_t>(std::popcount(lanes))});
     }
   });
 }

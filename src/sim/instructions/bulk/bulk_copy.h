@@ -15,7 +15,8 @@ inline constexpr uint32_t kBulkPieceBytes = 16;
 
 /// In a tensor copy the global side's slot holds the map's address, and the coordinates follow from kBulkBytes on.
 enum BulkSlot : uint8_t { kBulkTarget, kBulkSource, kBulkMbarrier, kBulkBlocks, kBulkBytes };
-/// From the op's own site on. The last three are a tensor copy's; the edge is a row's last piece if it is not whole.
+/// From the op's own site on. The last three are a tensor copy's; the edge is a loaded row's last piece if it is not
+/// whole.
 enum BulkSite : uint8_t { kPieceLoad, kPieceStore, kCompletion, kEdgeLoad, kEdgeStore, kMapLoad };
 
 /// The op's flags.
@@ -43,15 +44,15 @@ class BulkTransfer {
   /// Stops the run with the instruction's line, where a card would fail.
   [[noreturn]] void stop(std::string_view problem) const;
 
-  /// Comes first. `bytes` are those in shared memory.
-  void start(uint32_t bytes);
+  /// Comes first. The `copied` bytes lie within so many `bytes` of shared memory.
+  void start(uint32_t copied, uint32_t bytes);
   void move(const BulkPieces& pieces) { move(pieces, kPieceLoad, kBulkPieceBytes); }
   void move_edge(uint64_t target, uint64_t source, uint32_t bytes);
   void finish();
 
   BulkForm form;
   uint16_t fill = 0;  ///< Each two bytes of a filled piece.
-  bool rounds_to_tf32 = false;
+  bool rounds_to_tf32 = false, flushes_subnormals = false;
 
  private:
   template <class Visit>

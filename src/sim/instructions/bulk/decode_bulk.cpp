@@ -16,7 +16,7 @@ void copy_range(const Step& step, int lane) {
   const uint32_t bytes = step.in<uint32_t>(kBulkBytes)[lane];
   if (bytes % kBulkPieceBytes != 0)
     transfer.stop(fmt::format("of {} bytes is no multiple of {}", bytes, kBulkPieceBytes));
-  transfer.start(bytes);
+  transfer.start(bytes, bytes);
   for (uint32_t done = 0; done < bytes;) {
     BulkPieces pieces;
     for (int piece = 0; piece < kLanes && done < bytes; ++piece, done += kBulkPieceBytes) {

@@ -1,4 +1,5 @@
 // A copy between a box of a tensor in global memory and a tile in shared memory, whose rows lie side by side.
+// With a swizzle, each row has at least its width.
 #include <algorithm>
 
 #include "sim/address_spaces.h"
@@ -39,19 +40,21 @@ class TensorCopy {
         map_(load_tensor_map(step, lane, transfer_)),
         tile_(static_cast<uint32_t>(transfer_.is_to_global() ? transfer_.source() : transfer_.target())),
         element_bytes_(ptx::size_of(map_.element_type())),
-        row_bytes_(map_.box(0) * element_bytes_) {
+        row_bytes_(map_.box(0) * element_bytes_),
+        pitch_(std::max(row_bytes_, map_.swizzle_bytes())) {
     for (uint32_t axis = 0; axis < transfer_.form.rank; ++axis) {
       corner_[axis] = lanes_of<int32_t>(step, kBulkBytes + static_cast<int>(axis))[lane];
       if (axis > 0) rows_ *= rows_along(axis);
     }
     transfer_.form.type = map_.element_type();
     transfer_.fill = map_.fills_with_nan() ? kFillingNan : 0;
+    transfer_.flushes_subnormals = map_.flushes_subnormals();
     transfer_.rounds_to_tf32 = map_.rounds_to_tf32() && !transfer_.is_to_global();
   }
 
   void run() {
     check();
-    transfer_.start(static_cast<uint32_t>(rows_ * row_bytes_));
+    transfer_.start(static_cast<uint32_t>(rows_ * row_bytes_), static_cast<uint32_t>(rows_ * pitch_));
     for (uint32_t row = 0; row < rows_; ++row) copy_row(row);
     flush();
     transfer_.finish();
@@ -68,10 +71,6 @@ class TensorCopy {
     if (map_.is_interleaved()) transfer_.stop("has an interleaved map, which the simulator does not support");
     if (row_bytes_ % kBulkPieceBytes != 0 || rows_ * row_bytes_ > kLargestTile)
       transfer_.stop(fmt::format("has a map that is not valid: its box has {} rows of {} bytes", rows_, row_bytes_));
-    if (map_.swizzle_bytes() > kBulkPieceBytes && row_bytes_ != map_.swizzle_bytes()) {
-      transfer_.stop(fmt::format("has rows of {} bytes and a swizzle of {}, which the simulator does not support",
-                                 row_bytes_, map_.swizzle_bytes()));
-    }
     if (tile_ % kTileAlignment != 0)
       transfer_.stop(fmt::format("needs a tile in shared memory that is aligned to {} bytes", kTileAlignment));
     if (corner_[0] * element_bytes_ % kBulkPieceBytes != 0) {
@@ -107,16 +106,17 @@ class TensorCopy {
     for (uint32_t done = 0; done < row_bytes_; done += kBulkPieceBytes) {
       const auto offset = static_cast<uint64_t>(corner_[0] * element_bytes_ + done);
       const uint64_t inside = offset < end ? end - offset : 0;
-      const uint64_t shared = swizzled(tile_ + row * row_bytes_ + done), global = start.value_or(0) + offset;
+      const uint64_t shared = swizzled(tile_ + row * pitch_ + done), global = start.value_or(0) + offset;
       const uint64_t target = is_store ? global : shared, source = is_store ? shared : global;
       pieces_.targets[lane_] = target;
       pieces_.sources[lane_] = source;
-      if (inside >= kBulkPieceBytes) {
+      // The card stores all of a row's last piece, even what lies beyond the tensor's edge.
+      if (inside >= (is_store ? 1 : kBulkPieceBytes)) {
         pieces_.copied |= kLaneBit[lane_];
       } else if (!is_store) {
         pieces_.filled |= kLaneBit[lane_];
       }
-      const bool is_edge = inside > 0 && inside < kBulkPieceBytes;
+      const bool is_edge = !is_store && inside > 0 && inside < kBulkPieceBytes;
       if (++lane_ == kLanes || is_edge) flush();
       if (is_edge) transfer_.move_edge(target, source, static_cast<uint32_t>(inside));
     }
@@ -130,7 +130,7 @@ class TensorCopy {
 
   BulkTransfer transfer_;
   TensorMap map_;
-  uint32_t tile_, element_bytes_, row_bytes_;
+  uint32_t tile_, element_bytes_, row_bytes_, pitch_;
   uint64_t rows_ = 1;
   std::array<int64_t, TensorMap::kMostDimensions> corner_{};
   BulkPieces pieces_;
