@@ -71,6 +71,9 @@ constexpr std::array kSpeedRules = {
     SpeedRule{"global-accumulator", find_global_accumulator, true},
     SpeedRule{"barrier-bound", find_barrier_bound, true},
     SpeedRule{"tensor-cores-unused", find_tensor_cores_unused, true},
+    SpeedRule{"few-stages", find_few_stages, true},
+    SpeedRule{"missing-swizzle", find_missing_swizzle},
+    SpeedRule{"last-wave", find_last_wave},
     SpeedRule{"host-memory-access", find_host_memory_access},
 };
 

@@ -170,7 +170,8 @@ std::vector<Candidate> find_bank_conflict(const Case& where) {
                           .extent = extent,
                           .what_if = [&source](record::Workload& workload) { end_conflicts(workload, source); },
                           .describe = [&where, accesses] { return bank_finding(where, accesses); },
-                          .is_always_noted = extent >= kAlwaysNotedWavefrontShare});
+                          .is_always_noted = extent >= kAlwaysNotedWavefrontShare,
+                          .yields_to = {"missing-swizzle"}});
   }
   return candidates;
 }

@@ -5,6 +5,7 @@
 
 #include "model/model.h"
 #include "rules/kernel/data_view.h"
+#include "rules/kernel/divided_work.h"
 #include "rules/kernel/launch_shape.h"
 #include "rules/kernel/loops.h"
 #include "source/saved_text.h"
@@ -18,57 +19,12 @@ bool reads_grid_size(const Case& where) {
   return std::ranges::any_of(kernel.nodes(), [](const source::Node& node) { return node.text == "gridDim"; });
 }
 
-using record::CodeNode;
 using record::Workload;
 
 /// A grid is small if it gives an SM no more than this share of its warps, or keeps less of the SMs busy to the end.
 constexpr double kFewWarpsShare = 0.25, kEvenSpread = 0.75;
 /// Work seldom divides evenly into only a few more parts.
 constexpr double kLeastGrowth = 1.25;
-
-/// Into how many parts a warp's work can be cut: the trips of its costliest outer loop.
-double divisible_parts(const Workload& workload) {
-  double most_instructions = 0;
-  double trips = 1;
-  for (uint32_t index = 0; index < workload.nodes.size(); index = workload.nodes[index].end) {
-    const CodeNode& loop = workload.nodes[index];
-    double instructions = 0;
-    for (uint32_t inside = index + 1; inside < loop.end; ++inside) {
-      instructions += workload.nodes[inside].executions * workload.nodes[inside].op_count;
-    }
-    if (instructions <= most_instructions) continue;
-    most_instructions = instructions;
-    trips = loop.executions / warps_in(workload);
-  }
-  return std::max(trips, 1.0);
-}
-
-std::vector<int> sites_outside_loops(const Workload& workload) {
-  const std::vector<Loop> loops = loops_of(workload);
-  std::vector<int> sites;
-  for (int site = 0; site < std::ssize(workload.sites); ++site) {
-    if (loop_with(loops, site) == nullptr) sites.push_back(site);
-  }
-  return sites;
-}
-
-/// The loops' trips are shared out over more blocks, each of which runs the code around them again.
-void divide_work(Workload& workload, uint64_t blocks) {
-  const double parts = static_cast<double>(blocks) / static_cast<double>(workload.blocks);
-  for (const int site : sites_outside_loops(workload)) scale_traffic(workload.sites[site], parts);
-  for (uint32_t index = 0; index < workload.nodes.size(); index = workload.nodes[index].end) {
-    CodeNode& node = workload.nodes[index];
-    if (!node.is_loop()) {
-      node.executions *= parts;
-      continue;
-    }
-    for (uint32_t inside = index; inside < node.end; ++inside) {
-      workload.longest_warp[inside] /= parts;
-      for (std::vector<double>& counts : workload.warp_kinds) counts[inside] /= parts;
-    }
-  }
-  workload.blocks = blocks;
-}
 
 struct GridPlan {
   enum class Way : uint8_t { kMoreBlocks, kSmallerBlocks, kDividedWork, kWarpForEachRow };
