@@ -1,7 +1,6 @@
 // atomic-contention: many threads update the same few addresses, and take turns.
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "rules/kernel/access_pattern.h"
@@ -69,7 +68,8 @@ void end_global_turns(Workload& workload, const Case& where, const Access& acces
   double sectors = 0;
   for (const SiteTraffic& site : workload.sites) sectors += is_own(site) ? site.l2_sectors : 0;
   const std::optional<double> copy_bytes = bytes_worth_a_copy(where, access);
-  for (SiteTraffic& site : workload.sites | std::views::filter(is_own)) {
+  for (SiteTraffic& site : workload.sites) {
+    if (!is_own(site)) continue;
     if (!updates_counters(where, access)) {
       site.serial_ns = 0;
       // Lanes that update one address send a single update for the warp.
