@@ -108,17 +108,6 @@ std::vector<Parameter> kernel_time_parameters(Timing& t) {
       {"dram_latency_spread", &t.dram_latency_spread, kPositive},
       {"dram_queueing", &t.dram_queueing, kPositive},
       {"fence_latency", &t.fence_latency, kPositive},
-      {"bulk_copy_latency", &t.bulk_copy_latency, kPositive},
-      {"merged_copy_share", &t.merged_copy_share, kPositive},
-      {"wgmma_clock_share", &t.wgmma_clock_share, kPositive},
-      {"async_copy_pass_share", &t.async_copy_pass_share, kPositive},
-      {"cluster_sm_share", &t.cluster_sm_share, kPositive},
-      {"cluster_barrier_latency", &t.cluster_barrier_latency, kPositive},
-      {"cluster_fence_latency", &t.cluster_fence_latency, kPositive},
-      {"remote_shared_latency", &t.remote_shared_latency, kPositive},
-      {"remote_sector_cycles", &t.remote_sector_cycles, kPositive},
-      {"remote_line_cycles", &t.remote_line_cycles, kPositive},
-      {"remote_atomic_sector_cycles", &t.remote_atomic_sector_cycles, kPositive},
       {"constant_address_cycles", &t.constant_address_cycles, kPositive},
       {"l2_interleave_bytes", &t.l2_interleave_bytes, kPositive},
       {"l2_requests_per_ns", &t.l2_requests_per_ns, kPositive},
@@ -165,6 +154,22 @@ std::vector<Parameter> fitted_parameters(Timing& t) {
       {"dram_read_queueing_factor", &t.dram_read_queueing_factor, kPositive},
       {"dram_mixed_queueing_factor", &t.dram_mixed_queueing_factor, kPositive},
       {"dram_mixed_write_share", &t.dram_mixed_write_share, kPositive},
+  };
+}
+
+std::vector<Parameter> copy_and_cluster_parameters(Timing& t) {
+  return {
+      {"bulk_copy_latency", &t.bulk_copy_latency, kPositive},
+      {"merged_copy_share", &t.merged_copy_share, kPositive},
+      {"wgmma_clock_share", &t.wgmma_clock_share, kPositive},
+      {"async_copy_pass_share", &t.async_copy_pass_share, kPositive},
+      {"cluster_sm_share", &t.cluster_sm_share, kPositive},
+      {"cluster_barrier_latency", &t.cluster_barrier_latency, kPositive},
+      {"cluster_fence_latency", &t.cluster_fence_latency, kPositive},
+      {"remote_shared_latency", &t.remote_shared_latency, kPositive},
+      {"remote_sector_cycles", &t.remote_sector_cycles, kPositive},
+      {"remote_line_cycles", &t.remote_line_cycles, kPositive},
+      {"remote_atomic_sector_cycles", &t.remote_atomic_sector_cycles, kPositive},
   };
 }
 
@@ -252,8 +257,8 @@ void assign_numbers(const std::vector<double>& numbers, std::vector<int>& list) 
 
 std::vector<Parameter> parameters_of(Gpu& gpu) {
   std::vector<Parameter> parameters = hardware_parameters(gpu);
-  for (const auto group :
-       {kernel_time_parameters, fitted_parameters, host_time_parameters, host_memory_parameters, error_parameters}) {
+  for (const auto group : {kernel_time_parameters, fitted_parameters, copy_and_cluster_parameters, host_time_parameters,
+                           host_memory_parameters, error_parameters}) {
     for (Parameter parameter : group(gpu.timing)) {
       parameter.is_timing = true;
       parameters.push_back(parameter);

@@ -24,7 +24,8 @@ def test_each_missing_wait_or_fence_is_found_at_its_line_and_the_twin_is_clean(w
         ("early-accumulator", narrow, line_of(PROGRAM, "The change."), (11,)),
     }
     fixes = " ".join(finding["fix"] for finding in result.findings("data-race"))
-    assert "wgmma.wait_group" in fixes and "fence.proxy.async" in fixes
+    assert "wgmma.wait_group" in fixes
+    assert "fence.proxy.async" in fixes
 
 
 def test_each_type_runs_at_its_own_rate(warpwhy):
@@ -39,4 +40,5 @@ def test_each_type_runs_at_its_own_rate(warpwhy):
         assert prediction["time_ns"] < 1.3 * prediction["bounds"][0]["time_ns"]
         assert sum(stall["share"] for stall in prediction["tensor_stalls"]) == pytest.approx(1)
     report = " ".join(result.stderr.split())
-    assert "tensor GFLOP/s" in report and "while they idle, their warps are" in report
+    assert "tensor GFLOP/s" in report
+    assert "while they idle, their warps are" in report

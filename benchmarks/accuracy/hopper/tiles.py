@@ -3,6 +3,9 @@
 Each result is checked against NumPy's. The kernels have the usual form, as in Triton's tutorials.
 """
 
+# These packages are too large to install for the type check.
+# mypy: disable-error-code="import-not-found, untyped-decorator"
+
 import sys
 from collections.abc import Callable
 
@@ -32,7 +35,7 @@ ATTENTIONS = {"fitted": (16, 2048, 64), "fitted2": (40, 1024, 128), "unseen": (2
 
 
 @triton.jit
-def corner(m, n, tm: tl.constexpr, tn: tl.constexpr):
+def corner(m: tl.tensor, n: tl.tensor, tm: tl.constexpr, tn: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
     """Blocks go down bands of eight rows of tiles, so that those that run together share their data."""
     in_band = 8 * tl.cdiv(n, tn)
     first = tl.program_id(0) // in_band * 8
@@ -41,7 +44,17 @@ def corner(m, n, tm: tl.constexpr, tn: tl.constexpr):
 
 
 @triton.jit
-def by_pointers(a, b, c, m, n, k, tm: tl.constexpr, tn: tl.constexpr, tk: tl.constexpr):
+def by_pointers(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    tm: tl.constexpr,
+    tn: tl.constexpr,
+    tk: tl.constexpr,
+) -> None:
     row, column = corner(m, n, tm, tn)
     rows, columns, steps = row + tl.arange(0, tm)[:, None], column + tl.arange(0, tn)[None, :], tl.arange(0, tk)
     left, right = a + rows * k + steps[None, :], b + steps[:, None] * n + columns
@@ -55,7 +68,17 @@ def by_pointers(a, b, c, m, n, k, tm: tl.constexpr, tn: tl.constexpr, tk: tl.con
 
 
 @triton.jit
-def by_descriptors(a, b, c, m, n, k, tm: tl.constexpr, tn: tl.constexpr, tk: tl.constexpr):
+def by_descriptors(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    tm: tl.constexpr,
+    tn: tl.constexpr,
+    tk: tl.constexpr,
+) -> None:
     row, column = corner(m, n, tm, tn)
     sums = tl.zeros((tm, tn), tl.float32)
     for first in range(0, k, tk):
@@ -64,7 +87,17 @@ def by_descriptors(a, b, c, m, n, k, tm: tl.constexpr, tn: tl.constexpr, tk: tl.
 
 
 @triton.jit
-def attention(q, k, v, out, length, scale, width: tl.constexpr, tq: tl.constexpr, tk: tl.constexpr):
+def attention(
+    q: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    out: tl.tensor,
+    length: tl.tensor,
+    scale: tl.tensor,
+    width: tl.constexpr,
+    tq: tl.constexpr,
+    tk: tl.constexpr,
+) -> None:
     rows = tl.program_id(0) * tq + tl.arange(0, tq)[:, None]
     across = tl.program_id(1) * length * width + tl.arange(0, width)[None, :]
     queries = tl.load(q + rows * width + across)

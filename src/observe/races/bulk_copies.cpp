@@ -1,6 +1,6 @@
 #include "observe/races/bulk_copies.h"
 
-#include "sim/isa.h"
+#include "sim/lanewise.h"
 
 namespace warpwhy::observe {
 

@@ -1,6 +1,7 @@
 // few-stages: a loop waits for its asynchronous copies, which more buffers would let it start earlier.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "model/model.h"
 #include "rules/kernel/candidate.h"
@@ -41,26 +42,29 @@ void for_each_own_op(const Workload& workload, const Loop& loop, Visit visit) {
   }
 }
 
-double bytes_of_a_bulk_copy(const Workload& workload) {
-  double bytes = 0, copies = 0;
+/// What a block fetches by bulk copies for each trip of a loop in which all warps together await `copies`.
+double bulk_bytes_of_a_trip(const Workload& workload, const Loop& loop, double copies) {
+  double bytes = 0, awaited = 0, trips = 1;
   for (const record::SiteTraffic& site : workload.sites) {
-    if (site.space != record::Space::kGlobal || site.bulk_copies == 0) continue;
-    bytes += site.ideal_sectors * gpu::kSectorBytes;
-    copies += site.bulk_copies;
+    if (site.space == record::Space::kShared) awaited += site.bulk_copies;
+    if (site.bulk_copies > 0) bytes += site.ideal_sectors * gpu::kSectorBytes;
   }
-  return copies > 0 ? bytes / copies : 0;
+  for (const std::vector<double>& counts : workload.warp_kinds) trips = std::max(trips, counts[loop.node]);
+  return copies > 0 ? bytes / static_cast<double>(workload.blocks) * copies / awaited / trips : 0;
 }
 
 std::optional<Pipeline> pipeline_of(const Workload& workload, const Loop& loop) {
   if (workload.nodes[loop.node].is_spin_loop) return std::nullopt;
   const std::vector<double> executions = executed_by_site(workload);
   double waits = 0, commits = 0, copies = 0, bytes = 0;
+  std::set<int> stores;
   Pipeline pipeline{loop};
   for_each_own_op(workload, loop, [&](uint32_t index, double count) {
     const MachineOp& op = workload.ops[index];
     if (op.unit == Unit::kAsyncCommit) commits += count;
-    if (op.unit == Unit::kAsyncCopy)
-      bytes += workload.sites[op.site].ideal_sectors * gpu::kSectorBytes * count / executions[op.site];
+    // Its store is the next site, which also counts the zeros that the last trips fill in.
+    if (op.unit == Unit::kAsyncCopy && op.site + 1 < std::ssize(workload.sites) && stores.insert(op.site + 1).second)
+      bytes += workload.sites[op.site + 1].ideal_passes * gpu::kLineBytes;
     if (op.unit != Unit::kAsyncWait && !awaits_bulk_copies(workload, op)) return;
     if (waits == 0) pipeline.line = op.line;
     waits += count;
@@ -70,7 +74,7 @@ std::optional<Pipeline> pipeline_of(const Workload& workload, const Loop& loop) 
   const double trips = std::max(workload.nodes[loop.node].executions, 1.0);
   pipeline.groups = bytes > 0 ? std::max(1.0, std::round(commits / trips)) : 0;
   pipeline.copies = copies / trips;
-  pipeline.bytes = bytes / trips * workload.warps_per_block + pipeline.copies * bytes_of_a_bulk_copy(workload);
+  pipeline.bytes = bytes / trips * workload.warps_per_block + bulk_bytes_of_a_trip(workload, loop, copies);
   return pipeline;
 }
 
