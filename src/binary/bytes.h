@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "support/error.h"
+#include "support/unaligned.h"
 
 namespace warpwhy::binary {
 
@@ -25,9 +26,7 @@ inline Bytes slice(Bytes bytes, uint64_t offset, uint64_t count, std::string_vie
 template <class T>
 T read_at(Bytes bytes, uint64_t offset, std::string_view what) {
   static_assert(std::is_trivially_copyable_v<T>);
-  T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value, what).data(), sizeof value);
-  return value;
+  return value_at<T>(slice(bytes, offset, sizeof(T), what).data());
 }
 
 /// Reads little-endian values one after another.

@@ -68,6 +68,23 @@ std::vector<ElfSymbol> ElfFile::symbols(std::string_view table_name) const {
   return result;
 }
 
+std::vector<uint64_t> ElfFile::dynamic_values(Elf64_Sxword tag) const {
+  std::vector<uint64_t> values;
+  for (ByteReader reader(contents(".dynamic"), "the ELF dynamic section"); !reader.at_end();) {
+    const auto entry = reader.read<Elf64_Dyn>();
+    if (entry.d_tag == DT_NULL) break;
+    if (entry.d_tag == tag) values.push_back(entry.d_un.d_val);
+  }
+  return values;
+}
+
+std::vector<std::string_view> ElfFile::dynamic_strings(Elf64_Sxword tag) const {
+  std::vector<std::string_view> strings;
+  for (const uint64_t offset : dynamic_values(tag))
+    strings.push_back(string(find_section(".dynamic")->header.sh_link, offset));
+  return strings;
+}
+
 bool ElfFile::has_segment(uint32_t type) const {
   constexpr std::string_view kTable = "the ELF segment table";
   ByteReader table(slice(file_, header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr), kTable), kTable);

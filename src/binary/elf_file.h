@@ -43,6 +43,10 @@ class ElfFile {
   std::string_view string(uint64_t table, uint64_t offset) const;
   /// Returns the symbols of ".symtab" or ".dynsym", in the order of their indices.
   std::vector<ElfSymbol> symbols(std::string_view table_name) const;
+  /// The values of the entries with this tag in the dynamic section.
+  std::vector<uint64_t> dynamic_values(Elf64_Sxword tag) const;
+  /// Likewise, for a tag whose values are strings.
+  std::vector<std::string_view> dynamic_strings(Elf64_Sxword tag) const;
   bool has_segment(uint32_t type) const;
 
  private:

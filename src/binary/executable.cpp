@@ -23,15 +23,8 @@ void add_needed_library(std::string_view name, Executable& executable) {
 }
 
 void read_dynamic_section(const ElfFile& elf, Executable& executable) {
-  const ElfSection* dynamic = elf.find_section(".dynamic");
-  if (dynamic == nullptr) return;
-  for (ByteReader reader(elf.contents(*dynamic), "the ELF dynamic section"); !reader.at_end();) {
-    const auto tag = reader.read<int64_t>();
-    const auto value = reader.read<uint64_t>();
-    if (tag == DT_NULL) break;
-    if (tag == DT_NEEDED) add_needed_library(elf.string(dynamic->header.sh_link, value), executable);
-    if (tag == DT_FLAGS_1 && (value & DF_1_PIE) != 0) executable.is_executable = true;
-  }
+  for (const std::string_view name : elf.dynamic_strings(DT_NEEDED)) add_needed_library(name, executable);
+  for (const uint64_t flags : elf.dynamic_values(DT_FLAGS_1)) executable.is_executable |= (flags & DF_1_PIE) != 0;
 }
 
 /// Symbols may have been stripped, so this looks for two strings that the runtime cannot do without.

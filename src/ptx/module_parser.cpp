@@ -113,6 +113,15 @@ void parse_definition(Lexer& lexer, Module& module) {
 
 }  // namespace
 
+int read_target(std::string_view text) {
+  Lexer lexer(text, 1);
+  lexer.expect(".version");
+  lexer.expect(Token::Kind::kNumber, "a version");
+  Module module;
+  if (lexer.accept(".target")) parse_target(lexer, module);
+  return module.target;
+}
+
 Module parse_module(std::string text) {
   Module module{.text = std::make_shared<const std::string>(std::move(text))};
   Lexer lexer(*module.text, 1);

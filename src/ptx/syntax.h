@@ -134,6 +134,9 @@ struct Module {
 Module parse_module(std::string text);
 Body parse_body(const Function& function);
 
+/// The module's `target`, from its first lines alone.
+int read_target(std::string_view text);
+
 /// The position of the function's own first line, without reading its body.
 std::optional<Location> first_location(const Function& function);
 

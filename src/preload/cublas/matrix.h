@@ -7,6 +7,7 @@
 
 #include "device/libraries/library_plan.h"
 #include "sim/instructions/arithmetic/narrow_float.h"
+#include "support/unaligned.h"
 
 namespace warpwhy::cublas {
 
@@ -34,13 +35,6 @@ inline bool is_complex(cudaDataType type) { return type == CUDA_C_32F || type ==
 cudaDataType real_type(cudaDataType type);
 /// That of the card's ordinary cores.
 Arithmetic plain_arithmetic(cudaDataType type);
-
-template <class T>
-T value_at(const std::byte* place) {
-  T value;
-  std::memcpy(&value, place, sizeof value);
-  return value;
-}
 
 /// Calls `visit` with a function that reads one element of a real type, so that a loop need not ask for each.
 template <class Visit>

@@ -19,10 +19,7 @@ cudaError_t record_current_exception(std::string_view call, Delivery delivery, i
     if (Runtime* runtime = Runtime::usable()) {
       const int site = host_site >= 0 ? host_site : runtime->host().call_site();
       const char* error = driver != nullptr ? driver->error_name(code) : error_text(code).name;
-      const int id = runtime->host().journal().add_api_error({std::string(call), error, refusal.what(), site});
-      runtime->errors().on_failure(id, code, delivery);
-      // Python's libraries look at every result of the driver.
-      if (driver != nullptr && python::is_traced()) runtime->errors().on_error_described(code);
+      record_refusal(*runtime, {std::string(call), error, refusal.what(), site}, code, delivery, driver == nullptr);
     }
     return last_error() = code;
   } catch (const Queue::Deadlock& deadlock) {
@@ -54,6 +51,12 @@ int host_site_if_known() noexcept {
 cudaError_t& last_error() {
   thread_local cudaError_t error = cudaSuccess;
   return error;
+}
+
+void record_refusal(Runtime& runtime, const record::ApiError& error, int code, Delivery delivery, bool is_of_runtime) {
+  runtime.errors().on_failure(runtime.host().journal().add_api_error(error), code, delivery);
+  // Python's libraries look at every result of the driver, and at every status of cuBLAS and cuRAND.
+  if (!is_of_runtime && python::is_traced()) runtime.errors().on_error_described(code);
 }
 
 cudaError_t handle_exception(std::string_view call, Delivery delivery, int host_site) noexcept {

@@ -27,6 +27,9 @@ inline const char* name_of_call(const char* call) {
 /// What the runtime does unasked, and a user of the driver API must ask for: cuInit, and a context for this thread.
 void start_implicitly(Runtime& runtime, Needs needs);
 
+/// Puts a failed call into the record, as unnoticed until the program shows otherwise.
+void record_refusal(Runtime& runtime, const record::ApiError& error, int code, Delivery delivery, bool is_of_runtime);
+
 /// For a catch block. Records a Refusal and returns its code; ends the run for anything else.
 cudaError_t handle_exception(std::string_view call, Delivery delivery = Delivery::kReturned,
                              int host_site = -1) noexcept;

@@ -20,7 +20,7 @@ binary::DeviceCode code_of_image(const void* start, const gpu::Gpu& gpu) {
     refuse(cudaErrorInvalidKernelImage, "the code is neither PTX, a cubin nor a fatbin");
   binary::DeviceCode code = image.read(gpu.capability());
   if (auto ptx = ptx_behind(image.bytes())) code.ptx = std::move(*ptx);
-  if (!code.ptx.empty()) code.ptx_capability = ptx::parse_module(code.ptx.front()).target;
+  if (!code.ptx.empty()) code.ptx_capability = ptx::read_target(code.ptx.front());
   check_gpu_runs(code, gpu);
   return code;
 }

@@ -1,7 +1,6 @@
 #include "preload/cudart/library_frame.h"
 
 #include "preload/cudart/call.h"
-#include "preload/python/stack.h"
 
 namespace warpwhy::cudart {
 namespace {
@@ -15,20 +14,20 @@ int library_call(const char* call, const LibraryStatuses& statuses, Needs needs,
                  const std::function<void(Runtime&)>& body) noexcept {
   int status = 0;
   const auto run_body = [&](Runtime& runtime) {
-    const auto record_refusal = [&](int code, const char* reason) {
+    const auto give_status = [&](int code, const char* reason) {
       status = code;
-      device::Host& host = runtime.host();
-      const int id = host.journal().add_api_error({call, statuses.name_of(code), reason, host.call_site()});
-      runtime.errors().on_failure(id, code_in_log(code), Delivery::kReturned);
-      // Python's libraries look at every status.
-      if (python::is_traced()) runtime.errors().on_error_described(code_in_log(code));
+      record_refusal(runtime, {call, statuses.name_of(code), reason, runtime.host().call_site()}, code_in_log(code),
+                     Delivery::kReturned, false);
     };
     try {
       body(runtime);
+    } catch (const SilentRefusal& refusal) {
+      give_status(refusal.status(), refusal.what());
+      status = 0;
     } catch (const LibraryRefusal& refusal) {
-      record_refusal(refusal.status(), refusal.what());
+      give_status(refusal.status(), refusal.what());
     } catch (const Refusal& refusal) {
-      record_refusal(statuses.of_device_failure, refusal.what());
+      give_status(statuses.of_device_failure, refusal.what());
     }
   };
   const cudaError_t error = needs == Needs::kContext ? device_call(call, run_body) : query_call(call, run_body, needs);

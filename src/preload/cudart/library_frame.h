@@ -22,6 +22,12 @@ class LibraryRefusal : public std::runtime_error {
   int status_;
 };
 
+/// A call that NVIDIA's library documents as refused, but answers with success. It is recorded like any other.
+class SilentRefusal : public LibraryRefusal {
+ public:
+  using LibraryRefusal::LibraryRefusal;
+};
+
 /// Returns 0, or the status of a refusal, which it records. Only a call that needs a context fails after a kernel has.
 int library_call(const char* call, const LibraryStatuses& statuses, Needs needs,
                  const std::function<void(Runtime&)>& body) noexcept;

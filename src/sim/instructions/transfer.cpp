@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "sim/exec/access.h"
+#include "support/unaligned.h"
 
 namespace warpwhy::sim {
 namespace {
@@ -11,19 +12,12 @@ constexpr int kGroup = 8;
 constexpr size_t kMostBytesForALane = 32;
 
 template <class T>
-T read_at(const std::byte* address) {
-  T value;
-  std::memcpy(&value, address, sizeof value);
-  return value;
-}
-
-template <class T>
 void load_lanes(const Step& step, const AccessSite& site, const LanePointers& pointers) {
   for_each_lane(step.mask, [&](int lane) {
     alignas(16) std::array<std::byte, kMostBytesForALane> bytes{};
     if ((pointers.valid & kLaneBit[lane]) != 0) pointers.read(lane, bytes.data(), site.bytes());
     for (int element = 0; element < site.elements; ++element) {
-      step.out<LaneBits<T>>(element)[lane] = to_lane(read_at<T>(&bytes[element * sizeof(T)]));
+      step.out<LaneBits<T>>(element)[lane] = to_lane(value_at<T>(&bytes[element * sizeof(T)]));
     }
   });
 }
@@ -87,9 +81,9 @@ void gather(const Step& step, int element, const std::byte* host, const int32_t*
   if (may_write_all_lanes(step)) {
     // Inactive lanes have the first active one's address, so reading them is safe.
 #pragma GCC unroll 8
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = to_lane(read_at<T>(host + offsets[lane]));
+    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = to_lane(value_at<T>(host + offsets[lane]));
   } else {
-    for_each_lane(step.mask, [&](int lane) { lanes[lane] = to_lane(read_at<T>(host + offsets[lane])); });
+    for_each_lane(step.mask, [&](int lane) { lanes[lane] = to_lane(value_at<T>(host + offsets[lane])); });
   }
 }
 
@@ -120,7 +114,7 @@ void load_one(const Step& step, const std::byte* host, const Pattern& pattern) {
     });
   } else if (pattern.layout == Pattern::Layout::kBroadcast) {
     for_each_group<Address>(pattern, [=](int first, int64_t offset) {
-      const auto value = to_lane(read_at<T>(host + offset));
+      const auto value = to_lane(value_at<T>(host + offset));
       for (int lane = 0; lane < kGroup; ++lane) lanes[first + lane] = value;
     });
   } else {

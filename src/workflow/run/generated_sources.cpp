@@ -15,6 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kFolderName = "generated";
+
+fs::path generated_folder() {
+  return cache_folder().empty() ? fs::path() : fs::absolute(cache_folder() / kFolderName).lexically_normal();
+}
+
 /// The files that called CUDA, and the CUDA sources beside them, which they may have read.
 std::vector<source::NamedText> read_possible_origins(const record::Profile& profile) {
   std::set<std::string> files;
@@ -49,11 +55,24 @@ class LineTracer {
   }
 
  private:
+  struct Generated {
+    std::string text;
+    std::optional<std::string> original;  ///< The user's file, if the text is all of one.
+  };
+
+  const Generated& read_generated(const std::string& file) {
+    const auto [known, is_new] = generated_.try_emplace(file);
+    if (!is_new) return known->second;
+    known->second.text = source::read_source_file(file);
+    const std::string path = source::read_source_file(fs::path(file).replace_filename(record::kOriginalPathFile));
+    if (source::read_source_file(path) == known->second.text) known->second.original = path;
+    return known->second;
+  }
+
   /// Its column is where the generated line's first would lie, or 0 if the two lines differ.
   record::SourceLine origin_of(const std::string& file, int line) {
-    const std::string text = source::read_source_file(file);
-    const std::string original = source::read_source_file(fs::path(file).replace_filename(record::kOriginalPathFile));
-    if (source::read_source_file(original) == text) return {original, line, 1};
+    const auto& [text, original] = read_generated(file);
+    if (original) return {*original, line, 1};
     if (origins_.empty()) origins_ = read_possible_origins(profile_);
     if (const auto quoted = source::find_quoted_line(text, line, origins_)) return *quoted;
     // CuPy and PyCUDA write their own kernels in the same way, and a library's kernel is reported at the host's call.
@@ -64,18 +83,16 @@ class LineTracer {
 
   const record::Profile& profile_;
   std::string root_ = generated_folder();
+  std::map<std::string, Generated> generated_;
   std::vector<source::NamedText> origins_;
   std::map<std::pair<std::string, int>, record::SourceLine> traced_;
 };
 
 }  // namespace
 
-fs::path generated_folder() {
-  constexpr const char* kName = "generated";
-  if (cache_folder().empty()) return {};
-  const fs::path folder = fs::absolute(cache_folder() / kName).lexically_normal();
+fs::path prune_generated_folder() {
   std::error_code ignored;
-  return fs::exists(folder, ignored) ? folder_in_cache(kName) : folder;
+  return fs::exists(generated_folder(), ignored) ? folder_in_cache(kFolderName) : generated_folder();
 }
 
 void trace_generated_lines(record::Profile& profile) {

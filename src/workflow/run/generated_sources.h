@@ -8,8 +8,9 @@
 
 namespace warpwhy::workflow {
 
-/// Where such texts are kept, in the cache; empty if there is none. The first program that needs it makes it.
-std::filesystem::path generated_folder();
+/// Removes old texts from where they are kept, in the cache, and returns that folder; empty if there is none. The first
+/// program that needs it makes it.
+std::filesystem::path prune_generated_folder();
 
 /// Moves each line of such a text to the line of the user's that it was made from, where there is one. The host's lines
 /// must be known already.

@@ -58,7 +58,7 @@ void load_stand_in(Command& command, const fs::path& workspace) {
 
 /// Any program may start a Python, or compile kernels while it runs.
 void prepare_for_compilers(Command& command, const fs::path& workspace) {
-  const fs::path python = workspace / "python", kept = generated_folder();
+  const fs::path python = workspace / "python", kept = prune_generated_folder();
   fs::create_directory(python);
   fs::create_symlink(python_start_up_file(), python / python_start_up_file().filename());
   prepend_to_list(command, "PYTHONPATH", {python});
