@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
+#include <optional>
 
 #include "rules/rules.h"
+#include "source/indentation.h"
 #include "source/syntax.h"
 #include "support/text.h"
 
@@ -27,8 +29,8 @@ struct Allowance {
 
 struct AllowComment {
   int line = 0;
-  const source::Node* code = nullptr;  ///< The first token of its own line, or else the next. Null if there is none.
-  std::vector<std::string> words;      ///< After "allow", to the end of the line.
+  source::LineRange covered;
+  std::vector<std::string> words;  ///< After "allow", to the end of the line.
 };
 
 std::vector<std::string> lower_case_words(std::string_view text) {
@@ -44,23 +46,13 @@ std::vector<std::string> lower_case_words(std::string_view text) {
   return words;
 }
 
-std::vector<AllowComment> find_allow_comments(const source::Syntax& syntax) {
-  const std::vector<const source::Node*> tokens = syntax.tokens();
-  std::vector<AllowComment> comments;
-  for (const source::Node& node : syntax.nodes()) {
-    if (node.kind != "comment") continue;
-    int line = node.first_line - 1;
-    for (const std::string_view text : split_lines(node.text)) {
-      ++line;
-      const size_t mark = text.find(kAllowMark);
-      if (mark == std::string_view::npos) continue;
-      const std::vector<std::string> words = lower_case_words(text.substr(mark + kAllowMark.size()));
-      if (words.empty() || words.front() != "allow") continue;
-      const auto code = std::ranges::lower_bound(tokens, line, {}, &source::Node::first_line);
-      comments.push_back({line, code != tokens.end() ? *code : nullptr, {words.begin() + 1, words.end()}});
-    }
-  }
-  return comments;
+/// None if the text is no such comment.
+std::optional<std::vector<std::string>> words_after_allow(std::string_view comment) {
+  const size_t mark = comment.find(kAllowMark);
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string> words = lower_case_words(comment.substr(mark + kAllowMark.size()));
+  if (words.empty() || words.front() != "allow") return std::nullopt;
+  return std::vector(words.begin() + 1, words.end());
 }
 
 /// Whether the node is a statement, a declaration in a block or a file, or an element of a list in braces.
@@ -88,13 +80,44 @@ int last_line_of_construct(const source::Node& token) {
   return (branch != nullptr ? branch : node)->last_line;
 }
 
+/// Each covers what begins on its own line, or else on the next that has code.
+std::vector<AllowComment> find_comments_in_cuda(std::string_view source_text) {
+  const source::Syntax syntax(source_text);
+  const std::vector<const source::Node*> tokens = syntax.tokens();
+  std::vector<AllowComment> comments;
+  for (const source::Node& node : syntax.nodes()) {
+    if (node.kind != "comment") continue;
+    int line = node.first_line - 1;
+    for (const std::string_view text : split_lines(node.text)) {
+      ++line;
+      const auto words = words_after_allow(text);
+      if (!words) continue;
+      comments.push_back({line, {}, *words});
+      const auto code = std::ranges::lower_bound(tokens, line, {}, &source::Node::first_line);
+      if (code != tokens.end()) comments.back().covered = {(*code)->first_line, last_line_of_construct(**code)};
+    }
+  }
+  return comments;
+}
+
+std::vector<AllowComment> find_comments_in_python(std::string_view source_text) {
+  const std::vector<std::string_view> lines = split_lines(source_text);
+  std::vector<AllowComment> comments;
+  for (int line = 1; line <= std::ssize(lines); ++line) {
+    const std::string_view text = lines[line - 1];
+    if (const auto words = words_after_allow(text.substr(std::min(source::find_comment(text), text.size()))))
+      comments.push_back({line, source::indented_statement(lines, line), *words});
+  }
+  return comments;
+}
+
 class Allowances {
  public:
   void read(const std::string& file, std::string_view text, std::vector<record::Remark>& remarks) {
     std::vector<Allowance>& found = by_file_[file];
     if (text.find(kAllowMark) == std::string_view::npos) return;
-    const source::Syntax syntax(text);
-    for (const AllowComment& comment : find_allow_comments(syntax)) {
+    for (const AllowComment& comment :
+         file.ends_with(".py") ? find_comments_in_python(text) : find_comments_in_cuda(text)) {
       // The reason may follow the rules.
       const auto others =
           std::ranges::find_if_not(comment.words, [this](const std::string& word) { return is_rule(word); });
@@ -106,8 +129,8 @@ class Allowances {
                  "The comment at {}:{} allows '{}', which is no rule of a single run. `warpwhy explain` lists them.",
                  std::filesystem::path(file).filename().string(), comment.line, other)});
       }
-      for (auto rule = comment.words.begin(); comment.code != nullptr && rule != others; ++rule) {
-        found.push_back({*rule, comment.code->first_line, last_line_of_construct(*comment.code)});
+      for (auto rule = comment.words.begin(); comment.covered.first != 0 && rule != others; ++rule) {
+        found.push_back({*rule, comment.covered.first, comment.covered.last});
       }
     }
   }

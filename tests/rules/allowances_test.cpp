@@ -29,6 +29,36 @@ std::vector<int> lines_still_reported(const std::string& source, const std::vect
 
 std::string kernel_with(const std::string& body) { return "\n\n__global__ void copy() {\n" + body + "\n}\n"; }
 
+TEST(Allowances, FollowTheIndentationOfAPythonFile) {
+  std::string source = R"py(# warpwhy: allow bank-conflict
+@cuda.jit(
+    lineinfo=True,
+)
+def first(a):
+
+    a[0] = 1
+def second(a):
+    for i in range(9 // 2):  # warpwhy: allow bank-conflict: by design
+        a[i] = 1
+    a[0] = "warpwhy: allow bank-conflict"
+code = """
+  // warpwhy: allow bank-conflict
+  if (a) {
+    b = c;
+  } else
+    b = d;
+  e = f;
+"""
+# warpwhy: allow bank-conflict)py";
+  record::Profile run = record::sample_profile();
+  for (const int line : {5, 7, 8, 9, 10, 11, 15, 17, 18})
+    run.findings.push_back({"bank-conflict", record::Severity::kWarning, {}, {"/home/ada/prog.py", line}});
+  apply_allowances(run, [&source](const std::string& /*file*/) { return source; });
+  std::vector<int> reported;
+  for (const record::Finding& finding : run.findings) reported.push_back(finding.source.line);
+  EXPECT_EQ(reported, (std::vector{8, 11, 18}));
+}
+
 TEST(Allowances, CoverTheirOwnLineOrTheNext) {
   for (const char* comment : {"// warpwhy: allow bank-conflict", "/*warpwhy:allow divergence, bank-conflict*/",
                               "// warpwhy: Allow Bank-Conflict: the tile is read once\r",
