@@ -23,12 +23,9 @@ namespace {
 
 using observe::ThreadObservers;
 
-DeviceError error_of(sim::Abort abort, const std::vector<record::Fault>& faults) {
-  const auto is_misaligned = [](const record::Fault& fault) { return fault.fault == record::FaultKind::kMisaligned; };
-  if (!faults.empty()) {
-    return std::all_of(faults.begin(), faults.end(), is_misaligned) ? DeviceError::kMisalignedAddress
-                                                                    : DeviceError::kIllegalAddress;
-  }
+DeviceError error_of(sim::Abort abort, std::optional<record::FaultKind> fault) {
+  if (fault)
+    return fault == record::FaultKind::kMisaligned ? DeviceError::kMisalignedAddress : DeviceError::kIllegalAddress;
   switch (abort) {
     case sim::Abort::kAssert: return DeviceError::kAssert;
     case sim::Abort::kTrap: return DeviceError::kTrap;
@@ -133,7 +130,7 @@ class ObservedLaunch final : public RunningLaunch {
     outcome.highest_stores = checks_.collect(counts, result.execution);
     result.array_addresses = observe::describe_data_use(
         {kernel_, outcome.trace.launch, accesses, pointer_parameters(), device_.memory}, result.execution);
-    result.error = error_of(launch_->abort(), result.execution.faults);
+    result.error = error_of(launch_->abort(), checks_.fatal_fault());
     for (const observe::HostMemoryObserver& observer : host_observers_) observer.add_to(outcome.host_uses);
     return outcome;
   }

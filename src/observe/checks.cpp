@@ -98,6 +98,8 @@ void LaunchChecks::add_observers(std::vector<sim::Observer*>& observers) {
   }
 }
 
+std::optional<record::FaultKind> LaunchChecks::fatal_fault() const { return threads_.front()->faults.fatal_kind(); }
+
 std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, record::Execution& execution) {
   ThreadChecks& all = *threads_.front();
   for (size_t index = 1; index < threads_.size(); ++index) {

@@ -78,9 +78,18 @@ TEST(Device, TwoInOneProcessEachRunAndRecordTheirOwnLaunches) {
   EXPECT_EQ(second.host.read_record().launches.size(), 2U);
 }
 
+TEST(Device, ASmallOverrunIsRecordedButFailsNothing) {
+  Card card("h100");
+  card.launch(card.device.legacy_stream(), 64, 3);
+  EXPECT_EQ(card.element(31), 93U);
+  EXPECT_EQ(card.host.read_record().executions.at(0).faults.at(0).count, 32U);
+}
+
 TEST(Device, AFailedKernelSpoilsOnlyItsOwnDevice) {
   Card failing("h100"), other("h100");
-  failing.launch(failing.device.legacy_stream(), 64, 1);
+  failing.buffer += 4 << 20;
+  failing.launch(failing.device.legacy_stream(), 32, 1);
+  failing.buffer -= 4 << 20;
   other.launch(other.device.legacy_stream(), 32, 2);
 
   EXPECT_EQ(status_of([&] { failing.element(0); }), Status::kIllegalAddress);

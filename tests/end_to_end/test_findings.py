@@ -58,9 +58,14 @@ def test_a_debug_build_is_named_and_still_right(warpwhy):
 
 
 @pytest.mark.parametrize(
-    ("mode", "error"), [("past-the-end", "cudaErrorIllegalAddress"), ("odd-address", "cudaErrorMisalignedAddress")]
+    ("mode", "error"),
+    [
+        ("past-the-end", "cudaSuccess"),
+        ("null", "cudaErrorIllegalAddress"),
+        ("odd-address", "cudaErrorMisalignedAddress"),
+    ],
 )
-def test_after_a_bad_access_the_launch_finishes_and_the_program_gets_the_error(warpwhy, mode, error):
+def test_after_a_bad_access_the_launch_finishes_and_the_program_gets_a_cards_answer(warpwhy, mode, error):
     result = warpwhy.run(PATTERNS, "--", mode)
     assert result.stdout == f"{error}\n"
     assert instructions_per_block(result) == instructions_per_block(warpwhy.run(PATTERNS, "--", "in-bounds"))

@@ -159,7 +159,8 @@ void Repeats::Attempt::on_finished(const std::shared_ptr<LaunchOutcome>& outcome
   history.thread_instructions = execution.totals.thread_instructions;
   const std::optional<MemoryState> before = watched_ ? watched_->state_before() : std::nullopt;
   // A read of undefined bytes is remembered with its launch, to be named in a later finding.
-  if (!before || outcome->result.error != DeviceError::kNone || undefined_reads() != undefined_reads_) return;
+  const bool has_failed = outcome->result.error != DeviceError::kNone || !execution.faults.empty();
+  if (!before || has_failed || undefined_reads() != undefined_reads_) return;
   if (uses_host_memory(*before) && may_poll_global_memory(program_)) return;
 
   Transition transition{.before = *before};

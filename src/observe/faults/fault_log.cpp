@@ -1,5 +1,6 @@
 #include "observe/faults/fault_log.h"
 
+#include "observe/faults/card_reaction.h"
 #include "observe/names.h"
 
 namespace warpwhy::observe {
@@ -10,6 +11,7 @@ void FaultLog::on_bad_access(const sim::Warp& warp, uint32_t site, const sim::Ba
   const std::optional<sim::Allocation> nearest = is_private ? std::nullopt : memory_.nearest(access.address);
   record::FaultKind kind = access.is_misaligned ? record::FaultKind::kMisaligned : record::FaultKind::kOutOfBounds;
   if (nearest && nearest->freed && nearest->region.holds(access.address, 1)) kind = record::FaultKind::kUseAfterFree;
+  if (card_faults_on(access, nearest)) note_fatal(kind);
 
   const uint32_t instruction = instruction_with_a_line(kernel_, warp, info.instruction);
   const std::pair thread{warp.block->index, warp.index * sim::kLanes + access.lane};
@@ -42,7 +44,13 @@ void FaultLog::on_bad_access(const sim::Warp& warp, uint32_t site, const sim::Ba
   }
 }
 
+// An illegal address wins, so that the order of the threads does not matter.
+void FaultLog::note_fatal(record::FaultKind kind) {
+  if (!fatal_kind_ || fatal_kind_ == record::FaultKind::kMisaligned) fatal_kind_ = kind;
+}
+
 void FaultLog::add(const FaultLog& other) {
+  if (other.fatal_kind_) note_fatal(*other.fatal_kind_);
   for (const auto& [key, theirs] : other.entries_) {
     const auto [ours, is_new] = entries_.emplace(key, theirs);
     if (is_new) continue;

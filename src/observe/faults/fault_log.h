@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -21,6 +22,8 @@ class FaultLog final : public sim::Observer {
   void on_bad_access(const sim::Warp& warp, uint32_t site, const sim::BadAccess& access) override;
   void add(const FaultLog& other);
   std::vector<record::Fault> faults() const;
+  /// The kind for which a card would fail the launch, if any.
+  std::optional<record::FaultKind> fatal_kind() const { return fatal_kind_; }
 
  private:
   struct Entry {
@@ -29,10 +32,13 @@ class FaultLog final : public sim::Observer {
   };
   using Key = std::tuple<uint32_t, record::FaultKind, sim::Space, sim::AccessKind>;
 
+  void note_fatal(record::FaultKind kind);
+
   const KernelCode& kernel_;
   const sim::DeviceMemory& memory_;
   Dim3 block_;
   std::map<Key, Entry> entries_;
+  std::optional<record::FaultKind> fatal_kind_;
 };
 
 }  // namespace warpwhy::observe

@@ -121,12 +121,13 @@ void speak_of_the_kernel_alone(record::Profile& profile, const fs::path& folder)
   std::erase_if(profile.findings, [](const record::Finding& finding) { return finding.launches.empty(); });
 }
 
-/// An estimate stops the launcher before it can read anything.
-void end_as_the_launcher_would(record::Profile& profile) {
-  if (profile.ending != record::Ending::kStopped) return;
+/// An estimate stops the launcher before it can read anything, which is then its good end.
+void settle_ending(record::Profile& profile, bool is_estimate) {
+  if (is_estimate && profile.ending == record::Ending::kStopped) profile.ending = record::Ending::kExited;
+  // A card lets a small overrun pass, but the results of such a launch are not to be trusted.
   const auto has_failed = [](const record::Execution& one) { return !one.faults.empty() || !one.aborts.empty(); };
-  profile.ending = record::Ending::kExited;
-  profile.exit_code = std::ranges::any_of(profile.executions, has_failed) ? 1 : 0;
+  if (profile.ending == record::Ending::kExited && std::ranges::any_of(profile.executions, has_failed))
+    profile.exit_code = 1;
 }
 
 void save_buffers(const Saves& saves, const std::vector<KernelArgument>& arguments, const fs::path& folder) {
@@ -170,7 +171,7 @@ void launch_kernel(const KernelRequest& options, const std::vector<NamedOutput>&
   if (profile.launches.empty() && !profile.api_errors.empty()) {
     fail("{} cannot be launched: {}", kernel.declaration, profile.api_errors.front().reason);
   }
-  if (request.simulation.estimates) end_as_the_launcher_would(profile);
+  settle_ending(profile, request.simulation.estimates);
   profile.command = {options.request.files.front(), options.kernel};
   profile.command.insert(profile.command.end(), options.request.arguments.begin(), options.request.arguments.end());
   speak_of_the_kernel_alone(profile, folder.path());

@@ -176,5 +176,5 @@ int main() {
   wraps_unsigned_in_bounds<<<5, 32>>>(in, huge, (1 << 30) + 64);
   clean_hash<<<2, 32>>>(in, huge, 1009);
   wraps_before_a_division<<<1, kBlock>>>(in, huge, 1 << 25);
-  return cudaDeviceSynchronize() != cudaErrorIllegalAddress;
+  return cudaDeviceSynchronize();
 }

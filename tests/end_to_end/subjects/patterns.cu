@@ -63,6 +63,7 @@ int main(int, char** argv) {
   if (what == "much-shared") stage<<<kBlocks * 4, kThreads / 4, 200000>>>(out, in);
   if (what == "little-shared") stage<<<kBlocks, kThreads, kThreads * sizeof(float)>>>(out, in);
   if (what == "past-the-end") fill<<<kBlocks, kThreads>>>(out + 1);
+  if (what == "null") fill<<<kBlocks, kThreads>>>(nullptr);
   if (what == "in-bounds") fill<<<kBlocks, kThreads>>>(out);
   if (what == "odd-address") fill<<<1, kThreads>>>(reinterpret_cast<float*>(reinterpret_cast<char*>(out) + 2));
   if (what == "freed") {

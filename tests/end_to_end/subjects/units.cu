@@ -42,5 +42,5 @@ int main() {
   fetch<<<1, 32>>>(texture, out);
 
   overrun_heap<<<1, 1>>>();
-  return cudaDeviceSynchronize() == cudaErrorIllegalAddress ? 0 : 1;
+  return cudaDeviceSynchronize();
 }
