@@ -1,87 +1,101 @@
-// cuRAND's generators for the device give what those for the host do. No card has run this program yet.
+// cuRAND's sequences and statuses, against those of an H100.
 // nvcc: -lcurand
 // needs: curand.h
 #include <curand.h>
 
-#include <cmath>
-#include <vector>
-
-#include "runtime_check.h"
+#include "recording.h"
 
 #define WORKS(call) EXPECT_EQ(call, CURAND_STATUS_SUCCESS)
 
-constexpr size_t kCount = 5000;
+constexpr size_t kMostBytes = 8 * 10'000;
 
-struct Generators {
-  Generators(curandRngType_t type, cudaStream_t stream) {
-    WORKS(curandCreateGenerator(&on_device, type));
-    WORKS(curandCreateGeneratorHost(&on_host, type));
-    WORKS(curandSetStream(on_device, stream));
+static Recording* recording;
+static cudaStream_t stream;
+static void* output;
+
+struct Generator {
+  Generator(curandRngType_t type, const std::string& case_name) : name(std::to_string(type) + " " + case_name) {
+    WORKS(curandCreateGenerator(&handle, type));
+    WORKS(curandSetStream(handle, stream));
   }
-  ~Generators() {
-    WORKS(curandDestroyGenerator(on_device));
-    WORKS(curandDestroyGenerator(on_host));
-  }
+  ~Generator() { WORKS(curandDestroyGenerator(handle)); }
 
   template <class Call, class... Arguments>
-  void set(Call call, Arguments... arguments) {
-    WORKS(call(on_device, arguments...));
-    WORKS(call(on_host, arguments...));
+  void set(const char* what, Call call, Arguments... arguments) {
+    recording->check(name + " " + what, {uint32_t(call(handle, arguments...))});
   }
 
-  /// A card's logarithms and sines may round in another way than the host's.
+  /// With no tolerance, a hash holds every bit. Logarithms and sines may round in another way than a card's.
   template <class T, class... Parameters>
-  void compare(double tolerance, curandStatus_t (*generate)(curandGenerator_t, T*, size_t, Parameters...),
-               Parameters... parameters) {
-    std::vector<T> expected(kCount), made(kCount);
-    T* device = nullptr;
-    OK(cudaMalloc(&device, kCount * sizeof(T)));
-    WORKS(generate(on_device, device, kCount, parameters...));
-    WORKS(generate(on_host, expected.data(), kCount, parameters...));
-    OK(cudaMemcpy(made.data(), device, kCount * sizeof(T), cudaMemcpyDeviceToHost));
-    int wrong = 0;
-    for (size_t at = 0; at < kCount; ++at)
-      wrong += made[at] != expected[at] && !(std::abs(double(made[at]) - double(expected[at])) < tolerance);
-    EXPECT_EQ(wrong, 0);
-    EXPECT(made[2] != made[3] || made[3] != made[4]);
-    OK(cudaFree(device));
+  void check(const char* what, size_t count, float tolerance,
+             curandStatus_t (*generate)(curandGenerator_t, T*, size_t, Parameters...), Parameters... parameters) {
+    OK(cudaMemset(output, 0, kMostBytes));
+    const curandStatus_t status = generate(handle, static_cast<T*>(output), count, parameters...);
+    const Words words = words_at(output, (count + 1) * sizeof(T) / 4);
+    Words kept{bits_of(float(status))};
+    if (tolerance == 0) {
+      uint32_t hash = 0;
+      for (const uint32_t word : words) hash = (hash ^ word) * 16777619 + 1;
+      kept.insert(kept.end(), {words[0], hash});
+    }
+    for (size_t at = 0; tolerance != 0 && at < 8; ++at) {
+      T value;
+      std::memcpy(&value, &words[at * (count - 1) / 7 * sizeof(T) / 4], sizeof value);
+      kept.push_back(bits_of(float(value)));
+    }
+    recording->check(name + " " + what + " " + std::to_string(count), kept, tolerance);
   }
 
-  curandGenerator_t on_device, on_host;
+  /// Each call goes on where the last one stopped, also within a round of the generator's threads.
+  void check_all() {
+    check("bits", 6, 0, curandGenerate);
+    check("bits", 0, 0, curandGenerate);
+    check("bits", 9000, 0, curandGenerate);
+    check("long", 4098, 0, curandGenerateLongLong);
+    check("uniform", 5002, 0, curandGenerateUniform);
+    check("uniform double", 5002, 0, curandGenerateUniformDouble);
+    check("normal", 9002, 1e-4F, curandGenerateNormal, 5.0F, 2.0F);
+    check("normal double", 1002, 1e-5F, curandGenerateNormalDouble, -1.0, 0.5);
+    check("log-normal", 102, 1e-4F, curandGenerateLogNormal, 0.0F, 0.5F);
+    check("log-normal double", 102, 1e-5F, curandGenerateLogNormalDouble, 0.0, 0.5);
+    check("normal", 3, 1e-4F, curandGenerateNormal, 0.0F, 1.0F);
+    check("bits", 7, 0, curandGenerate);
+    for (const double lambda : {-1.0, 3.5, 500.0}) check("poisson", 1000, 0, curandGeneratePoisson, lambda);
+  }
+
+  std::string name;
+  curandGenerator_t handle;
 };
 
-int main() {
-  cudaStream_t stream;
+int main(int argc, char** argv) {
+  Recording file(argc, argv, __FILE__);
+  recording = &file;
   OK(cudaStreamCreate(&stream));
-  for (const curandRngType_t type : {CURAND_RNG_PSEUDO_DEFAULT, CURAND_RNG_PSEUDO_PHILOX4_32_10}) {
-    Generators generators(type, stream);
-    generators.set(curandSetPseudoRandomGeneratorSeed, 1234);
-    generators.set(curandSetGeneratorOffset, 8);
-    generators.compare(0, curandGenerate);
-    generators.compare(1e-7, curandGenerateUniform);
-    generators.compare(1e-15, curandGenerateUniformDouble);
-    generators.compare(1e-3, curandGenerateNormal, 5.0f, 2.0f);
-    generators.compare(1e-9, curandGenerateLogNormalDouble, 0.0, 0.5);
+  OK(cudaMalloc(&output, kMostBytes));
+  for (const curandRngType_t type :
+       {CURAND_RNG_PSEUDO_DEFAULT, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_MTGP32, CURAND_RNG_PSEUDO_MT19937,
+        CURAND_RNG_PSEUDO_PHILOX4_32_10, CURAND_RNG_QUASI_SOBOL32, CURAND_RNG_QUASI_SCRAMBLED_SOBOL32,
+        CURAND_RNG_QUASI_SOBOL64, CURAND_RNG_QUASI_SCRAMBLED_SOBOL64}) {
+    Generator generator(type, "set");
+    generator.set("seed", curandSetPseudoRandomGeneratorSeed, 1234);
+    generator.set("offset", curandSetGeneratorOffset, 4101);
+    generator.set("no dimensions", curandSetQuasiRandomGeneratorDimensions, 0);
+    generator.set("dimensions", curandSetQuasiRandomGeneratorDimensions, 2);
+    generator.set("wrong ordering", curandSetGeneratorOrdering, curandOrdering_t(7));
+    generator.check_all();
   }
-
-  Generators sobol(CURAND_RNG_QUASI_SOBOL64, nullptr);
-  sobol.set(curandSetQuasiRandomGeneratorDimensions, 2);
-  sobol.compare(0, curandGenerateLongLong);
-
-  // The first points of Sobol's first dimension are known without any library.
-  Generators plain(CURAND_RNG_QUASI_SOBOL32, nullptr);
-  unsigned* points = nullptr;
-  OK(cudaMallocManaged(&points, 4 * sizeof(unsigned)));
-  WORKS(curandGenerate(plain.on_device, points, 0));
-  WORKS(curandGenerate(plain.on_device, points, 4));
-  OK(cudaDeviceSynchronize());
-  EXPECT(points[0] == 0 && points[1] == 0x80000000 && points[2] == 0xc0000000 && points[3] == 0x40000000);
-
-  Generators pseudo(CURAND_RNG_PSEUDO_XORWOW, nullptr);
+  Generator(CURAND_RNG_PSEUDO_XORWOW, "unset").check("uniform", 100, 0, curandGenerateUniform);
+  for (const curandRngType_t type :
+       {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_PHILOX4_32_10}) {
+    for (const curandOrdering_t order :
+         {CURAND_ORDERING_PSEUDO_BEST, CURAND_ORDERING_PSEUDO_SEEDED, CURAND_ORDERING_PSEUDO_LEGACY}) {
+      Generator generator(type, std::to_string(order));
+      generator.set("ordering", curandSetGeneratorOrdering, order);
+      generator.check("uniform", 9000, 0, curandGenerateUniform);
+    }
+  }
   curandGenerator_t none;
-  EXPECT_EQ(curandGenerateNormal(pseudo.on_device, (float*)points, 3, 0, 1), CURAND_STATUS_LENGTH_NOT_MULTIPLE);
-  EXPECT_EQ(curandGenerateLongLong(pseudo.on_device, (unsigned long long*)points, 2), CURAND_STATUS_TYPE_ERROR);
-  EXPECT_EQ(curandCreateGenerator(&none, curandRngType_t(5)), CURAND_STATUS_TYPE_ERROR);
-  OK(cudaFree(points));
+  file.check("wrong type", {uint32_t(curandCreateGenerator(&none, curandRngType_t(5)))});
+  OK(cudaFree(output));
   return finish();
 }

@@ -33,6 +33,8 @@ struct Copies {
 
   static void vector(const Call& call, Size count, Size element_bytes, const void* source, Size source_step,
                      void* target, Size target_step, Stream... stream) {
+    if (count < 0 && std::min({element_bytes, source_step, target_step}) > 0)
+      throw cudart::LibraryRefusal(kMappingError, "the number of elements is negative");
     matrix(call, 1, count, element_bytes, source, source_step, target, target_step, stream...);
   }
 };

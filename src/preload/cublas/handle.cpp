@@ -49,11 +49,9 @@ void set_mode(const Call& /*call*/, HandleId handle, int mode) {
   change<kMode>(handle, mode);
 }
 
-/// Nothing here needs one.
-void set_workspace(const Call& /*call*/, HandleId handle, void* workspace, size_t /*bytes*/) {
-  constexpr uint64_t kAlignment = 256;
+/// Nothing here needs one. NVIDIA's library takes a misaligned one too.
+void set_workspace(const Call& /*call*/, HandleId handle, void* /*workspace*/, size_t /*bytes*/) {
   settings_of(handle);
-  if (address_of(workspace) % kAlignment != 0) refuse_value("workspace is not aligned to 256 bytes");
 }
 
 constexpr int kEveryMathFlag = 31;

@@ -49,6 +49,10 @@ void add_epilogue(const MatmulDescription& matmul, Product& product) {
   const Matrix& d = product.d.first;
   if (is_complex(d.type) || d.type == CUDA_R_32I || product.d.is_pointer_array)
     throw cudart::LibraryRefusal(kNotSupported, "there are no epilogues for such a D");
+  if ((epilogue.has(Epilogue::kSumOfA) && matmul.on_a != Transposition::kNone) ||
+      (epilogue.has(Epilogue::kSumOfB) && matmul.on_b == Transposition::kNone)) {
+    throw cudart::LibraryRefusal(kNotSupported, "BGRADA needs an A that is not transposed, and BGRADB a B that is");
+  }
   const auto type_or = [](int32_t type, cudaDataType usual) {
     return type == MatmulDescription::kTypeOfD ? usual : static_cast<cudaDataType>(type);
   };
@@ -118,6 +122,11 @@ void matmul(const Call& call, HandleId handle, const MatmulDescription* descript
   product.beta = scalar_argument("beta", beta, description->scale_type, description->pointer_mode == 1);
   if (product.epilogue.uses_bias() && description->bias == 0) refuse_value("the epilogue has no bias pointer");
   if (product.epilogue.has(Epilogue::kAux) && description->aux == 0) refuse_value("the epilogue has no aux pointer");
+  if (!product.epilogue.uses_bias() && description->bias != 0) refuse_value("the epilogue takes no bias pointer");
+  if (product.epilogue.has(Epilogue::kRelu | Epilogue::kGelu) && !product.epilogue.has(Epilogue::kAux) &&
+      description->aux != 0) {
+    throw cudart::LibraryRefusal(kNotSupported, "the epilogue takes no aux pointer");
+  }
   submit_product(call, stream, product);
 }
 

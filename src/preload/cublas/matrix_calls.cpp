@@ -102,15 +102,20 @@ void gemm(const Call& call, HandleId handle, Op on_a, Op on_b, Size m, Size n, S
   gemm_strided(call, handle, on_a, on_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);
 }
 
+[[noreturn]] void refuse_silently(const std::string& reason) {
+  throw cudart::SilentRefusal(kInvalidValue, reason + ", for which cuBLAS 13.0 nevertheless returns success");
+}
+
 /// Unlike gemm's, its m and n are those of A as it is stored.
 void gemv(const Call& call, HandleId handle, Op on_a, Size m, Size n, const void* alpha, const void* a, Size lda,
           const void* x, Size incx, const void* beta, void* y, Size incy) {
   const Settings settings = settings_of(handle);
-  check_at_least("m", m, 0);
-  check_at_least("n", n, 0);
-  if (incx == 0 || incy == 0) refuse_value(incx == 0 ? "incx is 0" : "incy is 0");
-  const Matrix matrix = transformed(matrix_argument("A", a, call.type, Op::kNone, m, n, lda), on_a);
+  if (m < 0 || n < 0) refuse_silently(m < 0 ? "m is negative" : "n is negative");
   if (m == 0 || n == 0) return;
+  const Matrix stored = matrix_argument("A", a, call.type, Op::kNone, m, n, lda);
+  if (incy == 0) refuse_silently("incy is 0");
+  if (on_a < Op::kNone || on_a > Op::kConjugated) refuse_silently("the operation on A is no cublasOperation_t");
+  const Matrix matrix = transformed(stored, on_a);
   const Batch result{vector_at("y", y, call.type, matrix.rows, incy)};
   submit_product(call, settings.stream,
                  {.a = {matrix},
