@@ -60,6 +60,11 @@ sim::Region Mirror::fetch(uint64_t address) {
   return pieces_.emplace(range.address, std::move(piece)).first->second.region;
 }
 
+void Mirror::hand_back() const {
+  const std::shared_lock lock(mutex_);
+  for (const auto& [address, piece] : pieces_) real_.note_result({address, piece.region.bytes}, piece.region.data);
+}
+
 std::optional<AddressRange> Mirror::allocation_beside(uint64_t address) const {
   constexpr uint64_t kPageBytes = 2 << 20;
   const std::shared_lock lock(mutex_);

@@ -29,6 +29,8 @@ class RealMemory {
   virtual void read(AddressRange range, std::byte* into) = 0;
   /// None if `handle` is no texture. Throws Error for one that cannot be replayed.
   virtual std::optional<sim::Texture> texture(uint64_t handle) = 0;
+  /// What a replay has left in its copy of a range.
+  virtual void note_result(AddressRange /*range*/, const std::byte* /*bytes*/) {}
 };
 
 class Mirror final : public sim::Memory {
@@ -48,6 +50,8 @@ class Mirror final : public sim::Memory {
 
   /// The allocation that was touched and that a stray address must have been meant for: one in the same page.
   std::optional<AddressRange> allocation_beside(uint64_t address) const;
+  /// Calls `note_result` for all that was fetched.
+  void hand_back() const;
 
  private:
   struct Piece {

@@ -73,6 +73,7 @@ Replayer::Attempt Replayer::attempt(const ReplayModule& module, const device::La
   stores_ = std::move(result.stores);
   record::Execution& execution = result.execution;
   if (execution.index_overflows.empty()) place_faults(execution.faults, mirror);
+  mirror.hand_back();
   const uint64_t blocks = launch->blocks_finished();
   return {record::activity::Replay{blocks < request.grid.count() ? blocks : 0, std::move(execution)}};
 }

@@ -49,6 +49,7 @@ std::vector<fs::path> cuda_roots() {
     if (const std::optional<std::string> root = environment_variable(variable)) roots.emplace_back(*root);
   }
   roots.emplace_back("/usr/local/cuda");
+  roots.emplace_back(fmt::format("/usr/local/cuda-{}", kOlderCudaMajor));
   add_own_environment(roots);
   if (const std::optional<std::string> home = environment_variable("HOME")) {
     roots.push_back(root_of_wheels(fs::path(*home) / kDownloadsInHome));
@@ -65,6 +66,10 @@ std::vector<fs::path> python_cuda_roots() {
     if (!folder.empty()) roots.push_back(root_of_wheels(folder));
   }
   return roots;
+}
+
+std::string older_cupti_download_command() {
+  return fmt::format("pip install --upgrade --target ~/{} nvidia-cuda-cupti-cu{}", kDownloadsInHome, kOlderCudaMajor);
 }
 
 std::string cuda_download_command() {

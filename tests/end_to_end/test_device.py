@@ -1,10 +1,11 @@
 """`device`, `occupancy`, and `run` on other cards."""
 
 import json
+import subprocess
 
 import pytest
 from driver_fields import assert_agrees_with_driver, values_of
-from harness import BUILD, ROOT, SUBJECTS
+from harness import BUILD, ROOT, SUBJECTS, find_nvcc
 
 FIXTURES = ROOT / "tests/gpu/fixtures"
 DEVICE_QUERY = FIXTURES / "devicequery-rtx3060ti.txt"
@@ -124,7 +125,7 @@ def test_runs_on_the_card_that_nvidia_smi_names(warpwhy, tmp_path):
 
 @pytest.mark.parametrize(
     ("variable", "value", "cause"),
-    [("FAKE_GPU_DRIVER", "12040", "is for CUDA 12.4"), ("WARPWHY_CUPTI", "/no/such.so", "cannot be loaded")],
+    [("FAKE_GPU_DRIVER", "11080", "is for CUDA 11.8"), ("WARPWHY_CUPTI", "/no/such.so", "cannot be loaded")],
 )
 def test_simulates_the_installed_card_where_it_cannot_be_traced(warpwhy, tmp_path, variable, value, cause):
     install_gpus(warpwhy, 1)
@@ -136,6 +137,21 @@ def test_simulates_the_installed_card_where_it_cannot_be_traced(warpwhy, tmp_pat
         assert (result.saved["backend"], result.saved["gpu"]["name"]) == ("sim", "NVIDIA GH200 480GB")
         assert cause in result.stderr
     warpwhy.run("--on", "gpu", program).assert_refused(cause)
+
+
+def test_a_driver_for_cuda_12_gets_the_cupti_and_the_nvcc_of_cuda_12(warpwhy, tmp_path):
+    install_gpus(warpwhy, 1)
+    library = tmp_path / ".local/share/warpwhy/cuda/nvidia/cuda_cupti/lib/libcupti.so.12"
+    library.parent.mkdir(parents=True)
+    (tmp_path / "cupti.c").write_text("int cuptiGetVersion(unsigned* version) { *version = 22; return 0; }")
+    subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "cupti.c", "-o", library], check=True)
+    warpwhy.environment |= {"FAKE_GPU_DRIVER": "12040", "HOME": str(tmp_path), "WARPWHY_NVCC": find_nvcc()}
+    assert warpwhy.run("true").saved["backend"] == "gpu"
+    result = warpwhy.run(SUBJECTS / "many_registers.cu")
+    assert (result.status, result.saved["backend"]) == (0, "sim")
+    assert "only programs of CUDA 12, but no nvcc of CUDA 12 was found" in " ".join(result.stderr.split())
+    launcher = BUILD / "lib/warpwhy/launcher"
+    warpwhy.run("--on", "gpu", launcher).assert_refused("launcher was built with CUDA 13")
 
 
 def test_says_why_the_oldest_cards_cannot_run(warpwhy):

@@ -60,7 +60,7 @@ def test_a_replay_makes_the_checks_that_it_can(traced):
 @needs_gpu
 def test_the_call_that_creates_the_context_is_named(traced):
     assert payer_of_context(traced("host").saved) == ("cudaMalloc", line_of(TRACED, "cudaMalloc(&data, host"))
-    assert payer_of_context(traced("set-device", "host").saved) == ("cudaSetDevice", line_of(TRACED, "cudaSetDevice"))
+    assert payer_of_context(traced("set-device", "host").saved) == ("cudaSetDevice", line_of(TRACED, "set-device"))
 
 
 @needs_gpu
@@ -101,6 +101,47 @@ def test_a_capture_is_left_alone(traced):
 
 
 @needs_gpu
+def test_a_graphs_kernels_are_replayed_on_what_its_earlier_nodes_write(traced):
+    result = traced("steps")
+    assert (result.stdout, result.findings("out-of-bounds")) == ("cudaSuccess\n", [])
+    gathers = [launch for launch in result.saved["launches"] if launch["kernel"] == "gather"]
+    assert [launch["metrics"]["global_store_sectors"] for launch in gathers] == [4, 8, 4, 8, 16, 32]
+    assert [copy["bytes"] for copy in result.saved["transfers"]].count(128) == 2 + 3 * 3
+
+
+@needs_gpu
+def test_a_node_that_cannot_be_replayed_brings_no_false_finding(traced):
+    result = traced("host-node")
+    assert (result.stdout, result.findings("out-of-bounds")) == ("cudaSuccess\n", [])
+    assert any("node of its graph" in remark["text"] for remark in result.saved["remarks"])
+
+
+@needs_gpu
+def test_stop_after_counts_a_graphs_kernels_and_lets_it_finish(traced):
+    for options, launches in ((["--stop-after", 3], 4), (["--stop-after", 3, "--kernel", "gather"], 4)):
+        saved = traced("steps", options=options).saved
+        assert (saved["ending"], len(saved["launches"])) == ("stopped", launches)
+
+
+@needs_gpu
+def test_page_faults_are_on_the_timeline_with_their_launch(traced):
+    result = traced("faults")
+    moved = [(copy["kind"], copy["bytes"]) for copy in result.saved["transfers"] if copy["bytes"] > 4]
+    there_and_back = [("faults_to_device", 4 << 20), ("faults_to_host", 4 << 20)]
+    assert moved == [*there_and_back * 3, ("prefetch_to_device", 4 << 20)]
+    # The first launch is replayed, and must still have its faults.
+    faults = [copy for copy in result.saved["transfers"] if copy["kind"] == "faults_to_device"]
+    for copy, launch in zip(faults, result.saved["launches"], strict=False):
+        assert launch["start_ns"] <= copy["start_ns"] <= launch["start_ns"] + launch["time_ns"]
+        assert result.saved["host_sites"][copy["host_site"]]["lines"][0]["line"] == line_of(TRACED, "It faults")
+
+
+@needs_gpu
+def test_a_peer_copy_is_on_the_timeline(traced):
+    assert {copy["bytes"] for copy in traced("peer").saved["transfers"]} == {1 << 20}
+
+
+@needs_gpu
 def test_a_crash_loses_no_launch_and_an_overrun_is_found(traced):
     result = traced("overrun", "abort")
     assert (result.status, len(result.saved["launches"])) == (134, 1)
@@ -123,11 +164,11 @@ def test_a_wrong_cupti_is_refused_or_passed_over_aloud(traced, warpwhy):
 
 
 @needs_gpu
-def test_a_cupti_of_another_cuda_is_refused(traced, warpwhy, tmp_path):
-    (tmp_path / "old.c").write_text("int cuptiGetVersion(unsigned* version) { *version = 26; return 0; }")
+def test_a_cupti_of_cuda_11_is_refused(traced, warpwhy, tmp_path):
+    (tmp_path / "old.c").write_text("int cuptiGetVersion(unsigned* version) { *version = 17; return 0; }")
     subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "old.c", "-o", tmp_path / "libcupti.so"], check=True)
     warpwhy.environment["WARPWHY_CUPTI"] = str(tmp_path / "libcupti.so")
-    traced("host").assert_refused("is from another CUDA than 13", "pip install")
+    traced("host").assert_refused("is older than CUDA 12", "pip install")
 
 
 @needs_gpu

@@ -145,7 +145,9 @@ Trace replayed_trace(double predicted_ns) {
                  {.start = 6200, .end = 16'300, .correlation = 2, .name = 2}};
   trace.pauses = {{1050, 6050}};
   trace.kernels = {{6150, 16'150, 1, 7, 3, 3, 100, 1, 1, 32, 1, 1}};
-  trace.transfers = {{2000, 3000, 4096, 1}, {3000, 4000, 4096, 99}};
+  trace.transfers = {{2000, 3000, 4096, 1},
+                     {3000, 4000, 4096, 99},
+                     {4000, 5000, 4096, 0, 0, static_cast<uint32_t>(record::TransferKind::kFaultsToDevice)}};
   trace.replays = {{10, {.prediction = record::Prediction{.time_ns = predicted_ns}}}};
   return trace;
 }
@@ -166,6 +168,55 @@ TEST(ToProfile, SaysWhenAReplayIsASampleOrDoesNotExplainTheTime) {
   EXPECT_EQ(near.remarks,
             (std::vector<record::Remark>{{"copy", "its counts were scaled up from a sample, 10 of 100 blocks."}}));
   EXPECT_TRUE(far.remarks.at(0).text.starts_with("the model does not explain this kernel"));
+}
+
+TEST(ToProfile, AGraphsKernelsTakeTheReplaysOfTheirNodes) {
+  const TempFolder folder;
+  TraceWriter writer(folder.path());
+  const uint32_t name = writer.add_text("cudaGraphLaunch"), first = writer.add_text("f"), second = writer.add_text("g");
+  for (const uint64_t blocks : {1, 2, 3}) writer.add_replay(blocks, {});
+  const uint32_t graph =
+      writer.add_graph({{first, {8}, {32}, 0, 1}, {second, {8}, {32}, 0, 2}, {first, {8}, {32}, 0, 3}});
+  for (const uint32_t call : {1, 2}) {
+    writer.add(CallRecord{.correlation = call, .name = name, .graph = graph});
+    uint64_t time = uint64_t{100} * call;
+    // The last is in a conditional node, which the tracer cannot see into.
+    for (const uint32_t kernel : {second, first, first, first}) {
+      writer.add(KernelRecord{time, time + 5, call, 0, kernel, kernel, 8, 1, 1, 32, 1, 1});
+      time += 10;
+    }
+  }
+  writer.add(TransferRecord{.start = 1, .end = 2, .bytes = 4096, .correlation = 1});
+  writer.add(TransferRecord{.start = 3, .end = 4, .bytes = 64, .correlation = 1, .is_of_graph = 1});
+  writer.flush();
+  const Profile run = to_profile(read_traces(folder.path()));
+  std::vector<uint64_t> samples;
+  for (const record::Launch& launch : run.launches) samples.push_back(launch.sampled_blocks);
+  EXPECT_EQ(samples, (std::vector<uint64_t>{2, 1, 3, 0, 2, 1, 3, 0}));
+  ASSERT_EQ(run.transfers.size(), 1U);
+  EXPECT_EQ(run.transfers[0].bytes, 64U);
+}
+
+TEST(ToProfile, JoinsThePiecesOfAMigrationAndFindsItsCause) {
+  using record::TransferKind;
+  Trace trace{.end = EndRecord{}, .texts = {"cudaLaunchKernel", "cudaMemPrefetchAsync", "k"}, .sites = {{}, {}}};
+  trace.calls = {{.start = 0, .end = 10, .correlation = 1, .name = 1, .site = 1},
+                 {.start = 9'000'000, .end = 9'000'010, .correlation = 2, .name = 2, .site = 2}};
+  trace.kernels = {{100, 5000, 1, 7, 3, 3, 1, 1, 1, 32, 1, 1}};
+  const auto piece = [&](TransferKind kind, uint64_t start) {
+    trace.transfers.push_back({start, start + 100, 4096, 0, 0, static_cast<uint32_t>(kind)});
+  };
+  for (const uint64_t start : {1200, 200, 250}) piece(TransferKind::kFaultsToDevice, start);
+  for (const uint64_t start : {10'000, 5'000'000}) piece(TransferKind::kFaultsToHost, start);
+  piece(TransferKind::kPrefetchToDevice, 9'000'050);
+
+  using Row = std::tuple<TransferKind, uint64_t, uint64_t, uint64_t, int>;
+  std::vector<Row> rows;
+  for (const record::Transfer& moved : to_profile({trace}).transfers)
+    rows.emplace_back(moved.kind, moved.bytes, moved.start_ns, moved.duration_ns, moved.host_site);
+  EXPECT_EQ(rows, (std::vector<Row>{{TransferKind::kFaultsToDevice, 3 * 4096, 200, 1100, 0},
+                                    {TransferKind::kFaultsToHost, 2 * 4096, 10'000, 200'200, -1},
+                                    {TransferKind::kPrefetchToDevice, 4096, 9'000'050, 100, 1}}));
 }
 
 TEST(ToProfile, CompilingIsTakenOutOfTheLoadingAroundIt) {

@@ -11,6 +11,7 @@
 
 #include "binary/code_image.h"
 #include "gpu/text_checks.h"
+#include "replay/graph_memory.h"
 #include "replay/replay_plan.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -76,7 +77,7 @@ class ReplayerTest : public testing::Test {
     const ReplayModule module = replayer.load(binary::CodeImage::in_memory(image).read(90),
                                               [](const std::string&) { return 0x7f00'2000'0000; });
     request.kernel = module.code->kernel(name);
-    return replayer.run(module, std::move(request), memory);
+    return replayer.run(module, std::move(request), *seen);
   }
 
   record::activity::Replay scatter(uint32_t blocks, uint64_t out) {
@@ -84,6 +85,7 @@ class ReplayerTest : public testing::Test {
   }
 
   FakeGpuMemory memory;
+  RealMemory* seen = &memory;
   Replayer::Limits limits{.memory = {.whole_bytes = 1 << 20, .piece_bytes = 1 << 16}};
 };
 
@@ -144,6 +146,20 @@ TEST_F(ReplayerTest, ATritonKernelIsExplainedByItsPythonLines) {
     if (access.space == record::Space::kGlobal) sectors[access.source.line] += access.cost;
   }
   EXPECT_EQ(sectors, (std::map<int, uint64_t>{{8, 2048}, {9, 256}}));
+}
+
+TEST_F(ReplayerTest, EachNodeOfAGraphSeesWhatTheEarlierOnesWrote) {
+  constexpr uint64_t kOwn = 0x7f00'3000'0000;
+  GraphMemory graph(memory, 1 << 21);
+  seen = &graph;
+  graph.fill({.target = 0x7f00'2000'0000, .width = 1, .value = 2, .element_bytes = 4});
+  EXPECT_EQ(scatter(1, kSecond).execution.totals.global_store_sectors, 8U);
+  graph.allocate({kOwn, 32});
+  graph.copy({.target = kOwn, .target_pitch = 12, .source = kSecond + 8, .source_pitch = 16, .width = 8, .height = 2});
+  std::array<uint32_t, 6> words{};
+  graph.read({kOwn, sizeof words}, reinterpret_cast<std::byte*>(words.data()));
+  EXPECT_EQ(words, (std::array<uint32_t, 6>{2, 8, 0, 6, 8, 0}));
+  EXPECT_THROW(graph.fill({.target = kFirst, .width = 1 << 20, .element_bytes = 2}), Error);
 }
 
 TEST(ReplayPlan, ReplaysNewFormsButOnlyAFewBuffersOfEach) {

@@ -1,7 +1,9 @@
+// From CUDA 12.0 on, each record only grows at its end. The fields that are read here are in all of its versions.
 #include "preload/cupti/activities.h"
 
 #include <cupti.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <unordered_map>
@@ -35,6 +37,12 @@ class ActivityReader {
     switch (record.kind) {
       case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: add_kernel(as<CUpti_ActivityKernel10>(record)); break;
       case CUPTI_ACTIVITY_KIND_MEMCPY: add_copy(as<CUpti_ActivityMemcpy6>(record)); break;
+      case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        add_transfer(as<CUpti_ActivityMemcpyPtoP4>(record), TransferKind::kWithinDevice, false);
+        break;
+      case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        add_migration(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
+        break;
       case CUPTI_ACTIVITY_KIND_MEMSET:
         add_transfer(as<CUpti_ActivityMemset4>(record), TransferKind::kFill, false);
         break;
@@ -83,13 +91,24 @@ class ActivityReader {
     if (!is_timed(record)) return;
     session_.writer.add(record::activity::TransferRecord{record.start, record.end, record.bytes, record.correlationId,
                                                          record.streamId, static_cast<uint32_t>(kind),
-                                                         pageable ? 1U : 0U});
+                                                         pageable ? 1U : 0U, record.graphId != 0 ? 1U : 0U});
   }
 
   void add_copy(const CUpti_ActivityMemcpy6& copy) {
     add_transfer(
         copy, direction_of(copy.copyKind),
         copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE || copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+  }
+
+  /// The cause that CUPTI calls a prefetch is the driver's own guess after a fault.
+  void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& pages) {
+    if (!is_timed(pages)) return;
+    const bool is_to_host = pages.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+    const TransferKind prefetch = is_to_host ? TransferKind::kPrefetchToHost : TransferKind::kPrefetchToDevice;
+    const TransferKind faults = is_to_host ? TransferKind::kFaultsToHost : TransferKind::kFaultsToDevice;
+    const bool was_asked_for = pages.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER;
+    session_.writer.add(record::activity::TransferRecord{pages.start, pages.end, pages.value, 0, pages.streamId,
+                                                         static_cast<uint32_t>(was_asked_for ? prefetch : faults)});
   }
 
   void add_overhead(const auto& record, OverheadKind kind) {
@@ -145,16 +164,35 @@ void start_activities() {
   const Session& session = Session::instance();
   uint8_t yes = 1;
   size_t size = sizeof yes;
-  session.call_cupti("cuptiActivitySetAttribute", CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
+  // It only saves time, and early versions of CUDA 12 lack it.
+  session.cupti.call("cuptiActivitySetAttribute", CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
                      static_cast<void*>(&yes));
   session.call_cupti("cuptiSetThreadIdType", CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   session.call_cupti("cuptiActivityRegisterTimestampCallback", &now_ns);
   session.call_cupti("cuptiActivityRegisterCallbacks", &lend_buffer, &take_buffer);
   for (const CUpti_ActivityKind kind :
-       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-        CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_MARKER}) {
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT,
+        CUPTI_ACTIVITY_KIND_MARKER}) {
     session.call_cupti("cuptiActivityEnable", kind);
   }
+}
+
+bool start_migrations() {
+  static const bool kHasStarted = [] {
+    const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
+      return CUpti_ActivityUnifiedMemoryCounterConfig{CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
+                                                      kind, 0, 1};
+    };
+    std::array counters{counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                        counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)};
+    const OwnWork own;
+    const SharedLibrary& cupti = Session::instance().cupti;
+    return cupti.call("cuptiActivityConfigureUnifiedMemoryCounter", counters.data(), uint32_t{counters.size()}) ==
+               CUPTI_SUCCESS &&
+           cupti.call("cuptiActivityEnable", CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
+  }();
+  return kHasStarted;
 }
 
 void flush_activities(bool last) {

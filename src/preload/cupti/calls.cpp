@@ -4,7 +4,9 @@
 
 #include <array>
 
+#include "preload/cupti/activities.h"
 #include "preload/cupti/driver_hooks.h"
+#include "preload/cupti/graph_hooks.h"
 #include "preload/cupti/result_hooks.h"
 #include "preload/cupti/session.h"
 #include "record/activity/call_names.h"
@@ -38,9 +40,9 @@ ApiFunction describe_function(std::string_view full_name) {
   const bool describes_error = name == "cudaGetErrorString" || name == "cudaGetErrorName";
   return {
       .name = Session::instance().writer.add_text(name),
-      .hooks = hooks_for(name),
+      .hooks = name.starts_with("cuGraph") ? graph_hooks_for(name) : hooks_for(name),
       .result_hooks = result_hooks_for(name),
-      .wants_site = record::activity::kind_of_call(name) != record::CallKind::kOther,
+      .wants_site = record::activity::kind_of_call(name) != record::CallKind::kOther || name.ends_with("PrefetchAsync"),
       .loads_code = name.starts_with("cuLibraryLoad") || name.starts_with("cuModuleLoad"),
       .returns_error = record::activity::is_runtime_call(name) && !describes_error && name != "cudaCreateChannelDesc",
       .describes_error = describes_error};
@@ -109,6 +111,7 @@ void finish_driver_start() {
 
 void on_resource(CUpti_CallbackId id) {
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) finish_driver_start();
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) start_migrations();
   if (host_thread.depth == 0) return;
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) add_overhead_until_now(OverheadKind::kContext);
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) add_overhead_until_now(OverheadKind::kModuleLoad);
@@ -137,8 +140,8 @@ void start_callbacks() {
   Session::check("cuptiSubscribe", status);
   session.call_cupti("cuptiEnableDomain", 1U, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
   session.call_cupti("cuptiEnableDomain", 1U, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
-  // The runtime asks this before every launch, for the tool's sake alone.
-  session.call_cupti("cuptiEnableCallback", 0U, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+  // The runtime asks this before every launch, for the tool's sake alone. Early versions of CUDA 12 lack it.
+  session.cupti.call("cuptiEnableCallback", 0U, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
                      CUpti_CallbackId{CUPTI_DRIVER_TRACE_CBID_cuKernelGetName});
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "preload/cupti/activities.h"
 #include "preload/cupti/ending.h"
 #include "preload/cupti/kernels.h"
 #include "preload/cupti/session.h"
@@ -29,11 +30,6 @@ struct HookState {
 HookState& hook_state() {
   static auto* const state = new HookState;
   return *state;
-}
-
-template <class Parameters>
-const Parameters& parameters(Data data) {
-  return *static_cast<const Parameters*>(data.functionParams);
 }
 
 /// CUPTI takes the name from the handle unchecked, so it may be read only once the driver has taken the launch.
@@ -77,28 +73,15 @@ void before_configured_launch(Data data, CallRecord& call) {
                       .dynamic_shared_bytes = config.sharedMemBytes,
                       .arguments = given.kernelParams,
                       .extra = given.extra};
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    const CUlaunchAttributeValue& value = attribute.value;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) launch.cooperative = value.cooperative != 0;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-      const Dim3 cluster{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-      if (cluster.count() > 0) launch.cluster = cluster;
-    }
-  }
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
+    launch.set(attribute.id, attribute.value);
   begin_launch(launch, data, call);
 }
 
 void after_launch(Data /*data*/, CallRecord& call) {
-  Session& session = Session::instance();
   if (hook_state().captures > 0) return;
   const char* name = launch_under_way.name != nullptr ? launch_under_way.name : "?";
-  session.launch_names.add(session.launches_made++, name, session.kernels_seen);
-  const bool is_recorded = Kernels::instance().after_launch(launch_under_way.function, name);
-  if (session.limit.count(is_recorded) != record::LaunchLimit::Standing::kLast) return;
-  call.site = current_call_site();
-  call.end = now_ns();
-  session.writer.add(call);
-  stop_as_asked();
+  if (count_launch(name, Kernels::instance().after_launch(launch_under_way.function, name))) stop_in(call);
 }
 
 void after_load(Data data, bool is_library, binary::CodeImage image) {
@@ -143,6 +126,13 @@ void note_allocation(uint64_t address, uint64_t bytes, CallRecord& call) {
 void after_allocate(Data data, CallRecord& call) {
   const auto& given = parameters<cuMemAlloc_v2_params>(data);
   note_allocation(*given.dptr, given.bytesize, call);
+}
+
+void after_allocate_managed(Data data, CallRecord& call) {
+  after_allocate(data, call);
+  if (start_migrations()) return;
+  Session::instance().writer.add_remark(
+      {"", "The timeline lacks the migrations of managed memory, which CUPTI does not report on this computer."});
 }
 
 void after_allocate_rows(Data data, CallRecord& call) {
@@ -200,6 +190,19 @@ void before_end_capture(Data /*data*/, CallRecord& /*call*/) {
 
 bool is_capturing() { return hook_state().captures > 0; }
 
+bool count_launch(const char* mangled_name, bool is_asked_for) {
+  Session& session = Session::instance();
+  session.launch_names.add(session.launches_made++, mangled_name, session.kernels_seen);
+  return session.limit.count(is_asked_for) == record::LaunchLimit::Standing::kLast;
+}
+
+void stop_in(CallRecord& call) {
+  call.site = current_call_site();
+  call.end = now_ns();
+  Session::instance().writer.add(call);
+  stop_as_asked();
+}
+
 Hooks hooks_for(std::string_view name) {
   struct Row {
     std::vector<std::string_view> names;
@@ -218,7 +221,8 @@ Hooks hooks_for(std::string_view name) {
       {{"cuModuleGetFunction"}, {.after = after_get_kernel<false>}},
       {{"cuKernelGetFunction"}, {.after = after_get_function}},
       {{"cuLibraryGetModule"}, {.after = after_get_module}},
-      {{"cuMemAlloc", "cuMemAllocManaged", "cuMemAllocHost", "cuMemHostAlloc"}, {.after = after_allocate}},
+      {{"cuMemAlloc", "cuMemAllocHost", "cuMemHostAlloc"}, {.after = after_allocate}},
+      {{"cuMemAllocManaged"}, {.after = after_allocate_managed}},
       {{"cuMemAllocPitch"}, {.after = after_allocate_rows}},
       {{"cuMemHostRegister"}, {.after = after_register}},
       {{"cuMemFree", "cuMemFreeHost", "cuMemHostUnregister"}, {.after = after_free}},

@@ -17,6 +17,16 @@ struct Hooks {
   Hook after = nullptr;  ///< If it succeeded.
 };
 
+template <class Parameters>
+const Parameters& parameters(const CUpti_CallbackData& data) {
+  return *static_cast<const Parameters*>(data.functionParams);
+}
+
+/// Counts a kernel that the driver took. Returns whether it is the last that --stop-after allows.
+bool count_launch(const char* mangled_name, bool is_asked_for);
+/// Ends the program in that launch's call.
+[[noreturn]] void stop_in(record::activity::CallRecord& call);
+
 /// By the function's plain name.
 Hooks hooks_for(std::string_view name);
 

@@ -1,6 +1,4 @@
 // The functions by which the driver and NVTX start the library that their environment variables name.
-#include <cupti.h>
-
 #include <cstdio>
 
 #include "preload/cupti/activities.h"
@@ -12,23 +10,12 @@
 namespace warpwhy::cupti {
 namespace {
 
-/// Within a major version, CUPTI's records only grow at their ends.
-void check_cupti_version() {
-  constexpr uint32_t kPerMajor = 10'000;
-  const Session& session = Session::instance();
-  if (!session.cupti.is_loaded()) fail("CUPTI cannot be loaded; set WARPWHY_CUPTI to its library");
-  uint32_t version = 0;
-  session.call_cupti("cuptiGetVersion", &version);
-  if (version / kPerMajor != CUPTI_API_VERSION / kPerMajor)
-    fail("its CUPTI is not that of CUDA {}", CUPTI_API_VERSION / kPerMajor);
-}
-
 /// Without the tracer the program still runs, so a failure is only told.
 bool start_tracing() noexcept {
   static std::atomic<bool> was_tried = false, has_started = false;
   if (was_tried.exchange(true)) return has_started;
   try {
-    check_cupti_version();
+    if (!Session::instance().cupti.is_loaded()) fail("CUPTI cannot be loaded; set WARPWHY_CUPTI to its library");
     start_callbacks();
     start_activities();
     has_started = true;

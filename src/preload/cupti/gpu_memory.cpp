@@ -1,8 +1,13 @@
 #include "preload/cupti/gpu_memory.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "preload/cupti/session.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 
 namespace warpwhy::cupti {
@@ -61,6 +66,34 @@ sim::Sampling real_sampling(const CUDA_TEXTURE_DESC& given, const sim::Texture& 
   return sampling;
 }
 
+bool is_managed(uint64_t address) {
+  unsigned managed = 0;
+  Session::instance().try_driver("cuPointerGetAttribute", &managed, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CUdeviceptr{address});
+  return managed != 0;
+}
+
+/// Those that the host can read without a fault, by Linux's table of this process's pages.
+std::vector<replay::AddressRange> mapped_parts(replay::AddressRange range) {
+  constexpr uint64_t kPageBytes = 4096, kPresent = uint64_t{1} << 63;
+  const uint64_t end = range.address + range.bytes;
+  const uint64_t first_page = range.address / kPageBytes;
+  std::vector<uint64_t> entries((end + kPageBytes - 1) / kPageBytes - first_page);
+  const Descriptor table(::open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
+  if (::pread(table.get(), entries.data(), entries.size() * sizeof(uint64_t),
+              static_cast<off_t>(first_page * sizeof(uint64_t))) < 0)
+    return {};
+  std::vector<replay::AddressRange> parts;
+  uint64_t at = range.address;
+  for (const uint64_t entry : entries) {
+    const uint64_t from = std::exchange(at, std::min(end, (at / kPageBytes + 1) * kPageBytes));
+    if ((entry & kPresent) == 0) continue;
+    if (parts.empty() || parts.back().address + parts.back().bytes != from) parts.push_back({from, 0});
+    parts.back().bytes += at - from;
+  }
+  return parts;
+}
+
 }  // namespace
 
 GpuMemory::GpuMemory(CUcontext context) : context_(context) {
@@ -84,8 +117,19 @@ std::optional<replay::AddressRange> GpuMemory::allocation_at(uint64_t address) {
 void GpuMemory::read(replay::AddressRange range, std::byte* into) {
   const Session& session = Session::instance();
   session.call_driver("cuCtxSetCurrent", context_);
-  session.call_driver("cuMemcpyAsync", reinterpret_cast<CUdeviceptr>(into), CUdeviceptr{range.address},
-                      size_t{range.bytes}, stream_);
+  const auto copy = [&](uint64_t from, uint64_t to) {
+    if (from == to) return;
+    session.call_driver("cuMemcpyAsync", reinterpret_cast<CUdeviceptr>(into + (from - range.address)),
+                        CUdeviceptr{from}, size_t{to - from}, stream_);
+  };
+  // The driver's copy would move managed pages to the device, and so spare the launch its faults.
+  const std::vector<replay::AddressRange> on_host =
+      is_managed(range.address) ? mapped_parts(range) : decltype(on_host){};
+  for (const replay::AddressRange& part : on_host)
+    std::memcpy(into + (part.address - range.address), reinterpret_cast<const void*>(part.address), part.bytes);
+  uint64_t next = range.address;
+  for (const replay::AddressRange& part : on_host) copy(std::exchange(next, part.address + part.bytes), part.address);
+  copy(next, range.address + range.bytes);
   session.call_driver("cuStreamSynchronize", stream_);
 }
 

@@ -1,11 +1,13 @@
 // What happens just before a real launch: the kernel is read at its first, and replayed where the plan wants it.
 #include <array>
 #include <cstring>
-#include <thread>
 
 #include "observe/names.h"
+#include "preload/cupti/driver_hooks.h"
 #include "preload/cupti/gpu_memory.h"
+#include "preload/cupti/idle_device.h"
 #include "preload/cupti/kernels.h"
+#include "preload/cupti/pause.h"
 #include "preload/cupti/session.h"
 #include "preload/cupti/traced_results.h"
 #include "support/error.h"
@@ -28,22 +30,6 @@ void check_replay_time(bool is_asked_for) {
   if (replay_time_is_up(is_asked_for))
     fail("the run's {} s for replays are used up; choose kernels with --kernel", kSecondsForAllReplays);
 }
-
-/// The time for which it lives is cut out of the profile.
-class Pause {
- public:
-  Pause() = default;
-  ~Pause() {
-    const uint64_t end = now_ns();
-    Session::instance().writer.add(record::activity::PauseRecord{start_, end});
-    Session::instance().paused_ns += end - start_;
-  }
-  Pause(const Pause&) = delete;
-  Pause& operator=(const Pause&) = delete;
-
- private:
-  uint64_t start_ = now_ns();
-};
 
 std::vector<std::byte> pack_arguments(const std::vector<device::Parameter>& parameters, uint32_t total_bytes,
                                       const DriverLaunch& launch) {
@@ -118,13 +104,34 @@ void Kernels::before_launch(const DriverLaunch& launch, record::activity::CallRe
 
 bool Kernels::after_launch(CUfunction function, const char* mangled_name) {
   const std::lock_guard lock(mutex_);
+  return known_kernel(function, mangled_name)->is_recorded;
+}
+
+const std::shared_ptr<Kernels::Kernel>& Kernels::known_kernel(CUfunction function, const char* mangled_name) {
   std::shared_ptr<Kernel>& known = kernels_[function];
   if (!known) {
     known = std::make_shared<Kernel>(Kernel{.mangled_name = mangled_name});
     begin_examining(*known);
     give_up_on(*known, kCodeNotSeen);
   }
-  return known->is_recorded;
+  return known;
+}
+
+Kernels::KeptLaunch Kernels::keep_launch(const DriverLaunch& launch, record::activity::CallRecord& call) {
+  const std::lock_guard lock(mutex_);
+  KeptLaunch kept{kernel_of_node(launch.function), launch};
+  Kernel& kernel = *kept.kernel;
+  kept.launch.arguments = kept.launch.extra = nullptr;
+  kept.name = Session::instance().writer.add_text(kernel.mangled_name);
+  kernel.is_recorded = Session::instance().records_kernel(observe::kernel_name(kernel.mangled_name));
+  try {
+    // Waiting for the device would spoil a capture.
+    if (!kernel.is_examined && !is_capturing()) examine(kernel, launch, call);
+    if (kernel.description != 0) kept.request = request_for(kernel, launch);
+  } catch (const std::exception& error) {
+    give_up_on(kernel, split_lines(error.what()).at(0));
+  }
+  return kept;
 }
 
 void Kernels::give_up_on(Kernel& kernel, std::string_view reason) {
@@ -157,23 +164,43 @@ void Kernels::examine(Kernel& kernel, const DriverLaunch& launch, record::activi
   kernel.is_replayable = session.settings.replays_for_each_kernel > 0;
 }
 
+device::LaunchRequest Kernels::request_for(const Kernel& kernel, const DriverLaunch& launch) {
+  return {.grid = launch.grid,
+          .block = launch.block,
+          .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+          .cooperative = launch.cooperative,
+          .parameters = pack_arguments(kernel.parameters, kernel.parameter_bytes, launch),
+          .cluster = launch.cluster};
+}
+
+bool Kernels::is_due(const Kernel& kernel, replay::LaunchKey key) {
+  if (!kernel.plan.wants(key)) return false;
+  if (kernel.plan.replay_for(key) != 0 && replay_time_is_up(kernel.is_recorded)) return false;
+  check_replay_time(kernel.is_recorded);
+  return true;
+}
+
 bool Kernels::replay_if_due(Kernel& kernel, const DriverLaunch& launch, record::activity::CallRecord& call) {
   if (is_beyond_limits(traced_gpu(), launch)) return false;
-  device::LaunchRequest request{.grid = launch.grid,
-                                .block = launch.block,
-                                .dynamic_shared_bytes = launch.dynamic_shared_bytes,
-                                .cooperative = launch.cooperative,
-                                .parameters = pack_arguments(kernel.parameters, kernel.parameter_bytes, launch),
-                                .cluster = launch.cluster};
+  device::LaunchRequest request = request_for(kernel, launch);
   const replay::LaunchKey key = replay::key_of(request, uploads_);
   call.replay = kernel.plan.replay_for(key);
-  if (!kernel.plan.wants(key)) return false;
+  if (!is_due(kernel, key)) return false;
 
-  Session& session = Session::instance();
-  if (call.replay != 0 && replay_time_is_up(kernel.is_recorded)) return false;
-  check_replay_time(kernel.is_recorded);
   wait_for_device(kernel, launch, call);
   const Pause pause;
+  request = completed(std::move(request), kernel, launch);
+  if (has_wrong_clusters(request)) return false;
+  GpuMemory memory(launch.context);
+  const record::activity::Replay replay = run_replay(kernel, std::move(request), memory);
+  call.replay = Session::instance().writer.add_replay(replay.sampled_blocks, replay.execution);
+  kernel.plan.add(key, call.replay);
+  return replay.sampled_blocks == 0;
+}
+
+device::LaunchRequest Kernels::completed(device::LaunchRequest request, const Kernel& kernel,
+                                         const DriverLaunch& launch) {
+  const Session& session = Session::instance();
   request.kernel = &load(kernel, launch);
   CUfunction function = launch.function;
   if (kernel.library_kernel == nullptr ||
@@ -182,15 +209,16 @@ bool Kernels::replay_if_due(Kernel& kernel, const DriverLaunch& launch, record::
                        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, function);
     if (!request.cluster) request.cluster = cluster_attribute(session, function);
   }
-  if (has_wrong_clusters(request)) return false;
   session.try_driver("cuCtxGetLimit", &request.stack_limit, CU_LIMIT_STACK_SIZE);
+  return request;
+}
+
+record::activity::Replay Kernels::run_replay(Kernel& kernel, device::LaunchRequest request,
+                                             replay::RealMemory& memory) {
   for (const replay::AddressRange& range : std::exchange(writes_, {})) replayer().note_write(range);
-  GpuMemory memory(launch.context);
-  const record::activity::Replay replay = replayer().run(kernel.code->loaded.value(), std::move(request), memory);
-  call.replay = session.writer.add_replay(replay.sampled_blocks, replay.execution);
-  kernel.plan.add(key, call.replay);
+  record::activity::Replay replay = replayer().run(kernel.code->loaded.value(), std::move(request), memory);
   kernel.stores = replayer().stores();
-  return replay.sampled_blocks == 0;
+  return replay;
 }
 
 const device::Kernel& Kernels::load(const Kernel& kernel, const DriverLaunch& launch) {
@@ -227,18 +255,7 @@ void Kernels::wait_for_device(const Kernel& kernel, const DriverLaunch& launch, 
     session.call_driver("cuKernelGetFunction", &function, kernel.library_kernel);
   }
   const uint64_t start = now_ns();
-  const auto deadline = std::chrono::steady_clock::now() + patience_;
-  CUevent event = nullptr;
-  session.call_driver("cuEventCreate", &event, unsigned{CU_EVENT_DISABLE_TIMING});
-  int status = session.try_driver("cuCtxRecordEvent", launch.context, event);
-  if (status == CUDA_SUCCESS) {
-    // Earlier work may be waiting for this very launch, so the wait has an end.
-    while ((status = session.try_driver("cuEventQuery", event)) == CUDA_ERROR_NOT_READY &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::yield();
-    }
-  }
-  session.try_driver("cuEventDestroy_v2", event);
+  const int status = wait_until_idle(launch.context, patience_);
   call.waited += now_ns() - start;
   if (status == CUDA_ERROR_NOT_READY) {
     patience_ = std::chrono::milliseconds(100);

@@ -1,6 +1,8 @@
 // Following the driver's handles to the code that they stand for.
 #include "preload/cupti/kernels.h"
 
+#include "preload/cupti/session.h"
+
 namespace warpwhy::cupti {
 
 Kernels& Kernels::instance() {
@@ -41,6 +43,21 @@ void Kernels::add_function_of_kernel(CUfunction function, CUkernel kernel) {
   if (const auto found = kernels_.find(kernel); found != kernels_.end()) {
     kernels_.insert_or_assign(function, std::shared_ptr(found->second));
   }
+}
+
+// A node may name a kernel of a library by a function that the program never asked for.
+std::shared_ptr<Kernels::Kernel> Kernels::kernel_of_node(CUfunction function) {
+  if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
+  const Session& session = Session::instance();
+  const char* name = "?";
+  session.try_driver("cuFuncGetName", &name, function);
+  for (const auto& [handle, kernel] : kernels_) {
+    CUfunction its = nullptr;
+    if (kernel->library_kernel == nullptr || kernel->mangled_name != name) continue;
+    session.try_driver("cuKernelGetFunction", &its, kernel->library_kernel);
+    if (its == function) return kernels_.emplace(function, kernel).first->second;
+  }
+  return known_kernel(function, name);
 }
 
 void Kernels::note_write(replay::AddressRange range, bool is_upload) {

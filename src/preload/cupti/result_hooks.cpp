@@ -12,32 +12,27 @@ namespace {
 using Call = const CUpti_CallbackData&;
 using Record = record::activity::CallRecord&;
 
-template <class Parameters>
-const Parameters& given_to(Call call) {
-  return *static_cast<const Parameters*>(call.functionParams);
-}
-
 TracedResults& results() { return *TracedResults::instance(); }
 int result_site() { return static_cast<int>(current_call_site()) - 1; }
 
 template <bool kHostCanRead>
 void note_buffer(Call call, Record /*record*/) {
-  const auto& given = given_to<cuMemAlloc_v2_params>(call);
+  const auto& given = parameters<cuMemAlloc_v2_params>(call);
   results().on_allocated({*given.dptr, given.bytesize, kHostCanRead, false, result_site()});
 }
 
 void note_pitched_buffer(Call call, Record /*record*/) {
-  const auto& given = given_to<cuMemAllocPitch_v2_params>(call);
+  const auto& given = parameters<cuMemAllocPitch_v2_params>(call);
   results().on_allocated({*given.dptr, *given.pPitch * given.Height});
 }
 
 void note_registered_buffer(Call call, Record /*record*/) {
-  const auto& given = given_to<cuMemHostRegister_v2_params>(call);
+  const auto& given = parameters<cuMemHostRegister_v2_params>(call);
   results().on_allocated({reinterpret_cast<uint64_t>(given.p), given.bytesize, true, true, result_site()});
 }
 
 void note_freeing(Call call, Record /*record*/) {
-  if (!is_capturing()) results().on_freeing(given_to<cuMemFree_v2_params>(call).dptr);
+  if (!is_capturing()) results().on_freeing(parameters<cuMemFree_v2_params>(call).dptr);
 }
 
 void note_wait(Call /*call*/, Record /*record*/) {
@@ -45,12 +40,12 @@ void note_wait(Call /*call*/, Record /*record*/) {
 }
 
 void note_upload_or_fill(Call call, Record /*record*/) {
-  const auto& given = given_to<cuMemcpyHtoD_v2_params>(call);
+  const auto& given = parameters<cuMemcpyHtoD_v2_params>(call);
   if (!is_capturing()) results().log().on_overwritten(given.dstDevice, given.ByteCount);
 }
 
 void note_copy_on_device(Call call, Record /*record*/) {
-  const auto& given = given_to<cuMemcpyDtoD_v2_params>(call);
+  const auto& given = parameters<cuMemcpyDtoD_v2_params>(call);
   if (!is_capturing())
     results().log().on_overwritten(given.dstDevice, given.ByteCount, given.srcDevice, given.ByteCount);
 }
@@ -61,7 +56,7 @@ void wait_for_copy(Call call) {
   const std::string_view name = call.functionName;
   if (name.find("Async") == std::string_view::npos) return;
   Session::instance().call_driver(name.ends_with("_ptsz") ? "cuStreamSynchronize_ptsz" : "cuStreamSynchronize",
-                                  given_to<Parameters>(call).hStream);
+                                  parameters<Parameters>(call).hStream);
 }
 
 void record_rows(std::span<const std::byte> bytes, uint64_t width, uint64_t source, uint64_t pitch) {
@@ -74,7 +69,7 @@ void record_rows(std::span<const std::byte> bytes, uint64_t width, uint64_t sour
 void note_copy_to_host(Call call, Record /*record*/) {
   if (is_capturing()) return;
   wait_for_copy<cuMemcpyDtoHAsync_v2_params>(call);
-  const auto& given = given_to<cuMemcpyDtoH_v2_params>(call);
+  const auto& given = parameters<cuMemcpyDtoH_v2_params>(call);
   record_rows({static_cast<const std::byte*>(given.dstHost), given.ByteCount}, given.ByteCount, given.srcDevice, 0);
 }
 
@@ -87,14 +82,14 @@ bool lies_on_device(CUdeviceptr address) {
 
 /// For cudaMemcpyDefault.
 void note_any_copy(Call call, Record record) {
-  const auto& given = given_to<cuMemcpy_params>(call);
+  const auto& given = parameters<cuMemcpy_params>(call);
   if (is_capturing()) return;
   if (lies_on_device(given.dst)) return note_copy_on_device(call, record);
   if (lies_on_device(given.src)) note_copy_to_host(call, record);
 }
 
 void note_copy_of_rows(Call call, Record /*record*/) {
-  const CUDA_MEMCPY2D& copy = *given_to<cuMemcpy2D_v2_params>(call).pCopy;
+  const CUDA_MEMCPY2D& copy = *parameters<cuMemcpy2D_v2_params>(call).pCopy;
   if (is_capturing() || copy.dstMemoryType != CU_MEMORYTYPE_HOST || copy.srcMemoryType == CU_MEMORYTYPE_HOST) return;
   wait_for_copy<cuMemcpy2DAsync_v2_params>(call);
   std::vector<std::byte> packed;

@@ -11,11 +11,13 @@ namespace {
 Session* make_session() {
   const record::RunSettings settings = record::read_settings();
   // The program may have loaded CUPTI already, as PyTorch does, and two copies cannot share the driver.
-  const std::string loaded = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
-  const bool has_own = ::dlopen(loaded.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
+  const char* cupti = settings.cupti.c_str();
+  for (const char* name : {"libcupti.so.12", "libcupti.so.13"}) {
+    if (::dlopen(name, RTLD_NOW | RTLD_NOLOAD) != nullptr) cupti = name;
+  }
   return new Session{settings,
                      record::activity::TraceWriter(record::run_folder()),
-                     SharedLibrary((has_own ? loaded : settings.cupti).c_str()),
+                     SharedLibrary(cupti),
                      SharedLibrary("libcuda.so.1"),
                      record::make_kernel_filter(settings.kernel_pattern),
                      record::LaunchLimit(settings.stop_after)};

@@ -1,30 +1,20 @@
 #include "preload/cupti/traced_results.h"
 
+#include "preload/cupti/gpu_memory.h"
+#include "preload/cupti/idle_device.h"
 #include "preload/cupti/session.h"
 
 namespace warpwhy::cupti {
 namespace {
 
-/// It never waits, as the work may be waiting for the host.
-bool device_is_idle() {
-  const Session& session = Session::instance();
+CUcontext current_context() {
   CUcontext context = nullptr;
-  CUevent event = nullptr;
-  if (session.try_driver("cuCtxGetCurrent", &context) != CUDA_SUCCESS ||
-      session.try_driver("cuEventCreate", &event, unsigned{CU_EVENT_DISABLE_TIMING}) != CUDA_SUCCESS) {
-    return false;
-  }
-  constexpr uint64_t kPatienceNs = 20'000'000;  // The event itself takes a moment to pass.
-  int status = session.try_driver("cuCtxRecordEvent", context, event);
-  if (status == CUDA_SUCCESS) {
-    const uint64_t deadline = now_ns() + kPatienceNs;
-    do {
-      status = session.try_driver("cuEventQuery", event);
-    } while (status == CUDA_ERROR_NOT_READY && now_ns() < deadline);
-  }
-  session.try_driver("cuEventDestroy_v2", event);
-  return status == CUDA_SUCCESS;
+  Session::instance().try_driver("cuCtxGetCurrent", &context);
+  return context;
 }
+
+/// It hardly waits, as the work may be waiting for the host.
+bool device_is_idle() { return wait_until_idle(current_context(), std::chrono::milliseconds(20)) == CUDA_SUCCESS; }
 
 }  // namespace
 
@@ -76,11 +66,9 @@ std::optional<observe::ResultBuffer> TracedResults::buffer_at(uint64_t address) 
   return address - buffer.address < buffer.bytes ? std::optional(buffer) : std::nullopt;
 }
 
-// A copy leaves managed pages where they are, which the host's own reading would not.
 std::span<const std::byte> TracedResults::read(uint64_t address, uint64_t bytes) {
   bytes_read_.resize(bytes);
-  Session::instance().call_driver("cuMemcpy", reinterpret_cast<CUdeviceptr>(bytes_read_.data()), CUdeviceptr{address},
-                                  size_t{bytes});
+  GpuMemory(current_context()).read({address, bytes}, bytes_read_.data());
   return bytes_read_;
 }
 

@@ -8,13 +8,14 @@
 #include <string_view>
 
 #include "record/timeline.h"
+#include "support/dim3.h"
 
 namespace warpwhy::record::activity {
 
 inline constexpr std::string_view kTraceMagic = "warpwhy trace 1\n";
 inline constexpr std::string_view kTraceExtension = ".trace";
 
-/// Texts, sites, descriptions and replays are numbered from 1 in the order of their records; 0 is none.
+/// Texts, sites, descriptions, replays and graphs are numbered from 1 in the order of their records; 0 is none.
 enum class RecordKind : uint32_t {
   kCall,
   kKernel,
@@ -24,6 +25,7 @@ enum class RecordKind : uint32_t {
   kSpan,
   kMarker,
   kEnd,
+  kGraph,  ///< GraphKernels, in an order that their dependencies allow.
   // These are encoded as in a journal.
   kText,         ///< Only the text's bytes.
   kSite,         ///< record::HostFrames.
@@ -48,7 +50,7 @@ struct CallRecord {
   uint32_t name = 0, site = 0, thread = 0;
   int32_t error = 0;                     ///< What a call of the runtime returned.
   uint32_t description = 0, replay = 0;  ///< For a launch.
-  uint32_t unused = 0;
+  uint32_t graph = 0;                    ///< For the launch of one.
 };
 
 struct KernelRecord {
@@ -60,12 +62,21 @@ struct KernelRecord {
   int32_t registers = 0, static_shared_bytes = 0, dynamic_shared_bytes = 0, carveout_percent = -1;
 };
 
+/// A kernel of a graph, at one launch of that graph.
+struct GraphKernel {
+  uint32_t mangled_name = 0;
+  Dim3 grid, block;
+  uint32_t description = 0, replay = 0;
+};
+
+/// A migration of managed memory has no correlation, and is one of many small pieces.
 struct TransferRecord {
   static constexpr RecordKind kKind = RecordKind::kTransfer;
   uint64_t start = 0, end = 0, bytes = 0;
   uint32_t correlation = 0, stream = 0;
   uint32_t kind = 0;  ///< A record::TransferKind.
   uint32_t pageable = 0;
+  uint32_t is_of_graph = 0, unused = 0;
 };
 
 /// They may overlap, as a module's loading does with the compiling of its PTX.

@@ -22,6 +22,8 @@ class ProgramTime {
     return time - std::min(time, removed_[next - pauses_.begin()]);
   }
 
+  bool is_paused(uint64_t time) const { return of(time) == of(time + 1); }
+
   template <class Record>
   void shorten(Record& record) const {
     record.start = of(record.start);
@@ -48,6 +50,9 @@ void remove_pauses(Trace& trace, uint64_t origin) {
   for (CallRecord& call : trace.calls) time.shorten(call);
   for (OverheadRecord& overhead : trace.overheads) time.shorten(overhead);
   for (KernelRecord& kernel : trace.kernels) time.shift(kernel);
+  std::erase_if(trace.transfers, [&time](const TransferRecord& transfer) {
+    return is_migration(static_cast<TransferKind>(transfer.kind)) && time.is_paused(transfer.start);
+  });
   for (TransferRecord& transfer : trace.transfers) time.shift(transfer);
   for (MarkerRecord& marker : trace.markers) marker.time = time.of(marker.time);
   for (SpanRecord& span : trace.spans) {

@@ -5,7 +5,7 @@
 
 namespace warpwhy::record::activity {
 
-/// Cuts the tracer's pauses out of every time, and counts from `origin`.
+/// Cuts the tracer's pauses out of every time, with the migrations that it caused, and counts from `origin`.
 void remove_pauses(Trace& trace, uint64_t origin);
 
 /// CUPTI shows the runtime's start-up, and its loading of a kernel, as calls of the driver just before the runtime's

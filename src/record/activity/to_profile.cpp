@@ -4,10 +4,13 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <queue>
 #include <tuple>
+#include <utility>
 
 #include "record/activity/api_errors.h"
 #include "record/activity/call_names.h"
+#include "record/activity/migrations.h"
 #include "record/activity/tidy.h"
 #include "record/indices.h"
 #include "record/journal_format.h"
@@ -24,6 +27,29 @@ Enum checked_enum(uint32_t value) {
   Decoder::check(value < enum_names(record::Type<Enum>{}).size());
   return static_cast<Enum>(value);
 }
+
+/// Pairs the kernels that one launch of a graph ran with its nodes. Those of one name and shape start in their order.
+class GraphNodes {
+ public:
+  GraphNodes() = default;
+  explicit GraphNodes(const std::vector<GraphKernel>& nodes) {
+    for (const GraphKernel& node : nodes)
+      waiting_[{node.mangled_name, node.grid.x, node.grid.y, node.grid.z, node.block.count()}].push(node);
+  }
+
+  /// One with no description and no replay, if the tracer did not see the node.
+  GraphKernel take(const KernelRecord& record) {
+    std::queue<GraphKernel>& alike = waiting_[{record.mangled_name, record.grid_x, record.grid_y, record.grid_z,
+                                               Dim3{record.block_x, record.block_y, record.block_z}.count()}];
+    if (alike.empty()) return {};
+    const GraphKernel node = alike.front();
+    alike.pop();
+    return node;
+  }
+
+ private:
+  std::map<std::array<uint64_t, 5>, std::queue<GraphKernel>> waiting_;
+};
 
 /// Converts the tidied trace of one process.
 class ProcessConverter {
@@ -43,6 +69,7 @@ class ProcessConverter {
     add_calls();
     add_launches();
     add_transfers();
+    add_migrations(trace_, profile_);
     find_waits();
     add_overheads();
     add_ranges();
@@ -83,7 +110,7 @@ class ProcessConverter {
     }
   }
 
-  /// A graph's launches have no description of their own, and take that of a kernel with their name.
+  /// A launch that has no description of its own takes that of a kernel with their name.
   record::Kernel describe_kernel(const KernelRecord& record, uint32_t description) const {
     const std::vector<record::Kernel>& known = trace_.descriptions;
     Decoder::check(description <= known.size());
@@ -103,11 +130,21 @@ class ProcessConverter {
     std::sort(trace_.kernels.begin(), trace_.kernels.end(), [](const KernelRecord& a, const KernelRecord& b) {
       return std::tie(a.correlation, a.start) < std::tie(b.correlation, b.start);
     });
+    GraphNodes nodes;
+    uint32_t call_of_nodes = 0;
     // Each record is dropped once it has been read, so that a long run is not in memory twice.
     for (; !trace_.kernels.empty(); trace_.kernels.pop_front()) {
       const KernelRecord& record = trace_.kernels.front();
       const std::optional<size_t> at = call_of(record.correlation);
-      const CallRecord call = at ? trace_.calls[*at] : CallRecord{.start = record.start};
+      CallRecord call = at ? trace_.calls[*at] : CallRecord{.start = record.start};
+      if (call.graph != 0) {
+        Decoder::check(call.graph <= trace_.graphs.size());
+        if (std::exchange(call_of_nodes, call.correlation) != call.correlation)
+          nodes = GraphNodes(trace_.graphs[call.graph - 1]);
+        const GraphKernel node = nodes.take(record);
+        call.description = node.description;
+        call.replay = node.replay;
+      }
       const auto [kernel, is_new] = kernels.try_emplace(
           {record.mangled_name, call.description, record.registers, record.static_shared_bytes}, kernels.size());
       if (is_new) profile_.kernels.push_back(describe_kernel(record, call.description));
@@ -129,17 +166,17 @@ class ProcessConverter {
     }
   }
 
-  /// The copies that fetch memory for a replay belong to a kernel's launch, or to no call of the program's.
+  /// The copies that fetch memory for a replay belong to a launch, or to no call of the program's.
   void add_transfers() {
     for (const TransferRecord& record : trace_.transfers) {
+      const auto kind = checked_enum<record::TransferKind>(record.kind);
       const std::optional<size_t> at = call_of(record.correlation);
-      if (!at) continue;
+      if (!at || is_migration(kind)) continue;
       const record::Call& call = profile_.calls[*at];
       const record::CallOrigin& origin = profile_.call_origins[call.origin];
-      if (origin.kind == CallKind::kLaunch && !origin.name.ends_with("GraphLaunch")) continue;
-      profile_.transfers.push_back({checked_enum<record::TransferKind>(record.kind), record.pageable != 0, record.bytes,
-                                    call.start_ns, record.start, record.end - record.start, record.stream,
-                                    origin.host_site});
+      if (origin.kind == CallKind::kLaunch && record.is_of_graph == 0) continue;
+      profile_.transfers.push_back({kind, record.pageable != 0, record.bytes, call.start_ns, record.start,
+                                    record.end - record.start, record.stream, origin.host_site});
       work_ends_.emplace_back(record.end, call.start_ns);
     }
   }

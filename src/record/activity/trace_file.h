@@ -32,6 +32,7 @@ class TraceWriter {
   uint32_t add_site(const std::vector<record::HostFrame>& frames);
   uint32_t add_description(const record::Kernel& kernel);
   uint32_t add_replay(uint64_t sampled_blocks, const record::Execution& execution);
+  uint32_t add_graph(const std::vector<GraphKernel>& kernels);
   void add_remark(const record::Remark& remark);
   void add_result(const record::Result& result);
 
@@ -70,6 +71,7 @@ struct Trace {
   std::vector<record::HostSite> sites;
   std::vector<record::Kernel> descriptions;
   std::vector<Replay> replays;
+  std::vector<std::vector<GraphKernel>> graphs;
   std::vector<record::Remark> remarks;
   std::vector<record::Result> results;
 

@@ -17,6 +17,13 @@ Record plain_record(std::string_view bytes) {
   return record;
 }
 
+std::vector<GraphKernel> graph_kernels(std::string_view bytes) {
+  std::vector<GraphKernel> kernels;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(GraphKernel))
+    kernels.push_back(plain_record<GraphKernel>(bytes.substr(at, sizeof(GraphKernel))));
+  return kernels;
+}
+
 void add_record(Trace& trace, RecordKind kind, std::string_view bytes) {
   Decoder decoder(bytes);
   switch (kind) {
@@ -28,6 +35,7 @@ void add_record(Trace& trace, RecordKind kind, std::string_view bytes) {
     case RecordKind::kSpan: trace.spans.push_back(plain_record<SpanRecord>(bytes)); break;
     case RecordKind::kMarker: trace.markers.push_back(plain_record<MarkerRecord>(bytes)); break;
     case RecordKind::kEnd: trace.end = plain_record<EndRecord>(bytes); break;
+    case RecordKind::kGraph: trace.graphs.push_back(graph_kernels(bytes)); break;
     case RecordKind::kText: trace.texts.emplace_back(bytes); break;
     case RecordKind::kSite: trace.sites.push_back({decoder.take<std::vector<record::HostFrame>>()}); break;
     case RecordKind::kDescription: trace.descriptions.push_back(decoder.take<record::Kernel>()); break;

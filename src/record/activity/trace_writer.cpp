@@ -43,6 +43,11 @@ uint32_t TraceWriter::add_replay(uint64_t sampled_blocks, const record::Executio
   return add_once(RecordKind::kReplay, encoded(sampled_blocks, execution));
 }
 
+uint32_t TraceWriter::add_graph(const std::vector<GraphKernel>& kernels) {
+  return add_once(RecordKind::kGraph,
+                  {reinterpret_cast<const char*>(kernels.data()), kernels.size() * sizeof(GraphKernel)});
+}
+
 void TraceWriter::add_remark(const record::Remark& remark) { add_once(RecordKind::kRemark, encoded(remark)); }
 
 void TraceWriter::add_result(const record::Result& result) {

@@ -8,7 +8,6 @@
 #include "support/environment.h"
 #include "support/text.h"
 #include "workflow/compile/nvcc_command.h"
-#include "workflow/installation.h"
 #include "workflow/workspace.h"
 
 namespace warpwhy::workflow {
@@ -20,15 +19,8 @@ namespace fs = std::filesystem;
 std::vector<std::string> dynamic_names(const fs::path& path, Elf64_Sxword tag) {
   const binary::MappedFile file(path);
   if (!binary::has_elf_magic(file.bytes())) return {};
-  const binary::ElfFile elf(file.bytes());
   std::vector<std::string> names;
-  if (const binary::ElfSection* dynamic = elf.find_section(".dynamic")) {
-    for (binary::ByteReader reader(elf.contents(*dynamic), "the ELF dynamic section"); !reader.at_end();) {
-      const auto entry = reader.read<Elf64_Dyn>();
-      if (entry.d_tag == tag)
-        names.push_back(fs::path(elf.string(dynamic->header.sh_link, entry.d_un.d_val)).filename());
-    }
-  }
+  for (const fs::path name : binary::ElfFile(file.bytes()).dynamic_strings(tag)) names.push_back(name.filename());
   return names;
 }
 
@@ -73,7 +65,7 @@ std::vector<std::string> cuda_libraries_of(const fs::path& executable) {
 }
 
 std::vector<fs::path> automatic_libraries(const Toolkit& toolkit) {
-  const std::string major = std::to_string(kCudaMajor);
+  const std::string major = std::to_string(toolkit.major);
   std::vector<fs::path> libraries;
   for (const std::string& name :
        {"libcublas.so." + major, "libcublasLt.so." + major, "libnvrtc.so." + major, std::string("libcurand.so.10")}) {

@@ -58,7 +58,7 @@ std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, int maj
     const fs::path nvcc = target.filename() == "nvcc" ? target : fs::absolute(place);
     const std::string version = run_captured({.arguments = {nvcc, "--version"}}).output;
     const std::string release = release_of(version);
-    if (release.starts_with(fmt::format("{}.", major))) return Toolkit{nvcc, version, list_capabilities(nvcc)};
+    if (release.starts_with(fmt::format("{}.", major))) return Toolkit{nvcc, version, list_capabilities(nvcc), major};
     const std::string line = fmt::format("\n{} {}.", nvcc.string(),
                                          release.empty() ? "does not run as nvcc does" : "is from CUDA " + release);
     if (rejected.find(line) == std::string::npos) rejected += line;
@@ -68,16 +68,21 @@ std::optional<Toolkit> first_usable(const std::vector<fs::path>& places, int maj
 
 }  // namespace
 
-Toolkit find_toolkit() {
+Toolkit find_toolkit(int newest_major) {
   std::string rejected;
   const std::optional<std::string> chosen = environment_variable("WARPWHY_NVCC");
   for (const int major : {kCudaMajor, kOlderCudaMajor}) {
+    if (major > newest_major) continue;
     std::optional<Toolkit> toolkit =
         first_usable(chosen ? std::vector<fs::path>{*chosen} : usual_places(), major, rejected);
     if (!toolkit && !chosen && major == kCudaMajor) {
       toolkit = first_usable(compilers_under(python_cuda_roots()), major, rejected);
     }
     if (toolkit) return *toolkit;
+  }
+  if (newest_major < kCudaMajor) {
+    fail("no nvcc of CUDA {} was found{}\nPut one in $PATH, or set {}.", newest_major, rejected,
+         chosen ? "WARPWHY_NVCC to it" : "CUDA_HOME");
   }
   if (chosen) {
     fail("WARPWHY_NVCC is {}, which is not the nvcc of CUDA {} or {}{}\nCorrect the variable, or unset it.", *chosen,

@@ -10,8 +10,13 @@ namespace warpwhy::workflow {
 /// The copies of one of CUDA's libraries that the loader may not know of: a toolkit's, or those of pip's wheels.
 std::vector<std::filesystem::path> find_cuda_libraries(const std::string& name);
 
-/// The library that $WARPWHY_CUPTI names, or else the first of the right version among those copies or the loader's.
-/// Throws Error, with the way to get one.
-std::filesystem::path find_cupti();
+struct Cupti {
+  std::filesystem::path library;
+  int major = 0;  ///< That of its CUDA, and the newest whose programs it can trace.
+};
+
+/// The library that $WARPWHY_CUPTI names, or else the newest among those copies and the loader's. None is newer than
+/// `newest_major`. Throws Error, with the way to get one.
+Cupti find_cupti(int newest_major);
 
 }  // namespace warpwhy::workflow

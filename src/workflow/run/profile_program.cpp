@@ -88,7 +88,8 @@ record::Profile profile_program(const RunRequest& request, const Listener& liste
   const record::KernelFilter is_wanted = record::make_kernel_filter(request.simulation.kernel_filter);
   const Target target = choose_target(request, listener);
   gpu::check_can_run_programs(target.gpu);
-  const Program program = prepare_program(request.files, request.compile, target.gpu.capability(), listener);
+  const Program program =
+      prepare_program(request.files, request.compile, target.gpu.capability(), listener, target.newest_cuda);
   note_program_inputs(program, request.arguments, target);
   check_claimed_outputs();
   if (!target.is_real) check_can_simulate(program, request.files.front());

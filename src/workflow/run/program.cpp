@@ -84,12 +84,12 @@ fs::path find_executable(const std::string& name) {
 }  // namespace
 
 Program prepare_program(const std::vector<std::string>& files, const CompileOptions& options, int gpu_capability,
-                        const Listener& listener) {
+                        const Listener& listener, int newest_cuda) {
   if (is_source_file(files.at(0)) ||
       (is_linker_input(files[0]) && std::any_of(files.begin(), files.end(), is_source_file))) {
     std::for_each(files.begin(), files.end(), check_source);
     TempFolder folder = make_workspace();  // First, as nvcc's own words for a bad $TMPDIR mislead.
-    return compile_program(std::move(folder), {find_toolkit(), files, options, gpu_capability}, listener);
+    return compile_program(std::move(folder), {find_toolkit(newest_cuda), files, options, gpu_capability}, listener);
   }
   const bool is_python = is_python_script(files[0]);
   Program program = is_python ? prepare_script(files[0]) : Program{find_executable(files[0])};

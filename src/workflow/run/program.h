@@ -25,7 +25,7 @@ inline bool is_python_script(std::string_view file) { return file.ends_with(".py
 
 /// Compiles source files, or finds the one executable or script. Throws Error for anything else.
 Program prepare_program(const std::vector<std::string>& files, const CompileOptions& options, int gpu_capability,
-                        const Listener& listener);
+                        const Listener& listener, int newest_cuda = kCudaMajor);
 
 /// Throws Error, with the way out, for a program that the simulator cannot run. `name` is what the user calls it.
 void check_can_simulate(const Program& program, const std::string& name);

@@ -1,12 +1,14 @@
 #include "workflow/run/target.h"
 
+#include <algorithm>
+
+#include "binary/executable.h"
 #include "gpu/catalog.h"
 #include "gpu/installed.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "workflow/inputs.h"
-#include "workflow/installation.h"
 #include "workflow/run/cupti.h"
 #include "workflow/workspace.h"
 
@@ -21,20 +23,41 @@ std::string_view option_for_the_simulator(const SimulationOptions& options) {
   return options.block ? "--block" : "";
 }
 
-void check_driver(const gpu::Gpu& installed) {
-  constexpr int kOldestCapability = 75;
+/// The newest major version of CUDA that both the driver and the card can run.
+int newest_cuda_for(const gpu::Gpu& installed) {
+  constexpr int kOldestForCuda12 = 50, kOldestForCuda13 = 75;
   const std::string& version = installed.features.at("driver_version");
-  if (parse_number<int>(split(version, '.').front()).value_or(0) < kCudaMajor) {
-    fail("its driver is for CUDA {}, and tracing needs one for CUDA {}\nUpdate the driver.", version, kCudaMajor);
+  const int driver = parse_number<int>(split(version, '.').front()).value_or(0);
+  if (driver < kOlderCudaMajor) {
+    fail("its driver is for CUDA {}, and tracing needs one for CUDA {} or later\nUpdate the driver.", version,
+         kOlderCudaMajor);
   }
-  if (installed.capability() < kOldestCapability) fail("it is older than CUDA {} supports", kCudaMajor);
-  if (installed.features.at("compute_mode") == "prohibited") fail("its compute mode prohibits programs");
+  if (installed.capability() < kOldestForCuda12) fail("it is older than CUDA {} supports", kOlderCudaMajor);
+  return installed.capability() < kOldestForCuda13 ? kOlderCudaMajor : std::min(driver, kCudaMajor);
 }
 
-Target real_target(const gpu::Gpu& installed, const gpu::Gpu& description) {
-  check_driver(installed);
+/// The simulator runs a program of CUDA 13 for any card, so it is the way out.
+void check_fits_older_cuda(const std::vector<std::string>& files) {
+  if (std::ranges::any_of(files, is_source_file)) {
+    find_toolkit(kOlderCudaMajor);
+  } else if (std::error_code ignored; std::filesystem::is_regular_file(files.at(0), ignored)) {
+    const int major = binary::inspect_executable(files[0]).runtime_major;
+    if (major > kOlderCudaMajor) fail("{} was built with CUDA {}", files[0], major);
+  }
+}
+
+Target real_target(const gpu::Gpu& installed, const gpu::Gpu& description, const std::vector<std::string>& files) {
+  const int newest = newest_cuda_for(installed);
+  if (installed.features.at("compute_mode") == "prohibited") fail("its compute mode prohibits programs");
   tracer_library();
-  return {.is_real = true, .gpu = description, .cupti = find_cupti()};
+  const Cupti cupti = find_cupti(newest);
+  try {
+    if (cupti.major < kCudaMajor) check_fits_older_cuda(files);
+  } catch (const Error& error) {
+    fail("{} only programs of CUDA {}, but {}",
+         cupti.major < newest ? "the CUPTI that was found traces" : "it and its driver run", cupti.major, error.what());
+  }
+  return {.is_real = true, .gpu = description, .cupti = cupti.library, .newest_cuda = cupti.major};
 }
 
 Target simulated_target(const gpu::Gpu& gpu) {
@@ -68,7 +91,7 @@ Target choose_target(const RunRequest& request, const Listener& listener) {
   }
   const gpu::Gpu description = request.names_gpu ? named : gpu::best_description(installed, gpu_folder());
   try {
-    return real_target(installed, description);
+    return real_target(installed, description, request.files);
   } catch (const Error& error) {
     if (insists) fail("cannot run on the {}: {}\n`--on sim` needs none of that.", installed.name, error.what());
     listener.notice(fmt::format("warpwhy: using the simulator to imitate the {}, which cannot be traced: {}",

@@ -6,6 +6,7 @@
 
 #include "gpu/gpu.h"
 #include "support/temp_folder.h"
+#include "workflow/installation.h"
 #include "workflow/run/profile_program.h"
 
 namespace warpwhy::workflow {
@@ -16,6 +17,7 @@ struct Target {
   std::filesystem::path gpu_file;       ///< `gpu`, written out for the simulator.
   std::optional<TempFolder> workspace;  ///< Holds that file.
   std::filesystem::path cupti;          ///< For a real GPU.
+  int newest_cuda = kCudaMajor;         ///< The major version whose programs can run there.
 };
 
 /// `auto` takes the real GPU only if all that tracing needs is there. If not, it says why, and simulates that card.

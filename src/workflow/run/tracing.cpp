@@ -1,5 +1,6 @@
 #include "workflow/run/tracing.h"
 
+#include "binary/executable.h"
 #include "record/activity/to_profile.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -14,8 +15,10 @@ namespace {
 
 /// A program with the shared runtime runs on the simulator wherever that lies, and so it must on a GPU. The folder
 /// that is searched last holds only that library, so that it replaces none of the program's others.
-void offer_cuda_runtime(Command& command, const Program& program, const std::filesystem::path& workspace) {
-  const std::string name = fmt::format("libcudart.so.{}", kCudaMajor);
+void offer_cuda_runtime(Command& command, const Program& program, int newest_cuda,
+                        const std::filesystem::path& workspace) {
+  const int linked = binary::inspect_executable(program.executable).runtime_major;
+  const std::string name = fmt::format("libcudart.so.{}", linked != 0 ? linked : newest_cuda);
   if (SharedLibrary(name.c_str()).is_loaded()) return;
   std::vector<std::filesystem::path> files = find_cuda_libraries(name);
   if (!program.toolkit.empty())
@@ -51,7 +54,7 @@ record::Profile trace_on_gpu(const Program& program, const std::vector<std::stri
 
   Command command = command_for(program, arguments, options, workspace.path());
   command.environment["CUDA_INJECTION64_PATH"] = command.environment["NVTX_INJECTION64_PATH"] = tracer_library();
-  offer_cuda_runtime(command, program, workspace.path());
+  offer_cuda_runtime(command, program, target.newest_cuda, workspace.path());
 
   Process child(command);
   // No status line: a real program's own progress bars need the terminal.

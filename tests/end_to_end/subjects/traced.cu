@@ -25,6 +25,10 @@ __global__ void spin(long long cycles) {
   for (const long long start = clock64(); clock64() - start < cycles;) continue;
 }
 
+__global__ void number(int* places, int step) { places[threadIdx.x] += threadIdx.x * step; }
+
+__global__ void gather(const int* places, float* data) { data[places[threadIdx.x]] = 1; }
+
 void set_stride(int value) { cudaMemcpyToSymbol(stride, &value, sizeof value); }
 
 void host_calls() {
@@ -87,6 +91,71 @@ void graph() {
   std::puts(cudaGetErrorName(cudaStreamSynchronize(stream)));
 }
 
+/// Each `gather` stores where the nodes before it say, and all places are far outside until the graph's first node.
+void graph_of_steps(bool has_host_node) {
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  int *places, *copied;
+  float* data;
+  cudaMalloc(&places, 128);
+  cudaMalloc(&copied, 128);
+  cudaMalloc(&data, 1 << 16);
+  for (int* array : {places, copied}) cudaMemset(array, 0x10, 128);
+  const auto capture = [&](int step) {
+    cudaGraph_t captured;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    if (has_host_node)
+      cudaLaunchHostFunc(
+          stream, [](void*) {}, nullptr);
+    cudaMemsetAsync(places, 0, 128, stream);
+    for (int round = 0; round < 2; ++round) {
+      number<<<1, 32, 0, stream>>>(places, step);
+      cudaMemcpyAsync(copied, places, 128, cudaMemcpyDeviceToDevice, stream);
+      gather<<<1, 32, 0, stream>>>(copied, data + 8 * round);
+    }
+    cudaStreamEndCapture(stream, &captured);
+    return captured;
+  };
+  cudaGraphExec_t runnable;
+  const cudaGraph_t first = capture(1);
+  cudaGraphInstantiate(&runnable, first);
+  cudaGraphDestroy(first);
+  for (int launch = 0; launch < 2; ++launch) cudaGraphLaunch(runnable, stream);
+  cudaGraphExecUpdateResultInfo result;
+  cudaGraphExecUpdate(runnable, capture(4), &result);
+  cudaMemcpyAsync(copied, &result, 4, cudaMemcpyHostToDevice, stream);
+  cudaGraphLaunch(runnable, stream);
+  std::puts(cudaGetErrorName(cudaStreamSynchronize(stream)));
+}
+
+/// The pages go to the device and back by faults in each round, and at last by a prefetch.
+void page_faults() {
+  const int blocks = 1 << 12, count = blocks * 256;
+  float* managed;
+  cudaMallocManaged(&managed, count * sizeof(float));
+  set_stride(1);
+  for (int round = 0; round < 4; ++round) {
+    for (int at = 0; at < count; ++at) managed[at] = 0;
+#if CUDART_VERSION >= 13000
+    if (round == 3) cudaMemPrefetchAsync(managed, count * sizeof(float), {cudaMemLocationTypeDevice, 0}, 0);
+#endif
+    spread<<<blocks, 256>>>(managed);  // It faults.
+    cudaDeviceSynchronize();
+  }
+}
+
+/// To the last GPU, which may be the same.
+void peer_copy() {
+  int devices;
+  void *source, *target;
+  cudaGetDeviceCount(&devices);
+  cudaMalloc(&source, 1 << 20);
+  cudaSetDevice(devices - 1);
+  cudaMalloc(&target, 1 << 20);
+  cudaMemcpyPeer(target, devices - 1, source, 0, 1 << 20);
+  cudaDeviceSynchronize();
+}
+
 void time_launches(int count, long long cycles) {
   spin<<<1, 32>>>(cycles);
   cudaDeviceSynchronize();
@@ -104,6 +173,9 @@ int main(int argc, char** argv) {
     if (part == "host") host_calls();
     if (part == "memories") memories();
     if (part == "graph") graph();
+    if (part == "steps" || part == "host-node") graph_of_steps(part == "host-node");
+    if (part == "faults") page_faults();
+    if (part == "peer") peer_copy();
     if (part == "large") set_stride(1), launch_spread(1 << 20);
     if (part == "overrun") {
       float* small;
