@@ -31,7 +31,7 @@ void place_faults(std::vector<record::Fault>& faults, const Mirror& mirror) {
     if (!beside)
       fail("it accesses {:#x}, where the driver knows no allocation; --on sim shows whether that is a bug",
            fault.address);
-    fault.allocation = record::AllocationInfo{beside->address, beside->bytes, "the driver"};
+    fault.allocation = record::AllocationInfo{beside->address, beside->bytes};
   }
 }
 
