@@ -4,10 +4,10 @@
 
 namespace warpwhy::device {
 
-const observe::PreparedKernel& Kernel::Code::prepare(const gpu::Gpu& gpu, bool use_avx2) {
+const observe::PreparedKernel& Kernel::Code::prepare(const gpu::Gpu& gpu, sim::Vectors vectors) {
   if (!prepared)
     prepared =
-        std::make_unique<observe::PreparedKernel>(sim::lower(*module, *symbol, {.use_avx2 = use_avx2}), *cubin, gpu);
+        std::make_unique<observe::PreparedKernel>(sim::lower(*module, *symbol, {.vectors = vectors}), *cubin, gpu);
   return *prepared;
 }
 

@@ -4,6 +4,7 @@
 
 #include "device/compute_engine.h"
 #include "observe/trace/prepared_kernel.h"
+#include "sim/isa.h"
 #include "sim/module.h"
 
 namespace warpwhy::device {
@@ -14,7 +15,7 @@ struct Kernel::Code {
   std::shared_ptr<const binary::Cubin> cubin;
   std::unique_ptr<observe::PreparedKernel> prepared;
 
-  const observe::PreparedKernel& prepare(const gpu::Gpu& gpu, bool use_avx2);
+  const observe::PreparedKernel& prepare(const gpu::Gpu& gpu, sim::Vectors vectors);
 };
 
 }  // namespace warpwhy::device

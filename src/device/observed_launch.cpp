@@ -64,7 +64,7 @@ class ObservedLaunch final : public RunningLaunch {
       : device_(device),
         request_(std::move(request)),
         code_(request_.kernel->code),
-        kernel_(code_->prepare(device.gpu, !device.options.portable && sim::host_has_avx2())),
+        kernel_(code_->prepare(device.gpu, device.options.portable ? sim::Vectors::kPortable : sim::host_vectors())),
         grid_workspace_(request_.cooperative ? allocate_grid_workspace() : 0),
         config_(configure()),
         shape_(shape_of(request_, device.gpu)),

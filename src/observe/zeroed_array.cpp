@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
 
 #include "support/error.h"
 
@@ -13,14 +16,65 @@ namespace {
 // From here on calloc might clear used memory, where fresh pages cost nothing until they are touched.
 constexpr size_t kSmallestMapping = size_t{1} << 20;
 
+/// Each launch needs much the same shadows as the last, and clearing a page is far quicker than faulting it in.
+class SpareMappings {
+ public:
+  void* take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto found = spare_.find(bytes);
+    if (found == spare_.end()) return nullptr;
+    total_ -= bytes;
+    return spare_.extract(found).mapped();
+  }
+
+  void give_back(void* memory, size_t bytes) {
+    constexpr size_t kMostBytes = size_t{64} << 20;
+    if (bytes > kMostBytes) return static_cast<void>(munmap(memory, bytes));
+    const std::lock_guard lock(mutex_);
+    for (total_ += bytes; total_ > kMostBytes; spare_.erase(spare_.begin())) {
+      munmap(spare_.begin()->second, spare_.begin()->first);
+      total_ -= spare_.begin()->first;
+    }
+    spare_.emplace(bytes, memory);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<size_t, void*> spare_;
+  size_t total_ = 0;
+};
+
+SpareMappings& spare_mappings() {
+  static auto* const mappings = new SpareMappings;  // Never destroyed: a program's destructors may launch.
+  return *mappings;
+}
+
+/// Parts that were never touched stay without pages.
+void clear_used_parts(std::byte* memory, size_t bytes) {
+  constexpr size_t kPartBytes = size_t{2} << 20;
+  for (size_t done = 0; done < bytes; done += kPartBytes) {
+    const size_t part = std::min(kPartBytes, bytes - done);
+    unsigned char state = 0;
+    if (mincore(memory + done, 1, &state) == 0 && (state & 1) != 0) {
+      std::memset(memory + done, 0, part);
+    } else {
+      madvise(memory + done, part, MADV_DONTNEED);
+    }
+  }
+}
+
 }  // namespace
 
 void FreeZeroed::operator()(void* memory) const {
   if (bytes < kSmallestMapping) return std::free(memory);
-  munmap(memory, bytes);
+  spare_mappings().give_back(memory, bytes);
 }
 
 std::unique_ptr<void, FreeZeroed> allocate_zeroed(size_t bytes) {
+  if (void* spare = bytes < kSmallestMapping ? nullptr : spare_mappings().take(bytes)) {
+    clear_used_parts(static_cast<std::byte*>(spare), bytes);
+    return {spare, {bytes}};
+  }
   void* memory = bytes < kSmallestMapping
                      ? std::calloc(std::max<size_t>(bytes, 1), 1)
                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -2,15 +2,15 @@
 
 namespace warpwhy::sim {
 
-bool host_has_avx2() {
+Vectors host_vectors() {
 #ifdef WARPWHY_AVX2
   __builtin_cpu_init();
-  // Every processor that has these three has the rest of WARPWHY_AVX2.
-  return __builtin_cpu_supports("avx2") != 0 && __builtin_cpu_supports("fma") != 0 &&
-         __builtin_cpu_supports("bmi2") != 0;
-#else
-  return false;
+  // Every processor that has those which are tested has the rest of WARPWHY_AVX2, or of WARPWHY_AVX512.
+  if (__builtin_cpu_supports("avx512vl") != 0) return Vectors::kAvx512;
+  if (__builtin_cpu_supports("avx2") != 0 && __builtin_cpu_supports("fma") != 0 && __builtin_cpu_supports("bmi2") != 0)
+    return Vectors::kAvx2;
 #endif
+  return Vectors::kPortable;
 }
 
 }  // namespace warpwhy::sim

@@ -1,4 +1,4 @@
-// Makes two handlers from one body: one for hosts with AVX2, and a portable one that gives the same bits.
+// Makes handlers for several hosts from one body: for AVX-512, for AVX2, and a portable one. All give the same bits.
 #pragma once
 
 #include <bit>
@@ -10,11 +10,15 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 #define WARPWHY_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
+#define WARPWHY_AVX512 gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
 #endif
 
 namespace warpwhy::sim {
 
-bool host_has_avx2();
+/// A host that has one of these has those before it too.
+enum class Vectors : uint8_t { kPortable, kAvx2, kAvx512 };
+
+Vectors host_vectors();
 
 /// Follows the body of an op that accesses memory. True if the warp is single-stepped, so that its handler must return.
 bool finish_access(Warp& warp, Mask lanes);
@@ -30,6 +34,8 @@ void for_each_lane(Mask mask, Visit visit) {
 
 /// The few steps that a compiler does not vectorise well by itself.
 struct Portable {
+  static constexpr int kVectorLanes = 4;
+
   /// Gathers the top bit of each of 32 lanes.
   static Mask top_bits(const uint32_t* lanes) {
     Mask mask = 0;
@@ -40,6 +46,8 @@ struct Portable {
 
 #ifdef WARPWHY_AVX2
 struct Avx2 {
+  static constexpr int kVectorLanes = 8;
+
   [[WARPWHY_AVX2]] static Mask top_bits(const uint32_t* lanes) {
     const auto* groups = reinterpret_cast<const float*>(lanes);
     Mask mask = 0;
@@ -48,6 +56,24 @@ struct Avx2 {
       mask |= static_cast<Mask>(_mm256_movemask_ps(_mm256_loadu_ps(groups + first))) << first;
     }
     return mask;
+  }
+};
+
+struct Avx512 {
+  static constexpr int kVectorLanes = 16;
+
+  /// Sets 16 lanes from two groups of 8 words, or from two words that each fill a group.
+  [[WARPWHY_AVX512]] static void join_groups(uint32_t* lanes, const std::byte* low, const std::byte* high) {
+    _mm512_storeu_si512(lanes, _mm512_mask_broadcast_i32x8(_mm512_maskz_broadcast_i32x8(0xff, _mm256_loadu_epi32(low)),
+                                                           0xff00, _mm256_loadu_epi32(high)));
+  }
+  [[WARPWHY_AVX512]] static void join_words(uint32_t* lanes, uint32_t low, uint32_t high) {
+    _mm512_storeu_si512(
+        lanes, _mm512_mask_set1_epi32(_mm512_set1_epi32(static_cast<int>(low)), 0xff00, static_cast<int>(high)));
+  }
+  [[WARPWHY_AVX512]] static Mask top_bits(const uint32_t* lanes) {
+    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_loadu_si512(lanes + kLanes / 2)),
+                           _mm512_movepi32_mask(_mm512_loadu_si512(lanes)));
   }
 };
 
@@ -63,7 +89,18 @@ template <class Body>
 template <class Body>
 [[WARPWHY_AVX2, gnu::flatten]] const Op* avx2_shortcut(const Op* op, std::byte* registers, std::byte* constants,
                                                        Mask mask, Warp* warp) {
-  if (!Body::try_shortcut(Step{op, registers, constants, mask, warp})) [[unlikely]] {
+  if (!Body::template try_shortcut<Avx2>(Step{op, registers, constants, mask, warp})) [[unlikely]] {
+    return avx2_handler<Body>(op, registers, constants, mask, warp);
+  }
+  return op[1].run(op + 1, registers, constants, mask, warp);
+}
+
+/// Only the usual cases are compiled a third time. A host stalls where it reads with one instruction what two have just
+/// written, so all that are frequent must write their results 64 bytes at a time.
+template <class Body>
+[[WARPWHY_AVX512, gnu::flatten]] const Op* avx512_shortcut(const Op* op, std::byte* registers, std::byte* constants,
+                                                           Mask mask, Warp* warp) {
+  if (!Body::template try_shortcut<Avx512>(Step{op, registers, constants, mask, warp})) [[unlikely]] {
     return avx2_handler<Body>(op, registers, constants, mask, warp);
   }
   return op[1].run(op + 1, registers, constants, mask, warp);
@@ -78,16 +115,20 @@ const Op* portable_handler(const Op* op, std::byte* registers, std::byte* consta
 }
 
 struct Handlers {
-  Handler portable = nullptr, avx2 = nullptr;
+  Handler portable = nullptr, avx2 = nullptr, avx512 = avx2;
+
+  Handler for_host(Vectors vectors) const {
+    return vectors == Vectors::kAvx512 ? avx512 : vectors == Vectors::kAvx2 ? avx2 : portable;
+  }
 };
 
 /// `Body::run<Isa>(Step)` does the work. Everything that it calls is inlined into the AVX2 handler, unless it is
-/// marked noinline or defined elsewhere. If there is a `Body::try_shortcut(Step)`, that handler tries it first.
+/// marked noinline or defined elsewhere. If there is a `Body::try_shortcut<Isa>(Step)`, it is tried first.
 template <class Body>
 constexpr Handlers vector_handlers() {
 #ifdef WARPWHY_AVX2
-  if constexpr (requires(const Step& step) { Body::try_shortcut(step); }) {
-    return {&portable_handler<Body>, &avx2_shortcut<Body>};
+  if constexpr (requires(const Step& step) { Body::template try_shortcut<Avx2>(step); }) {
+    return {&portable_handler<Body>, &avx2_shortcut<Body>, &avx512_shortcut<Body>};
   } else {
     return {&portable_handler<Body>, &avx2_handler<Body>};
   }
@@ -95,6 +136,16 @@ constexpr Handlers vector_handlers() {
   return {&portable_handler<Body>, &portable_handler<Body>};
 #endif
 }
+
+/// Makes the whole of a small body its shortcut.
+template <class Body>
+struct AllShortcut : Body {
+  template <class Isa>
+  static bool try_shortcut(const Step& step) {
+    Body::template run<Isa>(step);
+    return true;
+  }
+};
 
 /// For a body that gains nothing from AVX2.
 template <class Body>

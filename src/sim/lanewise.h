@@ -108,9 +108,17 @@ struct Lanewise;
 
 template <class Result, class... Sources, Result (*Function)(Sources...), bool Vectorised>
 struct Lanewise<Function, Vectorised> {
-  static bool try_shortcut(const Step& step) requires(!std::is_same_v<Result, bool>) {
-    if (!may_write_all_lanes(step)) return false;
-    write_all_lanes<LaneBits<Result>>(step, 0, value_of_lane(step, std::index_sequence_for<Sources...>{}));
+  template <class Isa>
+  static bool try_shortcut(const Step& step) requires(Vectorised || !std::is_same_v<Result, bool>) {
+    if constexpr (std::is_same_v<Result, bool>) {
+      run<Isa>(step);
+    } else if (may_write_all_lanes(step)) [[likely]] {
+      write_all_lanes<LaneBits<Result>>(step, 0, value_of_lane(step, std::index_sequence_for<Sources...>{}));
+    } else if constexpr (Vectorised && Isa::kVectorLanes > 8) {
+      run<Isa>(step);
+    } else {
+      return false;
+    }
     return true;
   }
 
@@ -118,7 +126,7 @@ struct Lanewise<Function, Vectorised> {
   static void run(const Step& step) {
     const auto value = value_of_lane(step, std::index_sequence_for<Sources...>{});
     if constexpr (std::is_same_v<Result, bool> && Vectorised) {
-      alignas(32) std::array<uint32_t, kLanes> lanes;
+      alignas(64) std::array<uint32_t, kLanes> lanes;
 #pragma GCC unroll 4
       for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = value(lane);
       write_predicate(step, 0, Isa::top_bits(lanes.data()));

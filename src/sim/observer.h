@@ -100,10 +100,10 @@ class Observer {
 
   bool hears(Topic topic) const { return ((topics_ >> static_cast<int>(topic)) & 1) != 0; }
 
-  /// Returns whether to trace the block: to announce its segments, and each request however often it repeats.
+  /// Returns whether to trace the block: to announce its segments, and its repeats outside shared memory.
   virtual bool on_block_start(const Block& /*block*/) { return false; }
   virtual void on_block_end(const Block& /*block*/) {}
-  /// Of a traced block or a single-stepped warp. Once a tracer returns false, the warp's repeats are only counted.
+  /// Of a traced block or a single-stepped warp. Unless a tracer returns true, the segment's repeats are only counted.
   virtual bool on_segment(const Warp& /*warp*/, uint32_t /*segment*/, Mask /*lanes*/) { return true; }
   /// The lanes of `callee` have entered it; `lanes` are about to leave it.
   virtual void on_call(const Warp& /*warp*/, const Frame& /*callee*/) {}

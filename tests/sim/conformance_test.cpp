@@ -25,11 +25,11 @@ std::vector<RecordedForm> recorded_forms(const std::string& family) {
   return read_recording(kConformanceFolder / "recorded" / (family + ".zst"));
 }
 
-std::string simulated_outputs(const RecordedForm& form, bool portable) {
+std::string simulated_outputs(const RecordedForm& form, Vectors vectors) {
   // As in tests/conformance/forms.py.
   constexpr uint32_t kBlockThreads = 64;
   constexpr uint64_t kCellBytes = 16;
-  KernelRunner runner(form.ptx, {.portable = portable});
+  KernelRunner runner(form.ptx, {.vectors = vectors});
   const Region inputs = runner.allocate(form.inputs.size() + 1);
   std::memcpy(inputs.data, form.inputs.data(), form.inputs.size());
   const Region outputs = runner.allocate(form.outputs.size());
@@ -42,8 +42,11 @@ std::string simulated_outputs(const RecordedForm& form, bool portable) {
 
 std::string replay_problems(const RecordedForm& form) {
   try {
-    const std::string outputs = simulated_outputs(form, false);
-    if (outputs != simulated_outputs(form, true)) return "the AVX2 and the portable results differ";
+    const std::string outputs = simulated_outputs(form, Vectors::kPortable);
+    for (const Vectors vectors : {Vectors::kAvx2, Vectors::kAvx512}) {
+      if (vectors <= host_vectors() && outputs != simulated_outputs(form, vectors))
+        return "the results with vector instructions differ from the portable ones";
+    }
     return describe_differences(form, outputs);
   } catch (const Error& error) {
     return error.what();

@@ -28,13 +28,13 @@ TEST(ControlFlow, LanesThatContinueWaitForTheOthersBeforeTheNextTrip) {
 }
 
 TEST(ControlFlow, ValuesOfWaitingLanesSurviveALoopOfTheOthers) {
-  for (const bool portable : {false, true}) {
+  for (const Vectors vectors : {Vectors::kPortable, host_vectors()}) {
     const Outcome outcome = run_body(R"(
       mov.u32 c, t;  mul.lo.u32 d, t, 1000;
       loop: setp.eq.u32 p, c, 0;  @p bra done;
             mul.lo.u32 a, c, 2;  add.u32 v, v, a;  sub.u32 c, c, 1;  bra loop;
       done: add.u32 v, v, d;)",
-                                     {.options = {.portable = portable}});
+                                     {.options = {.vectors = vectors}});
     EXPECT_EQ(outcome.values, for_threads(32, [](uint32_t t) { return t * (t + 1) + 1000 * t; }));
   }
 }

@@ -16,7 +16,7 @@
 namespace warpwhy::sim {
 
 struct RunnerOptions {
-  bool portable = false;
+  Vectors vectors = Vectors::kAvx512;  ///< At most.
   int jobs = 1;
   Dim3 cluster;
 };
@@ -58,7 +58,7 @@ class KernelRunner {
                 uint32_t dynamic_shared_bytes = 0) {
     const Symbol* symbol = module_.find(kernel);
     if (symbol == nullptr) fail("no kernel {}", kernel);
-    const auto program = lower(module_, *symbol, {.use_avx2 = !options_.portable && host_has_avx2()});
+    const auto program = lower(module_, *symbol, {.vectors = std::min(options_.vectors, host_vectors())});
     LaunchConfig config{.grid = grid, .block = block, .dynamic_shared_bytes = dynamic_shared_bytes};
     config.cluster = options_.cluster;
     config.resident_blocks = kResidentBlocks;

@@ -130,8 +130,8 @@ void expect_sums(const WgmmaForm& form, const Matrix& a, const Matrix& b, const 
   std::vector<uint8_t> image(kImageBytes);
   place(form, a, form.a, form.of_a, image.data());
   place(form, b, form.b, form.of_b, &image[kStartOfB]);
-  for (const bool portable : {false, true}) {
-    KernelRunner runner(wgmma_kernel(form), {.portable = portable});
+  for (const Vectors vectors : {Vectors::kPortable, host_vectors()}) {
+    KernelRunner runner(wgmma_kernel(form), {.vectors = vectors});
     const Region held = runner.upload(registers_of(form, image, before));
     EXPECT_TRUE(runner.run("test", {1}, {128}, {runner.upload(image).address, held.address}).bad_accesses.empty());
     EXPECT_TRUE(KernelRunner::download<uint32_t>(held) == registers_of(form, image, after))

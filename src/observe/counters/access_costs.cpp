@@ -45,7 +45,7 @@ Mask repeated_keys_portably(const std::array<Key, kLanes>& keys) {
 
 Mask repeated_keys(const Keys& keys) {
 #ifdef WARPWHY_AVX2
-  static const bool kHasAvx2 = sim::host_has_avx2();
+  static const bool kHasAvx2 = sim::host_vectors() >= sim::Vectors::kAvx2;
   if (kHasAvx2) return repeated_keys_with_avx2(keys);
 #endif
   return repeated_keys_portably(keys);

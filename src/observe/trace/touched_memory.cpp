@@ -13,7 +13,8 @@ using record::Granule;
 using record::kEpochs;
 using record::kGranuleBytes;
 
-constexpr size_t kMostGranules = 1 << 14;
+/// Their table then has 16,384 places, and stays in the host's cache.
+constexpr size_t kMostGranules = 8000;
 constexpr size_t kFewestPlaces = 64;
 constexpr uint64_t kGranulesInALine = kLineBytes / kGranuleBytes;
 
@@ -27,27 +28,26 @@ uint64_t with_neighbours_joined(uint64_t epochs) {
 
 void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
                         std::span<const sim::Visit> visits) {
+  const bool is_dense = pattern.span <= kLineBytes;
   for (const sim::Visit& visit : visits) {
+    if (is_dense && !is_any_sampled(visit.base + pattern.lowest, pattern.span)) continue;
     const uint32_t lanes = sampled_lanes(pattern, visit.base);
     if (lanes != 0) add_lanes(site, kind, pattern, visit, lanes);
   }
 }
 
+inline bool TouchedMemory::is_any_sampled(uint64_t first, uint64_t bytes) const {
+  return std::max(is_sampled(first / kLineBytes), is_sampled((first + bytes - 1) / kLineBytes));
+}
+
 uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base) const {
-  const auto any_is_sampled = [&](uint64_t first, uint64_t bytes) {
-    return static_cast<int>(is_sampled(first / kLineBytes)) |
-           static_cast<int>(is_sampled((first + bytes - 1) / kLineBytes));
-  };
-  int may_be_sampled = 1;
-  if (pattern.span <= kLineBytes) {
-    may_be_sampled = any_is_sampled(base + pattern.lowest, pattern.span);
-  } else if (pattern.layout != sim::Pattern::Layout::kScattered && pattern.bytes <= 16) {
-    may_be_sampled = 0;
-    for (int first = 0; first < sim::kLanes; first += 8) {
-      may_be_sampled |= any_is_sampled(base + pattern.wide_offsets[first], uint64_t{8} * pattern.bytes);
-    }
+  if (pattern.span > kLineBytes && pattern.layout != sim::Pattern::Layout::kScattered && pattern.bytes <= 16) {
+    int sampled_groups = 0;
+    for (int first = 0; first < sim::kLanes; first += 8)
+      sampled_groups +=
+          static_cast<int>(is_any_sampled(base + pattern.wide_offsets[first], uint64_t{8} * pattern.bytes));
+    if (sampled_groups == 0) return 0;
   }
-  if (may_be_sampled == 0) return 0;
 
   uint32_t lanes = 0;
   if (pattern.is_compact) {

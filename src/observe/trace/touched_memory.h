@@ -31,6 +31,8 @@ class TouchedMemory {
 
   /// Multiples of the golden ratio spread evenly, so that any run or stride of lines has its share in the sample.
   bool is_sampled(uint64_t line) const { return (static_cast<uint32_t>(line) * 0x9e37'79b1U) >> (32 - level_) == 0; }
+  /// For a range of at most a line's length.
+  bool is_any_sampled(uint64_t first, uint64_t bytes) const;
   uint32_t sampled_lanes(const sim::Pattern& pattern, uint64_t base) const;
   void add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,
                  uint32_t lanes);

@@ -74,7 +74,7 @@ void tell_watchers_of(const Region& region, Warp& warp, uint32_t site, Space spa
   if (cache.watched_place != place) {
     Observers& observers = warp.core->observers;
     cache.watched_place = place;
-    cache.watch = watch::kTraced | watch::kStepped |
+    cache.watch = (space == Space::kShared ? 0 : watch::kTraced) | watch::kStepped |
                   observers.ask(observers.hearing(Topic::kAccesses), &Observer::watches, site, space, region);
     if (space == Space::kShared && warp.core->grid.program.sites[site].kind == AccessKind::kLoad) {
       cache.watch |= watch::kObservers << watch::kSharedLoadShift;
@@ -135,7 +135,8 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
     observers.add_shared_load(warp, site, base);
   }
   const uint32_t phase = base % SiteCache::kPhases;
-  if (((cache.announced_phases >> phase) & 1) != 0 && (warp.watch & watch::kTraced) == 0) {
+  const bool is_traced = (warp.watch & watch::kTraced) != 0 && space != Space::kShared;
+  if (((cache.announced_phases >> phase) & 1) != 0 && !is_traced) {
     ++cache.repeats[phase];
     return;
   }

@@ -12,17 +12,14 @@
 
 namespace warpwhy::sim {
 
-/// The usual access: the pattern, region and phase are known from before. Counts it, and returns where its base is
-/// on the host; or does nothing and returns null. Shared memory has 32-bit addresses.
+/// The usual access: it has the site's pattern, and its region and phase are known from before. Counts it, and returns
+/// where its base is on the host; or does nothing and returns null. Shared memory has 32-bit addresses.
 template <class Address, AccessKind Kind>
-std::byte* locate_repeat(const Step& step, int slot) {
+std::byte* locate_repeat(const Step& step, uint64_t base) {
   SiteCache& cache = step.warp->sites[step.op->site];
-  const auto* addresses = step.in<Address>(slot);
-  const uint64_t base = static_cast<Address>(addresses[0] + step.op->offset);
   const uint32_t phase = base % SiteCache::kPhases;
-  if (step.mask != kAllLanes || base - cache.first_base >= cache.base_count ||
-      ((cache.announced_phases >> phase) & 1) == 0 || (cache.watch & step.warp->watch) != 0 ||
-      !repeats(cache.pattern, addresses, addresses[0], kAllLanes)) [[unlikely]] {
+  if (base - cache.first_base >= cache.base_count || ((cache.announced_phases >> phase) & 1) == 0 ||
+      (cache.watch & step.warp->watch) != 0) [[unlikely]] {
     return nullptr;
   }
   if constexpr (sizeof(Address) == 8) {

@@ -40,6 +40,7 @@ struct SiteCache {
   /// With this pattern, the bases from `first_base` on are within bounds, and global ones lie at `data`.
   uint64_t first_base = 0, base_count = 0;
   std::byte* data = nullptr;
+  const std::byte* last_place = nullptr;
   uint32_t announced_phases = 0;  ///< A bit for each, with this pattern and space.
   uint32_t watch = 0;             ///< See namespace `watch`.
   Space space = Space::kGlobal;

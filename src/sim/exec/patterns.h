@@ -8,17 +8,21 @@
 
 namespace warpwhy::sim {
 
+/// The array that addresses of this size are compared with, and so the one that is in the host's cache.
+template <class Address>
+const auto* offsets_for(const Pattern& pattern) {
+  if constexpr (sizeof(Address) == 4) {
+    return pattern.offsets.data();
+  } else {
+    return pattern.wide_offsets.data();
+  }
+}
+
 /// Whether the active lanes lie around `first` as they did when `pattern` was learnt.
 template <class Address>
 bool repeats(const Pattern& pattern, const Address* addresses, Address first, Mask mask) {
   if (pattern.mask != mask) return false;
-  const auto* offsets = [&] {
-    if constexpr (sizeof(Address) == 4) {
-      return pattern.offsets.data();
-    } else {
-      return pattern.wide_offsets.data();
-    }
-  }();
+  const auto* offsets = offsets_for<Address>(pattern);
   Address difference = 0;
   if (mask == kAllLanes) [[likely]] {
 #pragma GCC unroll 8

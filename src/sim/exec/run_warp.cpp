@@ -91,7 +91,7 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   Observers& observers = warp.core->observers;
   const uint32_t tracers = warp.block->tracers;
   const uint32_t eager = observers.ask(tracers | warp.steppers, &Observer::on_segment, warp, path.segment, path.lanes);
-  if ((eager & tracers) == 0) warp.watch &= ~watch::kTraced;
+  warp.watch = (eager & tracers) != 0 ? warp.watch | watch::kTraced : warp.watch & ~watch::kTraced;
   std::byte* constants = warp.core->grid.constants;
   if (warp.steppers != 0) return step_through(ops, path.frame->registers, constants, path.lanes, warp);
   return ops->run(ops, path.frame->registers, constants, path.lanes, &warp);

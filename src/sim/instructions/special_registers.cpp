@@ -153,8 +153,8 @@ void emit_special_register(Decoder& decoder, Typed result, const ptx::Operand& n
   const Typed word{result.value, Form::kUnsigned32};
   const auto* lane_register = std::find(kLaneRegisters.begin(), kLaneRegisters.end(), name.name);
   if (name.name == "%tid" || name.name == "%ctaid") {
-    const Handlers handlers =
-        name.name == "%tid" ? vector_handlers<ThreadIndexBody>() : vector_handlers<BlockIndexBody>();
+    const Handlers handlers = name.name == "%tid" ? vector_handlers<AllShortcut<ThreadIndexBody>>()
+                                                  : vector_handlers<AllShortcut<BlockIndexBody>>();
     decoder.emit_op({.handlers = handlers, .destinations = {&word, 1}, .flags = axis});
   } else if (lane_register != kLaneRegisters.end()) {
     decoder.emit_op({.handlers = scalar_handlers<LaneBody>(),

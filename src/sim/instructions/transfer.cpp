@@ -1,6 +1,7 @@
 #include "sim/instructions/transfer.h"
 
 #include <cstring>
+#include <utility>
 
 #include "sim/exec/access.h"
 #include "support/unaligned.h"
@@ -98,14 +99,32 @@ template <class Address, class Visit>
 void for_each_group(const Pattern& pattern, Visit visit) {
 #pragma GCC unroll 4
   for (int first = 0; first < kLanes; first += kGroup) {
-    // The array that has just been compared is the one in the host's cache.
-    visit(first, sizeof(Address) == 4 ? pattern.offsets[first] : pattern.wide_offsets[first]);
+    visit(first, offsets_for<Address>(pattern)[first]);
   }
 }
 
-template <class T, class Address>
+template <class Isa, class Offset>
+void load_groups_in_pairs(uint32_t* lanes, const std::byte* host, const Offset* offsets, bool is_contiguous) {
+#pragma GCC unroll 2
+  for (int first = 0; first < kLanes; first += 2 * kGroup) {
+    const std::byte *low = host + offsets[first], *high = host + offsets[first + kGroup];
+    if (is_contiguous) {
+      Isa::join_groups(lanes + first, low, high);
+    } else {
+      Isa::join_words(lanes + first, read_at<uint32_t>(low), read_at<uint32_t>(high));
+    }
+  }
+}
+
+template <class Isa, class T, class Address>
 void load_one(const Step& step, const std::byte* host, const Pattern& pattern) {
   auto* lanes = step.out<LaneBits<T>>(0);
+  if constexpr (Isa::kVectorLanes > kGroup && sizeof(T) == 4) {
+    if (pattern.layout != Pattern::Layout::kScattered) {
+      return load_groups_in_pairs<Isa>(lanes, host, offsets_for<Address>(pattern),
+                                       pattern.layout == Pattern::Layout::kContiguous);
+    }
+  }
   if (pattern.layout == Pattern::Layout::kContiguous) {
     for_each_group<Address>(pattern, [=](int first, int64_t offset) {
       const T* values = reinterpret_cast<const T*>(host + offset);
@@ -133,39 +152,61 @@ void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
   });
 }
 
-/// A block of a 2D grid touches many rows, too many for the host's prefetcher, and the next block goes on with each.
-void prefetch_neighbours(const std::byte* host) {
-  constexpr int kAhead = 128;
-  __builtin_prefetch(host + kAhead, 0, 2);
-  __builtin_prefetch(host + kAhead + 64, 0, 2);
+/// A block of a 2D grid touches many rows, too many for the host's prefetcher. The next block or trip goes on along
+/// each, or else the next warps go on down the columns.
+void prefetch_neighbours(SiteCache& cache, const std::byte* host) {
+  constexpr int kAlong = 128, kWarpsDown = 4;
+  const int64_t down = kWarpsDown * (host - std::exchange(cache.last_place, host));
+  for (const std::byte* half : {host, host + cache.pattern.wide_offsets[kLanes / 2]}) {
+    __builtin_prefetch(half + kAlong, 0, 2);
+    __builtin_prefetch(half + down, 0, 2);
+  }
+}
+
+/// The lines then come while the access is checked and counted.
+void prefetch_if_scattered(const SiteCache& cache, uint64_t base) {
+  constexpr uint64_t kWidestDense = 4096;
+  if (cache.pattern.span <= kWidestDense || !cache.region.holds(base + cache.pattern.lowest, cache.pattern.span))
+    return;
+  const std::byte* host = cache.region.at(base);
+  for (const int64_t offset : cache.pattern.wide_offsets) __builtin_prefetch(host + offset);
 }
 
 enum class Shape : uint8_t { kScalar, kVector, kByLane };
 
 template <class T, class Address, AccessKind Kind, Shape How>
 struct Transfer : AccessesMemory {
+  template <class Isa>
   static bool try_shortcut(const Step& step) {
-    std::byte* host = locate_repeat<Address, Kind>(step, element_count(step));
-    if (host != nullptr) copy(step, host);
+    const auto* addresses = step.in<Address>(element_count(step));
+    const Pattern& pattern = step.warp->sites[step.op->site].pattern;
+    if (step.mask != kAllLanes || !repeats(pattern, addresses, addresses[0], kAllLanes)) [[unlikely]]
+      return false;
+    std::byte* host = locate_repeat<Address, Kind>(step, static_cast<Address>(addresses[0] + step.op->offset));
+    if (host != nullptr) copy<Isa>(step, host);
     return host != nullptr;
   }
 
   template <class Isa>
   static void run(const Step& step) {
     const uint64_t base = read_addresses<Isa, Address>(step, element_count(step), element_count(step) * sizeof(T));
-    std::byte* host = How == Shape::kByLane ? nullptr : locate(*step.warp, step.op->site, base);
+    if constexpr (How == Shape::kByLane) return transfer_by_lane<T, Kind>(step, base);
+    if constexpr (sizeof(Address) == 8) prefetch_if_scattered(step.warp->sites[step.op->site], base);
+    std::byte* host = step.mask == kAllLanes ? nullptr : locate_repeat<Address, Kind>(step, base);
+    if (host == nullptr) host = locate(*step.warp, step.op->site, base);
     if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);
-    copy(step, host);
+    copy<Isa>(step, host);
   }
 
  private:
   static int element_count(const Step& step) { return How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags); }
 
+  template <class Isa>
   static void copy(const Step& step, std::byte* host) {
     const Pattern& pattern = step.warp->sites[step.op->site].pattern;
-    if constexpr (sizeof(Address) == 8) prefetch_neighbours(host);
+    if constexpr (sizeof(Address) == 8) prefetch_neighbours(step.warp->sites[step.op->site], host);
     if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
-      load_one<T, Address>(step, host, pattern);
+      load_one<Isa, T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {
       store_one<T, Address>(step, host, pattern);
     } else {

@@ -2,13 +2,14 @@
 
 #include <memory>
 
+#include "sim/isa.h"
 #include "sim/module.h"
 #include "sim/program.h"
 
 namespace warpwhy::sim {
 
 struct LoweringOptions {
-  bool use_avx2 = false;
+  Vectors vectors = Vectors::kPortable;
 };
 
 /// Throws Error for a body that cannot be read. The program points into `module`.

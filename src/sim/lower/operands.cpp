@@ -100,7 +100,7 @@ bool FunctionBuilder::is_read(Value value) const {
 }
 
 void FunctionBuilder::emit(const Emission& emission, uint32_t site) {
-  DraftOp op{.op = {.run = options_.use_avx2 ? emission.handlers.avx2 : emission.handlers.portable,
+  DraftOp op{.op = {.run = emission.handlers.for_host(options_.vectors),
                     .offset = emission.offset,
                     .flags = emission.flags,
                     .instruction = static_cast<uint32_t>(std::max<size_t>(program_.instructions.size(), 1)) - 1,
