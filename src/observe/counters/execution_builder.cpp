@@ -130,7 +130,8 @@ class ExecutionBuilder {
       const sim::AccessSite& site = program_.sites[index];
       for (size_t at = 0; at < kSpaces; ++at) {
         const AccessTally& tally = accesses[index][at];
-        if (tally.requests == 0) continue;
+        // An mbarrier lies in shared memory, but a unit of its own serves it, and not the banks.
+        if (tally.requests == 0 || site.is_mbarrier) continue;
         const auto space = static_cast<sim::Space>(at);
         add_access(line_of(site.instruction), space, site.kind, tally);
         if (site.kind == sim::AccessKind::kAtomic) note_if_float_sum(site.instruction);
