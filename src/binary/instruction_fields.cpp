@@ -35,6 +35,9 @@ void read_registers(const MachineInstruction& instruction, InstructionFields& fi
     fields.destination = bit_field(instruction.low, 16, 8);
   if (!opcode.is_among({"MOV", "VOTE", "PLOP3"})) fields.sources[0] = bit_field(instruction.low, 24, 8);
   const uint64_t form = bit_field(instruction.low, 9, 3);
+  constexpr uint64_t kBankOfVariables = 3;
+  fields.has_constant_operand = (opcode.is_arithmetic() || opcode == "ULDC") && (form == 3 || form == 5) &&
+                                bit_field(instruction.low, 54, 5) == kBankOfVariables;
   if (form == 1) fields.sources[1] = bit_field(instruction.low, 32, 8);
   if (opcode.is_among(
           {"IADD3", "LEA", "LOP3", "PRMT", "SHF", "FFMA", "IMAD", "IMAD.WIDE", "IMAD.HI", "DFMA", "HFMA2"})) {

@@ -19,9 +19,10 @@ struct InstructionFields {
   /// The schedule that ptxas fixed: cycles until the next instruction, and the scoreboards as bits.
   uint8_t stall = 1, signals = 0, waits = 0;
   bool yields = false;
-  uint8_t kept_sources = 0;     ///< A bit for each of `sources` that stays in the reuse cache.
-  uint8_t bytes = 4;            ///< What each lane loads or stores.
-  uint8_t allowed_pending = 0;  ///< The groups of copies that a DEPBAR does not wait for.
+  bool has_constant_operand = false;  ///< One operand is a `__constant__` variable.
+  uint8_t kept_sources = 0;           ///< A bit for each of `sources` that stays in the reuse cache.
+  uint8_t bytes = 4;                  ///< What each lane loads or stores.
+  uint8_t allowed_pending = 0;        ///< The groups of copies that a DEPBAR does not wait for.
   /// A wgmma can end its group. WARPGROUP either waits for all but `allowed_pending` groups, or is a fence.
   bool ends_group = false, waits_for_groups = false;
   uint8_t barrier_warps = 0;  ///< That a BAR names by a constant.

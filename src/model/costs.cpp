@@ -84,8 +84,9 @@ void count_copies_once(const record::Workload& workload, const gpu::Timing& timi
 SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, const gpu::Timing& timing) {
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
-    // A read at a fixed address is an operand of another instruction, and costs nothing while it hits.
-    return {.constant_cycles = has_result ? traffic.passes * timing.constant_address_cycles : 0};
+    // A read at a fixed address is an operand of another instruction, and does not pass through this queue.
+    const double each = timing.constant_address_cycles + traffic.waits_for_l2 * timing.constant_miss_cycles;
+    return {.constant_cycles = has_result ? traffic.passes * each : 0};
   }
   const double issue_cycles = traffic.requests * gpu::kWarpSize / timing.load_store_rate;
   cost.l1_cycles = std::max(issue_cycles, traffic.passes * gpu::kLineBytes / timing.shared_bytes_per_cycle);

@@ -73,25 +73,26 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
     if (executions[index] == 0) continue;
     const double each = 1 / executions[index];
     const bool is_atomic = traffic.kind == AccessKind::kAtomic;
-    requests_[index] = {.pipeline = cost.l1_cycles * each,
-                        .texture = cost.texture_cycles * each,
-                        .constant = cost.constant_cycles * each,
-                        .link = cost.link_cycles * each,
-                        .l2 = cost.l2_ns * shared_cycles * each,
-                        .atomic = cost.atomic_ns * shared_cycles * each,
-                        .dram = cost.dram_ns * shared_cycles * each,
-                        .near_latency = std::lerp(near_latency(traffic.space, timing_), timing_.remote_shared_latency,
-                                                  traffic.remote.share),
-                        .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
-                        .executed_share = traffic.requests * each,
-                        .waits_for_l2 = traffic.waits_for_l2,
-                        .waits_for_dram = traffic.waits_for_dram,
-                        .lines = std::max(1.0, traffic.l2_requests / std::max(traffic.requests, 1.0)),
-                        .leaves_sm = traffic.l2_sectors > 0,
-                        .hot_spot = hot_spot_of(workload, index),
-                        .traffic = &traffic,
-                        .reach_starts = reach_starts(traffic.reaches),
-                        .bulk_copies = traffic.bulk_copies * each};
+    requests_[index] = {
+        .pipeline = cost.l1_cycles * each,
+        .texture = cost.texture_cycles * each,
+        .constant = cost.constant_cycles * each,
+        .link = cost.link_cycles * each,
+        .l2 = cost.l2_ns * shared_cycles * each,
+        .atomic = cost.atomic_ns * shared_cycles * each,
+        .dram = cost.dram_ns * shared_cycles * each,
+        .near_latency =
+            std::lerp(near_latency(traffic.space, timing_), timing_.remote_shared_latency, traffic.remote.share),
+        .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
+        .executed_share = traffic.requests * each,
+        .waits_for_l2 = traffic.waits_for_l2,
+        .waits_for_dram = traffic.waits_for_dram,
+        .lines = std::max(1.0, traffic.l2_requests / std::max(traffic.requests * traffic.waits_for_l2, 1.0)),
+        .leaves_sm = traffic.l2_sectors > 0,
+        .hot_spot = hot_spot_of(workload, index),
+        .traffic = &traffic,
+        .reach_starts = reach_starts(traffic.reaches),
+        .bulk_copies = traffic.bulk_copies * each};
   }
 }
 
@@ -119,7 +120,12 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
                 take_turn(constant_free_, request.constant, now), 1.0}) -
       1;
   double latency = near + request.near_latency;
-  if (request.leaves_sm || request.waits_for_l2 > 0) {
+  if (request.traffic->space == Space::kConstant) {
+    // The warps of a block mostly want a line together.
+    const double chance = as_fraction(hash_of(draw_for(warp / warps_per_block_, turn) + site));
+    if (chance < request.waits_for_l2)
+      latency += chance < request.waits_for_dram ? timing_.constant_first_latency : timing_.constant_miss_latency;
+  } else if (request.leaves_sm || request.waits_for_l2 > 0) {
     const double l2_queue = std::max({take_turn(link_free_, request.link, now), take_turn(l2_free_, request.l2, now),
                                       take_turn(atomic_free_[request.hot_spot], request.atomic, now)});
     take_turn(dram_free_, request.dram, now);

@@ -27,6 +27,8 @@ class MemorySystem {
   double copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now);
   /// One execution's share of record::SiteTraffic::bulk_copies.
   double bulk_copies(int site) const { return requests_[site].bulk_copies; }
+  /// Returns how long one request of the site occupies L1 and shared memory.
+  double pipeline_cycles(int site) const { return requests_[site].pipeline; }
   /// Returns how long one request of the site occupies the slowest queue that it passes.
   double queue_cycles(int site) const;
   /// Returns the cycle at which the last queue is empty.

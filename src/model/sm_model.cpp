@@ -11,6 +11,7 @@
 
 #include "model/block_gates.h"
 #include "model/bounds.h"
+#include "model/front_end.h"
 
 namespace warpwhy::model {
 namespace {
@@ -55,6 +56,7 @@ struct Scheduler {
   double next_issue = kNever;  ///< This may be too early, but never too late.
   std::array<double, kUnits> unit_free_at{};
   std::array<double, 2> bank_free_at{};
+  double return_free_at = 0;  ///< Loads bring their values along this path.
   ModelWarp* last = nullptr;  ///< It issued last.
   bool turns_to_another = true;
   double last_request = 0;        ///< Where schedulers wait for the same queue, they take turns.
@@ -83,6 +85,7 @@ class Sm {
         schedulers_(gpu.schedulers_per_sm),
         residents_(plan.resident_blocks),
         warps_(size_t{plan.resident_blocks} * plan.warps_per_block),
+        front_end_(front_end_delays(workload, timing_)),
         cold_until_(cold_start_cycles(workload, timing_)),
         now_(cold_until_),
         has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
@@ -266,6 +269,7 @@ class Sm {
       unit_free_at = pipe < timing_.issue_cycles ? now : now + pipe;
     }
     warp.own_stall = {now + op.stall, Stall::kDependency, op.line};
+    wait_for_front_end(scheduler, warp, op, now);
     const Wait result = execute(warp, op, now);
     if (op.signals != 0) {
       Wait& scoreboard = warp.scoreboards[std::countr_zero(op.signals)];
@@ -275,6 +279,26 @@ class Sm {
     if (op.unit == Unit::kBarrier && !is_partial(op)) return arrive(warp, result);
     if (op.unit == Unit::kBarrier || (op.unit == Unit::kMemory && has_bulk_loads_)) return meet_gate(warp, op, result);
     fetch_next(warp);
+  }
+
+  void wait_for_front_end(Scheduler& scheduler, ModelWarp& warp, const MachineOp& op, double now) const {
+    const FrontEndDelay& delay = front_end_[&op - workload_.ops.data()];
+    if (delay.fetch_share > 0) {
+      scheduler.next_issue = scheduler.free_at =
+          std::max(scheduler.free_at, now + delay.fetch_share * timing_.fetch_issue_cycles);
+      warp.own_stall.until = std::max(warp.own_stall.until, now + delay.fetch_share * timing_.fetch_latency);
+    }
+    if (const double cycles = delay.constant_cycles(timing_, scheduler.warps.size()); cycles > 0)
+      warp.own_stall = {warp.own_stall.until + cycles, Stall::kSharedMemory, op.line};
+  }
+
+  /// Returns the time that a load's last pass comes after its first, on its way back to the scheduler's registers.
+  double return_values(Scheduler& scheduler, double passes, double now) const {
+    constexpr double kMostWords = 4;
+    for (double& free_at : scheduler.bank_free_at)
+      free_at = std::max(free_at, now) + timing_.register_write_cycles * std::min(passes, kMostWords);
+    scheduler.return_free_at = std::max(scheduler.return_free_at, now) + passes * timing_.load_return_cycles;
+    return scheduler.return_free_at - timing_.load_return_cycles - now;
   }
 
   /// A request's random numbers go with its warp, and not with the order of issue: a small change to the workload
@@ -296,7 +320,12 @@ class Sm {
       case Unit::kMemory: {
         const record::Space space = workload_.sites[op.site].space;
         const bool is_near = space == record::Space::kShared || space == record::Space::kConstant;
-        return {request(warp, op, now), is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
+        double done_at = request(warp, op, now);
+        if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
+          const double way_back = return_values(schedulers_[warp.scheduler], memory_.pipeline_cycles(op.site), now);
+          done_at = std::max(done_at, now + way_back + (is_near ? timing_.shared_latency : timing_.l1_latency));
+        }
+        return {done_at, is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
       }
       case Unit::kShuffle:
         return {memory_.pass_through(pipeline_cycles(op, timing_), timing_.shuffle_latency, now), Stall::kSharedMemory,
@@ -462,6 +491,7 @@ class Sm {
   std::vector<double> pipe_cycles_;  ///< This is indexed like Workload::ops.
   std::vector<bool> multiplies_;     ///< For each node, whether it uses the tensor cores.
   std::vector<double> queued_;       ///< For each line, the cycles for which its requests occupied a queue.
+  std::vector<FrontEndDelay> front_end_;
   double cold_until_, now_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   double live_warps_ = 0, live_warps_stand_for_ = 0, elapsed_ = 0, elapsed_in_full_ = 0;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <ranges>
 #include <set>
 
+#include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
 #include "model/caches/store_merging.h"
+#include "model/contention.h"
 
 namespace warpwhy::model {
 namespace {
@@ -18,12 +20,30 @@ using record::Space;
 double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// Returns the size of the stacks of all threads that one SM holds at a time.
-double local_bytes_per_sm(const record::LaunchShape& shape) {
-  return static_cast<double>(shape.resident_blocks()) * shape.threads_per_block * shape.stack_bytes;
+double local_bytes_per_sm(const record::LaunchShape& shape, double stack_bytes) {
+  return static_cast<double>(shape.resident_blocks()) * shape.threads_per_block * stack_bytes;
 }
 
-double local_bytes(const record::LaunchShape& shape) {
-  return local_bytes_per_sm(shape) * static_cast<double>(std::min<uint64_t>(shape.blocks, shape.sm_count));
+double local_bytes(const record::LaunchShape& shape, double stack_bytes) {
+  return local_bytes_per_sm(shape, stack_bytes) * static_cast<double>(std::min<uint64_t>(shape.blocks, shape.sm_count));
+}
+
+/// A thread often works on a part of its stack. The sample shows that part if it has long stopped growing.
+double used_stack_bytes(const record::LaunchTrace& launch) {
+  constexpr size_t kWordBytes = 4;
+  std::set<uint64_t> lines;
+  size_t visits = 0, grown_at = 0;
+  const record::WarpTrace& warp = launch.sampled_blocks.front().warps.front();
+  for (const record::TracedRequest& request : warp.requests) {
+    if (request.space != Space::kLocal) continue;
+    ++visits;
+    for (const record::TouchedLine line : lines_of(warp, request)) {
+      if (lines.insert(line.line()).second) grown_at = visits;
+    }
+  }
+  const bool is_known = !lines.empty() && visits >= 2 * grown_at;
+  return is_known ? std::min<double>(launch.shape.stack_bytes, static_cast<double>(kWordBytes * lines.size()))
+                  : launch.shape.stack_bytes;
 }
 
 SiteTraffic counted_traffic(const record::Trace& trace, size_t site) {
@@ -75,39 +95,18 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   traffic.is_scattered = 2 * sampled.scattered_requests > sampled.requests;
 }
 
+/// However long an SM works, it meets a line for the first time only once.
+void apply_constant_cache(SiteTraffic& traffic, const ConstantOutcome& sampled, const record::LaunchShape& shape) {
+  const double on_one_sm = traffic.requests / static_cast<double>(std::min<uint64_t>(shape.blocks, shape.sm_count));
+  traffic.waits_for_dram = share(sampled.first, std::max(sampled.reads, on_one_sm));
+  traffic.waits_for_l2 = std::lerp(share(sampled.missing, sampled.reads - sampled.first), 1.0, traffic.waits_for_dram);
+  traffic.l2_requests = traffic.requests * share(sampled.moving, sampled.reads);
+}
+
 void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {
   traffic.l2_sectors *= merging.sent;
   traffic.l2_requests *= merging.sent;
   traffic.partial_share *= 1 - merging.merged;
-}
-
-double serial_ns(const record::SiteShape& site, const record::SiteTrace& counted, const gpu::Timing& timing) {
-  double atomic_ns = site.is_float ? timing.float_atomic_same_address_ns : timing.atomic_same_address_ns;
-  // Where each request covers neighbouring sectors, one sum need not wait for the last.
-  if (counted.ideal > counted.requests && counted.cost == counted.ideal)
-    atomic_ns = std::min(atomic_ns, timing.store_same_address_ns);
-  const double picoseconds =
-      std::floor(1000 * (site.kind == AccessKind::kAtomic ? atomic_ns : timing.store_same_address_ns));
-  return static_cast<double>(counted.serialised_accesses) * picoseconds / 1000;
-}
-
-/// Atomics that always go to one line take turns with each other, whichever instruction makes them.
-void find_shared_hot_spots(const record::Trace& trace, std::vector<SiteTraffic>& sites) {
-  std::map<uint32_t, std::set<uint64_t>> lines_of_site;
-  for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
-    for (const record::WarpTrace& warp : block.warps) {
-      for (const record::TracedRequest& request : warp.requests) {
-        if (sites[request.site].kind != AccessKind::kAtomic || lines_of_site[request.site].size() > 1) continue;
-        for (const record::TouchedLine line : lines_of(warp, request)) lines_of_site[request.site].insert(line.line());
-      }
-    }
-  }
-  std::map<uint64_t, uint32_t> first_site;
-  for (const auto& [site, lines] : lines_of_site) {
-    if (lines.size() != 1) continue;
-    const auto [first, is_new] = first_site.try_emplace(*lines.begin(), site);
-    if (!is_new) sites[site].shares_hot_spot_with = static_cast<int>(first->second);
-  }
 }
 
 /// A request waits for DRAM if any of its lines does.
@@ -116,10 +115,12 @@ double any_line_misses(const SiteTraffic& traffic, double miss_chance) {
   return traffic.waits_for_l2 * (1 - std::pow(1 - std::min(miss_chance, 1.0), traffic.is_scattered ? lines : 1));
 }
 
-/// Stacks are used again and again, so they miss as far as all of them together exceed L2.
-void apply_l2_to_local(SiteTraffic& traffic, const record::LaunchShape& shape, const gpu::Timing& timing) {
-  const double miss_chance =
-      std::max(0.0, 1 - share(timing.l2_usable_bytes * timing.l2_local_share, local_bytes(shape)));
+/// Stacks are used again and again, so they miss as far as all of them together exceed L2. Writing back begins sooner.
+void apply_l2_to_local(SiteTraffic& traffic, double bytes, const gpu::Timing& timing) {
+  const double written_back = traffic.kind == AccessKind::kLoad
+                                  ? 0
+                                  : 1 - share(timing.l2_usable_bytes * timing.l2_local_share, std::max(bytes, 1.0));
+  const double miss_chance = std::max(l2_miss_chance(bytes, timing), written_back);
   const double sectors = traffic.l2_sectors * miss_chance;
   (traffic.kind == AccessKind::kLoad ? traffic.dram_read_bytes : traffic.dram_write_bytes) =
       sectors * gpu::kSectorBytes;
@@ -131,6 +132,23 @@ void apply_l2_to_local(SiteTraffic& traffic, const record::LaunchShape& shape, c
   traffic.waits_for_dram = any_line_misses(traffic, miss_chance);
 }
 
+/// The L2 model cannot tell that a load finds what the launch has stored, but DRAM gives no more than L1 misses.
+void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing& timing) {
+  const auto is_load = [](const SiteTraffic& site) {
+    return site.kind == AccessKind::kLoad && site.space == Space::kGlobal;
+  };
+  double missed = 0, read = 0;
+  for (const SiteTraffic& site : sites | std::views::filter(is_load)) {
+    missed += site.l2_sectors * std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes);
+    read += site.dram_read_bytes;
+  }
+  if (missed >= read) return;
+  for (SiteTraffic& site : sites | std::views::filter(is_load)) {
+    site.dram_read_bytes *= missed / read;
+    site.dram_accesses *= missed / read;
+  }
+}
+
 }  // namespace
 
 std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2) {
@@ -138,21 +156,22 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   const gpu::Timing& timing = gpu.timing;
   const std::vector<L1Outcome> in_l1 = replay_in_l1(trace, timing, l1_capacity(gpu, launch.shape));
   const std::vector<StoreMerging> merging = merge_stores(trace, timing);
+  const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
+  const double stack_bytes = used_stack_bytes(launch);
   std::vector<SiteTraffic> sites;
   std::vector<bool> is_scattered;
   bool uses_local = false;
   for (uint32_t site = 0; site < launch.sites.size(); ++site) {
     SiteTraffic& traffic = sites.emplace_back(counted_traffic(trace, site));
     if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], timing);
+    if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
     is_scattered.push_back(traffic.is_scattered);
     uses_local = uses_local || traffic.space == Space::kLocal;
   }
 
-  find_shared_hot_spots(trace, sites);
-
   const std::vector<L2Outcome> in_l2 =
-      replay_in_l2(launch, is_scattered, uses_local ? local_bytes(launch.shape) : 0, timing, l2);
+      replay_in_l2(launch, is_scattered, uses_local ? local_bytes(launch.shape, stack_bytes) : 0, timing, l2);
   double touches = 0;
   double missed_touches = 0;
   for (const L2Outcome& outcome : in_l2) {
@@ -167,7 +186,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     const L2Outcome& outcome = in_l2[site];
     if (traffic.sectors == 0) continue;
     if (traffic.space == Space::kLocal) {
-      apply_l2_to_local(traffic, launch.shape, timing);
+      apply_l2_to_local(traffic, local_bytes(launch.shape, stack_bytes), timing);
       continue;
     }
     if (traffic.kind == AccessKind::kAtomic)
@@ -187,15 +206,18 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
         in_l1[site].waiting_requests > 0 ? in_l1[site].new_requests / in_l1[site].waiting_requests : 1;
     const double dram_share = share(outcome.read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
     traffic.waits_for_dram *= std::max(new_share, std::min(1.0, 2 * dram_share - 1));
-    traffic.serial_ns = serial_ns(trace.kernel->sites[site], launch.sites[site], timing);
   }
+  drop_reads_of_own_stores(sites, timing);
+  add_hot_spots(trace, timing, sites);
   return sites;
 }
 
 SiteTraffic spill_traffic(AccessKind kind, double requests, double words, const record::LaunchShape& shape,
                           const gpu::Gpu& gpu) {
   const double misses =
-      kind == AccessKind::kStore ? 1 : std::max(0.0, 1 - share(l1_capacity(gpu, shape), local_bytes_per_sm(shape)));
+      kind == AccessKind::kStore
+          ? 1
+          : std::max(0.0, 1 - share(l1_capacity(gpu, shape), local_bytes_per_sm(shape, shape.stack_bytes)));
   SiteTraffic traffic{.space = Space::kLocal,
                       .kind = kind,
                       .requests = requests,
@@ -206,7 +228,7 @@ SiteTraffic spill_traffic(AccessKind kind, double requests, double words, const 
                       .l2_sectors = 4 * words * misses,
                       .l2_requests = words * misses,
                       .waits_for_l2 = misses};
-  apply_l2_to_local(traffic, shape, gpu.timing);
+  apply_l2_to_local(traffic, local_bytes(shape, shape.stack_bytes), gpu.timing);
   return traffic;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "model/refills.h"
 #include "model/traffic.h"
@@ -36,6 +37,26 @@ void scale_to_grid(record::Workload& workload, uint64_t blocks) {
   workload.is_sampled = true;
 }
 
+bool holds(const record::SegmentShape& segment, const record::SiteShape& site) {
+  return site.instruction - segment.first_instruction < segment.instruction_count;
+}
+
+bool does_work(const record::KernelShape& kernel, uint32_t index) {
+  const record::SegmentShape& segment = kernel.segments[index];
+  const auto computes = [](const record::PlacedOp& placed) {
+    using enum record::Unit;
+    return placed.op.unit == kFp32 || placed.op.unit == kFp64 || placed.op.unit == kFp16 || placed.op.unit == kTensor;
+  };
+  for (const Translation& translation : segment.translations) {
+    for (const record::MachineBlock& block : translation.blocks) {
+      if (std::ranges::any_of(block.ops, computes)) return true;
+    }
+  }
+  return std::ranges::any_of(kernel.sites, [&](const record::SiteShape& site) {
+    return site.kind == record::AccessKind::kStore && holds(segment, site);
+  });
+}
+
 class WorkloadBuilder {
  public:
   WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2)
@@ -54,6 +75,10 @@ class WorkloadBuilder {
     const std::vector<uint32_t>& ends = kernel_.function_ends;
     for (size_t index = 1; index < ends.size(); ++index) add_loop(ends[index - 1], ends[index], false);
     add_segments(0, ends.front(), -1);
+    if (kernel_.from_machine_code) {
+      for (const record::AccessKind kind : {record::AccessKind::kLoad, record::AccessKind::kStore})
+        drop_sites_without_code(kind);
+    }
     add_spill_sites();
     add_warp_kinds(
         kernel_, launch_, spinning_segments_, [this](const SegmentCounts& counts) { return node_counts(counts); },
@@ -63,6 +88,7 @@ class WorkloadBuilder {
 
  private:
   static constexpr size_t kEveryTranslation = SIZE_MAX;
+  static constexpr double kMostMiscounted = 4;
 
   /// A node runs `weight` times for each execution of its segment that takes its translation.
   struct Source {
@@ -78,7 +104,7 @@ class WorkloadBuilder {
   double executions(uint32_t segment) const { return static_cast<double>(launch_.segments[segment].warps); }
 
   CodeNode& add_node(Source source) {
-    source.weight *= kept_share_;
+    source.weight *= kept_shares_[source.segment];
     sources_.push_back(source);
     const uint32_t segment = source.segment;
     const double weight = source.weight * launch_share_of(source);
@@ -96,29 +122,39 @@ class WorkloadBuilder {
     return count(loop.head) / (entries > 0 ? entries : 1);
   }
 
+  /// How often a loop polls in vain is an accident of the simulator, so only the trips that do work are all kept.
   void limit_spinning(const LoopShape& loop) {
-    if (!loop.is_spin_loop) return;
-    for (uint32_t segment = loop.head; segment <= loop.last; ++segment) spinning_segments_.push_back(segment);
-    const double share = std::min(
-        1.0, gpu_.timing.spin_loop_trips / trips_of(loop, [this](uint32_t segment) { return executions(segment); }));
-    kept_share_ *= share;
-    for (size_t site = 0; site < kernel_.sites.size(); ++site) {
-      for (uint32_t index = loop.head; index <= loop.last; ++index) {
-        const record::SegmentShape& segment = kernel_.segments[index];
-        if (kernel_.sites[site].instruction - segment.first_instruction >= segment.instruction_count) continue;
-        scale_traffic_above_dram(workload_.sites[site], share);
+    if (!loop.ends_by_polling) return;
+    const double trips = trips_of(loop, [this](uint32_t segment) { return executions(segment); });
+    double kept_trips = gpu_.timing.spin_loop_trips * executions(loop.head) / trips, working_trips = 0;
+    for (uint32_t segment = loop.head; segment <= loop.last && !loop.is_spin_loop; ++segment) {
+      if (does_work(kernel_, segment)) working_trips = std::max(working_trips, executions(segment));
+    }
+    kept_trips += working_trips;
+    if (!loop.is_spin_loop && kept_trips >= executions(loop.head)) return;
+    for (uint32_t segment = loop.head; segment <= loop.last; ++segment) {
+      if (loop.is_spin_loop) {
+        keep_share_of(segment, std::min(1.0, kept_trips / executions(loop.head)));
+      } else if (executions(segment) > kept_trips) {
+        keep_share_of(segment, kept_trips / executions(segment));
       }
+    }
+  }
+
+  void keep_share_of(uint32_t segment, double share) {
+    spinning_segments_.push_back(segment);
+    kept_shares_[segment] *= share;
+    for (size_t site = 0; site < kernel_.sites.size(); ++site) {
+      if (holds(kernel_.segments[segment], kernel_.sites[site])) scale_traffic_above_dram(workload_.sites[site], share);
     }
   }
 
   void add_loop(uint32_t head, uint32_t end, bool is_ptx_loop) {
     if (executions(head) == 0) return;
     const size_t position = workload_.nodes.size();
-    const double outer_share = kept_share_;
     if (is_ptx_loop) limit_spinning(kernel_.loops[kernel_.segments[head].loop]);
     add_node({head, 1}).is_spin_loop = is_ptx_loop && kernel_.loops[kernel_.segments[head].loop].ends_by_polling;
     add_segments(head, end, is_ptx_loop ? kernel_.segments[head].loop : -1);
-    kept_share_ = outer_share;
     workload_.nodes[position].end = static_cast<uint32_t>(workload_.nodes.size());
   }
 
@@ -139,9 +175,20 @@ class WorkloadBuilder {
     for (size_t index = 0; index < (shape.loop >= 0 ? shape.translations.size() : 1); ++index) {
       const Translation& translation = shape.translations[index];
       if (index > 0 && translation.copies == shape.translations[index - 1].copies) continue;
-      for (const record::MachineBlock& block : translation.blocks)
-        add_block({segment, 1 / translation.copies, index}, block);
+      // Far more trips than copies mean that a loop of the machine code was overlooked.
+      const double trips = translation.is_loop_free ? trips_of_whole_nest(segment) : translation.copies;
+      const double copies = trips <= kMostMiscounted * translation.copies ? trips : translation.copies;
+      for (const record::MachineBlock& block : translation.blocks) add_block({segment, 1 / copies, index}, block);
     }
+  }
+
+  double trips_of_whole_nest(uint32_t segment) const {
+    const LoopShape* outermost = &kernel_.loops[kernel_.segments[segment].loop];
+    for (const LoopShape& loop : kernel_.loops) {
+      if (loop.head <= outermost->head && loop.last >= outermost->last) outermost = &loop;
+    }
+    return trips_of(*outermost, [this](uint32_t other) { return executions(other); }) * executions(segment) /
+           executions(outermost->head);
   }
 
   /// The share of its segment's executions that take the source's translation. A loop makes as many of its trips as it
@@ -243,6 +290,31 @@ class WorkloadBuilder {
     }
   }
 
+  /// ptxas joins and removes some accesses to global memory. A site with no instruction may also be only a fault of the
+  /// line table, so no more requests go than the instructions of all sites fall short by.
+  void drop_sites_without_code(record::AccessKind kind) {
+    std::vector<double> executions(kernel_.sites.size());
+    for (const CodeNode& node : workload_.nodes) {
+      for (const record::MachineOp& op : std::span(workload_.ops).subspan(node.first_op, node.op_count)) {
+        if (op.site >= 0 && op.site < std::ssize(executions)) executions[op.site] += node.executions;
+      }
+    }
+    double surplus = 0, without_code = 0;
+    std::vector<record::SiteTraffic*> dropped;
+    for (size_t site = 0; site < executions.size(); ++site) {
+      record::SiteTraffic& traffic = workload_.sites[site];
+      if (traffic.space != record::Space::kGlobal || traffic.kind != kind || traffic.bulk_copies > 0) continue;
+      surplus += traffic.requests - executions[site];
+      // What it brings into L1, some other instruction must.
+      if (executions[site] > 0 || (kind == record::AccessKind::kLoad && traffic.l2_sectors > 0)) continue;
+      without_code += traffic.requests;
+      dropped.push_back(&traffic);
+    }
+    if (without_code == 0 || surplus <= 0) return;
+    for (record::SiteTraffic* traffic : dropped)
+      scale_traffic_above_dram(*traffic, std::max(0.0, 1 - surplus / without_code));
+  }
+
   void add_spill_sites() {
     workload_.sites.resize(workload_.sites.size() + spills_.size());
     for (const auto& [key, spills] : spills_) {
@@ -255,7 +327,8 @@ class WorkloadBuilder {
   const record::KernelShape& kernel_;
   const gpu::Gpu& gpu_;
   record::Workload workload_;
-  double kept_share_ = 1;  ///< Spin loops keep only this share of their executions.
+  /// A segment that polls keeps only a share of its executions.
+  std::vector<double> kept_shares_ = std::vector<double>(kernel_.segments.size(), 1);
   std::vector<uint32_t> spinning_segments_;
   std::vector<Source> sources_;  ///< Each node has one.
   std::map<std::pair<uint32_t, record::AccessKind>, Spills> spills_;

@@ -7,7 +7,7 @@ namespace warpwhy::record {
 
 WARPWHY_FIELDS(PlacedOp, op, instruction, bytes, is_local_store)
 WARPWHY_FIELDS(MachineBlock, ops, retried_atomic, address, end_address, slow_path_of)
-WARPWHY_FIELDS(Translation, copies, blocks)
+WARPWHY_FIELDS(Translation, copies, blocks, is_loop_free)
 WARPWHY_FIELDS(SegmentShape, first_instruction, instruction_count, loop, translations)
 WARPWHY_FIELDS(LoopShape, head, last, entries, is_spin_loop, ends_by_polling)
 WARPWHY_FIELDS(SiteShape, instruction, kind, bypasses_l1, is_float, bytes)

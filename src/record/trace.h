@@ -40,6 +40,7 @@ struct MachineBlock {
 struct Translation {
   double copies = 1;  ///< One pass through the blocks stands for this many executions of the segment.
   std::vector<MachineBlock> blocks;
+  bool is_loop_free = false;  ///< The loops around it were unrolled altogether, so `copies` is only a guess.
 };
 
 struct SegmentShape {
@@ -128,7 +129,7 @@ struct TracedRequest {
 
 struct WarpTrace {
   std::vector<uint32_t> segment_counts;
-  std::vector<TracedRequest> requests;  ///< The warp's first requests, in order.
+  std::vector<TracedRequest> requests;  ///< In order: its first ones, and the first of each later part of the code.
   std::vector<TouchedLine> lines;
 };
 

@@ -60,7 +60,7 @@ struct TensorWork {
   bool operator==(const TensorWork&) const = default;
 };
 
-/// The source construct that a machine instruction is part of, where a rule or a doubt cares. Widening is from float to
+/// The source construct that a machine instruction is part of, where anything cares. Widening is from float to
 /// double, and narrowing is back.
 enum class Origin : uint8_t {
   kOther,
@@ -72,6 +72,8 @@ enum class Origin : uint8_t {
   kPrintf,
   kLaneLoop,  ///< The branch that repeats a bulk copy for each lane in turn.
   kClusterBarrier,
+  kConstantOperand,  ///< An operand lies at a fixed place in constant memory.
+  kUniformConstant,  ///< It loads from constant memory at an index that all lanes share.
 };
 
 inline constexpr double kOperationsInATensorPass = 64;
@@ -159,6 +161,8 @@ struct SiteTraffic {
   double partial_share = 0;                     ///< The share of a store's sectors that it does not fill.
   bool is_scattered = false;                    ///< Its addresses are far apart and in no order.
   double waits_for_l2 = 0, waits_for_dram = 0;  ///< The shares of its requests that miss L1, and L2.
+  // For constant memory, those two are the shares that miss its cache, and that are their SM's first of a line.
+  // `l2_requests` then counts the reads that are in another line than their warp's last.
   double serial_ns = 0;  ///< The time of its atomics or stores that must take turns at one place.
   /// The reach of `run_length` successive requests of each of a few warps. It is empty if all were alike.
   std::vector<Reach> reaches;

@@ -7,6 +7,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "model/caches/request_weights.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -16,7 +18,9 @@ using SharedLines = std::unordered_set<uint64_t>;
 class SectoredCache {
  public:
   SectoredCache(double bytes, const gpu::Timing& timing)
-      : first_miss_share_(timing.l1_first_miss_share), capacity_(static_cast<uint64_t>(bytes / gpu::kLineBytes)) {}
+      : first_miss_share_(timing.l1_first_miss_share),
+        last_miss_factor_(timing.l1_last_miss_factor),
+        capacity_(static_cast<uint64_t>(bytes / gpu::kLineBytes)) {}
 
   struct Found {
     uint32_t missing = 0;  ///< A bit for each sector.
@@ -58,13 +62,14 @@ class SectoredCache {
     uint32_t sectors = 0, arriving = 0, awaited_by_last_warp = 0, halves_seen = 0;
   };
 
-  /// Sets fill unevenly, so some lines leave long before the whole cache has been replaced.
+  /// Sets fill unevenly, so some lines leave long before the whole cache has been replaced, and some long after.
   uint64_t lifetime_of(uint64_t line) const {
     const double chance = static_cast<double>(line * 0x9e37'79b9'7f4a'7c15 >> 54) / 1024;
-    return static_cast<uint64_t>(static_cast<double>(capacity_) * std::lerp(first_miss_share_, 1.0, chance));
+    return static_cast<uint64_t>(static_cast<double>(capacity_) *
+                                 std::lerp(first_miss_share_, last_miss_factor_, chance));
   }
 
-  double first_miss_share_;
+  double first_miss_share_, last_miss_factor_;
   uint64_t capacity_, allocations_ = 0;
   std::unordered_map<uint64_t, Entry> lines_;
 };
@@ -101,8 +106,12 @@ class SmReplay {
 
   void replay(const Warps& warps) {
     for (L1Outcome& outcome : outcomes_) outcome.reaches.assign(std::min(warps.size(), kMostFollowedWarps), {});
+    const std::vector<uint32_t> segment_of_site = segments_of_sites(kernel_);
+    std::vector<RequestWeights> weights;
+    weights.reserve(warps.size());
+    for (const record::WarpTrace* warp : warps) weights.emplace_back(*warp, segment_of_site);
     in_turns(warps, [&](size_t warp, const record::TracedRequest& request) {
-      const record::Reach reach = serve(*warps[warp], request, warp);
+      const record::Reach reach = serve(*warps[warp], request, warp, weights[warp].take_next(request.site));
       if (warp < kMostFollowedWarps) outcomes_[request.site].reaches[warp].push_back(reach);
     });
   }
@@ -118,7 +127,9 @@ class SmReplay {
     for (size_t first = 0; first < longest; first += turn, ++round_) {
       for (size_t warp = 0; warp < warps.size(); ++warp) {
         const std::vector<record::TracedRequest>& requests = warps[warp]->requests;
-        for (size_t at = first; at < std::min(first + turn, requests.size()); ++at) visit(warp, requests[at]);
+        for (size_t at = first; at < std::min(first + turn, requests.size()); ++at) {
+          if (requests[at].space != record::Space::kConstant) visit(warp, requests[at]);
+        }
       }
     }
   }
@@ -126,35 +137,40 @@ class SmReplay {
   SectoredCache* cache_for(const record::TracedRequest& request) {
     const record::SiteShape& site = kernel_.sites[request.site];
     if (request.space == record::Space::kLocal) return &l1_;
-    if (site.kind != record::AccessKind::kLoad || site.bypasses_l1) return nullptr;
+    if (site.kind == record::AccessKind::kAtomic || site.bypasses_l1) return nullptr;
+    // Since Volta a store also leaves its bytes in L1.
+    if (site.kind == record::AccessKind::kStore)
+      return timing_.store_merge_lines > 0 && request.space == record::Space::kGlobal ? &l1_ : nullptr;
     if (request.space == record::Space::kTexture) return timing_.texture_cache_bytes > 0 ? &texture_ : &l1_;
     return timing_.l1_caches_global_loads ? &l1_ : nullptr;
   }
 
-  record::Reach serve(const record::WarpTrace& warp, const record::TracedRequest& request, size_t warp_index) {
+  record::Reach serve(const record::WarpTrace& warp, const record::TracedRequest& request, size_t warp_index,
+                      double weight) {
     L1Outcome& outcome = outcomes_[request.site];
     SectoredCache* cache = cache_for(request);
     const bool is_read = kernel_.sites[request.site].kind == record::AccessKind::kLoad;
-    bool waits = false, is_new = cache == nullptr;
+    bool waits = false, is_new = cache == nullptr || !is_read;
     for (const record::TouchedLine line : lines_of(warp, request)) {
       SectoredCache::Found found =
           cache != nullptr ? cache->touch(line, round_, warp_index, is_read) : SectoredCache::Found{};
       if (cache == nullptr || !is_read) found.missing = line.sectors();
-      const int sectors = std::popcount(line.sectors());
+      const double sectors = weight * std::popcount(line.sectors());
       outcome.sectors += sectors;
       if (request.sector_bytes < timing_.partial_sector_bytes) outcome.partial_sectors += sectors;
-      outcome.missed_sectors += std::popcount(found.missing);
-      outcome.missed_lines += found.missing != 0 ? 1 : 0;
+      outcome.missed_sectors += weight * std::popcount(found.missing);
+      outcome.missed_lines += found.missing != 0 ? weight : 0;
       waits = waits || found.missing != 0 || found.is_on_its_way;
       is_new = is_new || found.is_new;
     }
-    outcome.requests += 1;
+    outcome.requests += weight;
     const int lines_per_pass = timing_.l1_lines_per_pass;
-    outcome.passes += std::max<int>(request.bank_passes, (request.line_count + lines_per_pass - 1) / lines_per_pass);
-    outcome.waiting_requests += waits ? 1 : 0;
-    outcome.scattered_requests += is_scattered(request, timing_) ? 1 : 0;
+    outcome.passes +=
+        weight * std::max<int>(request.bank_passes, (request.line_count + lines_per_pass - 1) / lines_per_pass);
+    outcome.waiting_requests += waits ? weight : 0;
+    outcome.scattered_requests += is_scattered(request, timing_) ? weight : 0;
     if (!waits) return record::Reach::kL1;
-    outcome.new_requests += is_new ? 1 : 0;
+    outcome.new_requests += is_new ? weight : 0;
     return is_new ? record::Reach::kNewToSm : record::Reach::kL2;
   }
 

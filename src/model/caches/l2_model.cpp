@@ -10,14 +10,6 @@ namespace {
 
 constexpr uint64_t kChunkBytes = 256 << 10;
 
-/// The chance that a line has left L2 after so many other bytes were touched. Replacement is not strictly by age, so
-/// misses begin below the usable size, and are certain only as far above it.
-double l2_miss_chance(double bytes_since, const gpu::Timing& timing) {
-  if (timing.l2_usable_bytes <= 0) return 1;
-  const double first = timing.l2_first_miss_share;
-  return std::clamp((bytes_since / timing.l2_usable_bytes - first) / (2 - 2 * first), 0.0, 1.0);
-}
-
 uint64_t chunk_of(const record::Granule& granule) { return granule.index * record::kGranuleBytes / kChunkBytes; }
 
 int sectors_in(uint64_t bytes) {
@@ -83,6 +75,12 @@ void charge_evictions(const std::vector<record::Granule>& granules, double dirty
 
 }  // namespace
 
+double l2_miss_chance(double bytes_since, const gpu::Timing& timing) {
+  if (timing.l2_usable_bytes <= 0) return 1;
+  const double first = timing.l2_first_miss_share;
+  return std::clamp((bytes_since / timing.l2_usable_bytes - first) / (2 - 2 * first), 0.0, 1.0);
+}
+
 void L2State::flush() {
   last_touched_.clear();
   dirty_bytes_ = 0;
@@ -103,8 +101,8 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
   const std::vector<record::Granule>& granules = launch.granules;
   const double scale = launch.granule_scale;
   const Footprint footprint = measure_footprint(granules, scale, is_scattered, timing);
-  const double room = timing.l2_first_miss_share * timing.l2_usable_bytes;
-  const bool fits = footprint.distinct + other_bytes <= room;
+  const double room = timing.l2_dirty_share * timing.l2_usable_bytes;
+  const bool fits = footprint.distinct + other_bytes <= timing.l2_first_miss_share * timing.l2_usable_bytes;
   const double dirty_left =
       fits ? footprint.written
            : std::min(room, timing.l2_usable_bytes * footprint.written / (footprint.distinct + other_bytes));
@@ -136,7 +134,8 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written_bytes += write_backs * bytes;
     outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
-    outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : 1);
+    const double whole_cost = granule.read_bytes != 0 ? timing.dram_rewrite_factor : 1;
+    outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : whole_cost);
   }
 
   const bool evicts = !fits && !granules.empty();

@@ -33,8 +33,11 @@ std::vector<int> find_bursts(const record::KernelShape& kernel, double longest_p
 
 class StoreMerger {
  public:
-  StoreMerger(std::vector<int> bursts, const gpu::Timing& timing)
-      : bursts_(std::move(bursts)), timing_(timing), sums_(bursts_.size()) {}
+  StoreMerger(const record::KernelShape& kernel, const gpu::Timing& timing)
+      : kernel_(kernel),
+        bursts_(find_bursts(kernel_, timing.store_merge_cycles)),
+        timing_(timing),
+        sums_(bursts_.size()) {}
 
   void replay(const record::WarpTrace& warp) {
     for (const record::TracedRequest& request : warp.requests) {
@@ -60,7 +63,7 @@ class StoreMerger {
   struct Write {
     uint64_t sector;
     uint32_t site;
-    double merge_chance;
+    double lines;  ///< Those of its request.
   };
   struct Sums {
     double sectors = 0, sent = 0, merged = 0;
@@ -68,14 +71,13 @@ class StoreMerger {
 
   void add(const record::WarpTrace& warp, const record::TracedRequest& request) {
     constexpr uint32_t kSectorsInALine = gpu::kLineBytes / gpu::kSectorBytes;
-    const double chance =
-        1 / (1 + std::pow(request.line_count / timing_.store_merge_lines, timing_.store_merge_exponent));
     sites_.push_back(request.site);
     for (uint32_t at = request.first_line; at < request.first_line + request.line_count; ++at) {
       const record::TouchedLine line = warp.lines[at];
       for (uint32_t sector = 0; sector < kSectorsInALine; ++sector) {
         if ((line.sectors() >> sector & 1) == 0) continue;
-        writes_.push_back({line.line() * kSectorsInALine + sector, request.site, chance});
+        writes_.push_back(
+            {line.line() * kSectorsInALine + sector, request.site, static_cast<double>(request.line_count)});
       }
     }
   }
@@ -87,7 +89,10 @@ class StoreMerger {
       const auto stores = static_cast<double>(last - first);
       for (; first != last; ++first) {
         Sums& sums = sums_[first->site];
-        const double chance = stores > 1 ? first->merge_chance : 0;
+        const double words = std::max(1.0, kernel_.sites[first->site].bytes / 4.0);
+        const double size = std::sqrt(stores * first->lines * words);  // For a struct of floats, its fields.
+        const double chance =
+            stores > 1 ? 1 / (1 + std::pow(size / timing_.store_merge_lines, timing_.store_merge_exponent)) : 0;
         sums.sectors += 1;
         sums.sent += std::lerp(1.0, 1 / stores, chance);
         sums.merged += chance;
@@ -97,6 +102,7 @@ class StoreMerger {
     sites_.clear();
   }
 
+  const record::KernelShape& kernel_;
   std::vector<int> bursts_;
   const gpu::Timing& timing_;
   std::vector<Sums> sums_;
@@ -108,7 +114,7 @@ class StoreMerger {
 
 std::vector<StoreMerging> merge_stores(const record::Trace& trace, const gpu::Timing& timing) {
   if (timing.store_merge_lines <= 0) return std::vector<StoreMerging>(trace.kernel->sites.size());
-  StoreMerger merger(find_bursts(*trace.kernel, timing.store_merge_cycles), timing);
+  StoreMerger merger(*trace.kernel, timing);
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     for (const record::WarpTrace& warp : block.warps) merger.replay(warp);
   }

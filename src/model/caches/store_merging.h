@@ -1,7 +1,7 @@
 // Stores that follow one another closely, as to a struct's fields, share the sectors that they send to L2.
 //
-// A store merges into a sector that is still waiting to leave the SM. The more lines each store touches, the less
-// likely that is. benchmarks/accuracy/programs/struct_stores.cu shows it.
+// A store merges into a sector that is still waiting to leave the SM. The more stores there are, and the wider, and the
+// more lines each touches, the less likely that is. benchmarks/accuracy/programs/struct_stores.cu shows it.
 #pragma once
 
 #include <vector>

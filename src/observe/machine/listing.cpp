@@ -51,6 +51,9 @@ bool is_retryable_atomic(const ptx::Instruction& syntax) {
   return syntax.has_any({"cas", "exch"}) || is_zero;
 }
 
+/// It is a lock too, if the thread waits for the old bits.
+bool changes_bits(const ptx::Instruction& syntax) { return syntax.opcode == "atom" && syntax.has_any({"or", "and"}); }
+
 bool calls(const ptx::Instruction& syntax, std::string_view function) {
   return syntax.opcode == "call" && std::ranges::count(syntax.operands, function, &ptx::Operand::name) > 0;
 }
@@ -149,6 +152,11 @@ class FunctionLister {
                      .bytes = fields.bytes,
                      .is_local_store = fields.opcode == "STL"},
                     fields};
+    if (fields.has_constant_operand && placed.op.origin == record::Origin::kOther)
+      placed.op.origin = record::Origin::kConstantOperand;
+    if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;
+    if (fields.signals != 0 && changes_bits(*program_.instructions[instruction].syntax))
+      placed.op.origin = record::Origin::kRetryableAtomic;
     if (fields.opcode.is_among({"IMAD.WIDE", "IMAD.HI"})) placed.op.passes = 2;
     if (fields.waits_for_groups) placed.op.unit = Unit::kTensorWait;
     if (fields.opcode == "DEPBAR" || fields.waits_for_groups) placed.op.passes = fields.allowed_pending;

@@ -82,8 +82,9 @@ class Placer {
       for (const auto& [loop, blocks] : by_loop) depth = std::max(depth, blocks.front()->loop_depth);
       std::vector<Translation>& translations = code_.of_segment[home];
       for (const auto& [loop, blocks] : by_loop) {
-        if (blocks.front()->loop_depth == depth)
-          translations.push_back(translate(blocks, std::max(1, copies[{loop, loops_.innermost[home]}])));
+        if (blocks.front()->loop_depth != depth) continue;
+        translations.push_back(translate(blocks, std::max(1, copies[{loop, loops_.innermost[home]}])));
+        translations.back().is_loop_free = loop < 0 && translations.back().copies > 1;
       }
       std::stable_sort(translations.begin(), translations.end(),
                        [](const Translation& a, const Translation& b) { return a.copies > b.copies; });
@@ -218,7 +219,7 @@ class Placer {
       for (size_t index = 0; index < program_.sites.size(); ++index) {
         const sim::AccessSite& site = program_.sites[index];
         if (site.space != ptx::StateSpace::kShared || site.kind != wide_site.kind ||
-            segment_of_[site.instruction] != segment_of_[wide_site.instruction]) {
+            runs_with_[segment_of_[site.instruction]] != runs_with_[segment_of_[wide_site.instruction]]) {
           continue;
         }
         const auto ops = ops_of_site.find(static_cast<int>(index));

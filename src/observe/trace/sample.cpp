@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/exec/warp.h"
 #include "sim/lanewise.h"
 
 namespace warpwhy::observe {
@@ -12,6 +13,9 @@ using record::BlockTrace;
 using record::WarpTrace;
 
 constexpr uint64_t kRecordedInstructions = 1 << 19;
+/// A warp that makes few requests is recorded for up to so many horizons, until it has touched its share of lines.
+constexpr uint64_t kMostHorizons = 8, kInstructionsForALine = 4;
+constexpr uint64_t kFewestLaterTrips = 4;
 constexpr uint64_t kMostGroups = 4;
 
 void add_sector(WarpTrace& warp, size_t first, uint64_t line, uint32_t sector) {
@@ -49,6 +53,22 @@ Sample::Sample(const record::LaunchShape& shape, size_t segments, bool has_work_
   std::sort(blocks_.begin(), blocks_.end(), [](const BlockTrace& a, const BlockTrace& b) { return a.index < b.index; });
   for (BlockTrace& block : blocks_) block.warps.assign(shape.warps_per_block, {std::vector<uint32_t>(segments)});
   horizon_ = kRecordedInstructions / (blocks_.size() * shape.warps_per_block);
+  recordings_.assign(blocks_.size(), std::vector<Recording>(shape.warps_per_block));
+}
+
+bool Sample::enter(BlockTrace& block, const sim::Warp& warp, uint32_t segment, uint32_t length) {
+  WarpTrace& trace = block.warps[warp.index];
+  Recording& recording = recordings_[&block - blocks_.data()][warp.index];
+  if (recording.was_seen.empty()) {
+    const bool has_room = trace.lines.size() < horizon_ / kInstructionsForALine;
+    if (warp.instructions > horizon_ * (has_room ? kMostHorizons : 1))
+      recording.was_seen.assign(trace.segment_counts.begin(), trace.segment_counts.end());
+  }
+  const uint64_t trip = ++trace.segment_counts[segment];
+  // What follows a long loop has addresses of its own.
+  recording.is_on = recording.was_seen.empty() ||
+                    (!recording.was_seen[segment] && (trip <= kFewestLaterTrips || 4 * trip * length <= horizon_));
+  return recording.is_on;
 }
 
 BlockTrace* Sample::find(uint64_t block) {

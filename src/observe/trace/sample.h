@@ -22,12 +22,21 @@ class Sample {
     return static_cast<size_t>(&block - blocks_.data()) % ((blocks_.size() + 3) / 4) == 0;
   }
   std::vector<record::BlockTrace> take_blocks() { return std::move(blocks_); }
-  /// A warp's requests are recorded until it has executed this many instructions.
-  uint64_t horizon() const { return horizon_; }
+  /// Counts the segment, and decides whether the warp's requests are recorded until its next one.
+  bool enter(record::BlockTrace& block, const sim::Warp& warp, uint32_t segment, uint32_t length);
+  bool is_recording(const record::BlockTrace& block, uint32_t warp) const {
+    return recordings_[&block - blocks_.data()][warp].is_on;
+  }
 
  private:
+  struct Recording {
+    bool is_on = false;
+    std::vector<bool> was_seen;  ///< The segments that the warp had run when it passed the horizon; empty until then.
+  };
+
   std::vector<record::BlockTrace> blocks_;  ///< These are sorted by index.
-  uint64_t horizon_ = 0;
+  std::vector<std::vector<Recording>> recordings_;
+  uint64_t horizon_ = 0;  ///< Each warp is recorded for at least this many instructions.
 };
 
 void add_request(record::BlockTrace& block, uint32_t warp_index, uint32_t site, sim::Space space,

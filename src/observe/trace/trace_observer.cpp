@@ -46,19 +46,17 @@ void TraceObserver::on_block_end(const sim::Block& block) {
 }
 
 bool TraceObserver::on_segment(const sim::Warp& warp, uint32_t segment, sim::Mask /*lanes*/) {
-  if (record::BlockTrace* trace = sample_.find(warp.block->index)) ++trace->warps[warp.index].segment_counts[segment];
+  record::BlockTrace* trace = sample_.find(warp.block->index);
   if (warp.steppers != 0 && warp.instructions > kMostSteppedInstructions) single_step(warp, *this, false);
-  return warp.instructions <= sample_.horizon();
+  return trace != nullptr && sample_.enter(*trace, warp, segment, kernel_.program->segments[segment].instruction_count);
 }
 
 void TraceObserver::on_request(const sim::Access& access) {
   const auto& [warp, site, space, base, pattern, remote] = access;
   if (remote != nullptr) remote_uses_.count(access);
-  if (warp.block->tracers == 0 || warp.instructions > sample_.horizon() || space == sim::Space::kShared ||
-      space == sim::Space::kConstant) {
-    return;
-  }
-  if (record::BlockTrace* trace = sample_.find(warp.block->index))
+  if (warp.block->tracers == 0 || space == sim::Space::kShared) return;
+  record::BlockTrace* trace = sample_.find(warp.block->index);
+  if (trace != nullptr && sample_.is_recording(*trace, warp.index))
     add_request(*trace, warp.index, site, space, {pattern, base, pattern.bytes});
 }
 
