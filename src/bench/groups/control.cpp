@@ -1,4 +1,4 @@
-// Taken branches, barriers, and warps that split.
+// Taken branches, long loops, barriers, and warps that split.
 #include "bench/groups.h"
 #include "support/wording.h"
 
@@ -30,6 +30,22 @@ void measure_branch(Harness& harness) {
   harness.save("branch_latency", cycles.median, "a loop, less its chain of 16 multiply-adds");
 }
 
+void measure_long_loop(Harness& harness) {
+  harness.begin_table("An instruction of a loop that outgrows the instruction cache");
+  const uint32_t rounds = harness.sized(64, 2);
+  for (const int warps : {1, 4}) {
+    const int threads = 32 * warps * harness.gpu().schedulers_per_sm;
+    const Buffer results(sizeof(float) * threads);
+    const Statistic cycles =
+        times(harness.count_cycles(long_loop_kernel(), threads, {.results = results.data(), .rounds = rounds}),
+              1.0 / rounds / kLongLoopSteps / warps);
+    for (const float steps : results.read<float>())
+      expect_result(steps == 1.0 * rounds * kLongLoopSteps, "a long loop");
+    harness.report(count_of(warps, "warp") + " for each scheduler", cycles, "cycles");
+    harness.save(warps == 1 ? "fetch_latency" : "fetch_issue_cycles", cycles.median, "a loop of 48 KiB");
+  }
+}
+
 void measure_barriers(Harness& harness) {
   harness.begin_table("__syncthreads, against the size of the block");
   for (const int warps : {1, 2, 4, 8, 16, 32}) {
@@ -59,6 +75,7 @@ void measure_divergence(Harness& harness) {
 
 void measure_control(Harness& harness) {
   measure_branch(harness);
+  measure_long_loop(harness);
   measure_barriers(harness);
   measure_divergence(harness);
 }

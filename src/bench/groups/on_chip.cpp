@@ -8,13 +8,12 @@
 namespace warpwhy::bench {
 namespace {
 
-constexpr int kGatherThreads = 1024;
-
 struct Gather {
   Space space;
   uint32_t lane_mask = 31;
   uint32_t stride = 1;
   double rough_cycles = 1;  ///< A rough cost of a warp's load, used only to choose the length of the run.
+  int threads = 1024;
 
   uint32_t words() const { return space == Space::kSharedWide ? 4 : 1; }
 };
@@ -38,15 +37,15 @@ Statistic cycles_per_load(const Harness& harness, const Gather& gather) {
   std::vector<uint32_t> words(kTableWords);
   for (uint32_t word = 0; word < kTableWords; ++word) words[word] = word * kWordFactor;
   const WordTable table(words);
-  const Buffer sums(sizeof(uint32_t) * harness.sms() * kGatherThreads);
-  constexpr int kLoadsPerRound = kGatherThreads / 32 * kGathersPerRound;
+  const Buffer sums(sizeof(uint32_t) * harness.sms() * gather.threads);
+  const int loads_per_round = gather.threads / 32 * kGathersPerRound;
   Arguments arguments = table.arguments();
   arguments.results = sums.data();
-  arguments.rounds = harness.rounds_for(kLoadsPerRound * gather.rough_cycles);
+  arguments.rounds = harness.rounds_for(loads_per_round * gather.rough_cycles);
   arguments.mask = gather.lane_mask;
   arguments.stride = gather.stride;
   const Statistic seconds =
-      harness.time([&] { launch(gather_kernel(gather.space), harness.sms(), kGatherThreads, arguments); });
+      harness.time([&] { launch(gather_kernel(gather.space), harness.sms(), gather.threads, arguments); });
 
   std::array<uint32_t, 32> expected{};
   for (uint32_t lane = 0; lane < 32; ++lane) expected.at(lane) = gathered_sum(gather, lane, arguments.rounds);
@@ -54,7 +53,7 @@ Statistic cycles_per_load(const Harness& harness, const Gather& gather) {
   for (size_t thread = 0; thread < found.size(); ++thread) {
     expect_result(found[thread] == expected.at(thread % 32), "loads from a table");
   }
-  return times(seconds, harness.hertz(seconds) / (1.0 * arguments.rounds * kLoadsPerRound));
+  return times(seconds, harness.hertz(seconds) / (1.0 * arguments.rounds * loads_per_round));
 }
 
 void measure_on_chip_bandwidth(Harness& harness) {
@@ -93,6 +92,8 @@ void measure_on_chip_latency(Harness& harness) {
     const Statistic cycles = table_latency(harness, Space::kConstant, bytes);
     harness.report(size_text(bytes), cycles, "cycles");
     if (bytes == kKiB) of_a_hit = cycles.median;
+    if (bytes == 8 * kKiB)
+      harness.save("constant_miss_latency", cycles.median - of_a_hit, "a chain of loads within 8 KiB, less a hit");
     if (cycles.median < 1.5 * of_a_hit) {
       harness.save("constant_cache_bytes", bytes, "the largest working set whose loads take little longer than hits");
     }
@@ -106,6 +107,9 @@ void measure_conflicts(Harness& harness) {
     harness.report(count_of(stride, "word"), cycles_per_load(harness, {Space::kShared, 31, stride, 1.0 * passes}),
                    "cycles", passes * 128 / harness.specified().shared_bytes_per_cycle);
   }
+  const Statistic alone = times(cycles_per_load(harness, {Space::kShared, 31, 32, 64, 32}), 1.0 / 32);
+  harness.report("each of 32 passes, with one warp on the SM", alone, "cycles");
+  harness.save("load_return_cycles", alone.median, "shared loads of one warp, all in one bank");
   harness.begin_table("A warp's constant load, against the different words that its lanes read");
   for (const uint32_t words : {1, 2, 8, 32}) {
     const Statistic cycles = cycles_per_load(harness, {Space::kConstant, words - 1, 1, 2.0 * words});

@@ -26,6 +26,22 @@ __global__ void count_steps(Arguments arguments) {
   leave_result(arguments, x);
 }
 
+__global__ void run_long_loop(Arguments arguments) {
+  constexpr int kChains = 4;
+  const float one = arguments.one;
+  float x[kChains];
+  for (int chain = 0; chain < kChains; ++chain) x[chain] = (lane_index() + chain) & arguments.zero;
+  const int64_t start = clock64();
+#pragma unroll 1
+  for (uint32_t round = 0; round < arguments.rounds; ++round) {
+#pragma unroll
+    for (int step = 0; step < kLongLoopSteps; ++step) x[step % kChains] = times_plus_one(x[step % kChains], one);
+  }
+  __syncthreads();
+  leave_cycles_since(arguments, start);
+  leave_result(arguments, x[0] + x[1] + x[2] + x[3]);
+}
+
 /// A tree of branches. Each leaf has its own constant in its instructions, so that no two can be merged.
 template <int kFirst, int kCount>
 __device__ float take_path(const Arguments& arguments, uint32_t path) {
@@ -82,6 +98,7 @@ __global__ void add_in_shared(Arguments arguments) {
 Kernel empty_kernel() { return count_launch; }
 Kernel loop_kernel() { return count_steps<false>; }
 Kernel barrier_kernel() { return count_steps<true>; }
+Kernel long_loop_kernel() { return run_long_loop; }
 Kernel divergence_kernel() { return diverge; }
 
 Kernel atomic_kernel(AtomicKind kind) {

@@ -108,6 +108,10 @@ Kernel empty_kernel();
 Kernel loop_kernel();     ///< A taken branch after each round.
 Kernel barrier_kernel();  ///< A barrier after each step.
 
+/// Its loop of independent multiply-adds outgrows the instruction cache. It leaves their number in `results`.
+inline constexpr int kLongLoopSteps = 3072;
+Kernel long_loop_kernel();
+
 /// A lane takes path `lane & mask`, and leaves the loop's result times one more than its path.
 Kernel divergence_kernel();
 
