@@ -108,9 +108,12 @@ class DataUseBuilder {
   /// Holds the sample's estimates to what was counted, and returns their sum.
   double settle_arrays() {
     std::vector<double> loaded(addresses_.size()), stored(addresses_.size());
+    std::vector<bool> is_stored_first(addresses_.size());
     for (size_t site = 0; site < data_.sites.size(); ++site) {
       const SiteUse& use = data_.sites[site];
       const sim::AccessKind kind = launch_.kernel.program->sites[site].kind;
+      if (use.array >= 0 && kind == sim::AccessKind::kStore && loaded[use.array] == 0)
+        is_stored_first[use.array] = true;
       if (use.array >= 0 && kind != sim::AccessKind::kStore) loaded[use.array] += use.bytes;
       if (use.array >= 0 && kind != sim::AccessKind::kLoad) stored[use.array] += use.bytes;
     }
@@ -124,6 +127,8 @@ class DataUseBuilder {
       };
       settle(array.read_bytes, loaded[at]);
       settle(array.written_bytes, stored[at]);
+      // What a kernel reads back of its own output need never have left it.
+      if (is_stored_first[at]) total -= std::min(array.read_bytes, array.written_bytes);
     }
     return total;
   }
