@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <set>
 
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
+#include "model/stack_use.h"
 
 namespace warpwhy::model {
 namespace {
@@ -26,24 +26,6 @@ double local_bytes_per_sm(const record::LaunchShape& shape, double stack_bytes) 
 
 double local_bytes(const record::LaunchShape& shape, double stack_bytes) {
   return local_bytes_per_sm(shape, stack_bytes) * static_cast<double>(std::min<uint64_t>(shape.blocks, shape.sm_count));
-}
-
-/// A thread often works on a part of its stack. The sample shows that part if it has long stopped growing.
-double used_stack_bytes(const record::LaunchTrace& launch) {
-  constexpr size_t kWordBytes = 4;
-  std::set<uint64_t> lines;
-  size_t visits = 0, grown_at = 0;
-  const record::WarpTrace& warp = launch.sampled_blocks.front().warps.front();
-  for (const record::TracedRequest& request : warp.requests) {
-    if (request.space != Space::kLocal) continue;
-    ++visits;
-    for (const record::TouchedLine line : lines_of(warp, request)) {
-      if (lines.insert(line.line()).second) grown_at = visits;
-    }
-  }
-  const bool is_known = !lines.empty() && visits >= 2 * grown_at;
-  return is_known ? std::min<double>(launch.shape.stack_bytes, static_cast<double>(kWordBytes * lines.size()))
-                  : launch.shape.stack_bytes;
 }
 
 SiteTraffic counted_traffic(const record::Trace& trace, size_t site) {
@@ -157,7 +139,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   const std::vector<L1Outcome> in_l1 = replay_in_l1(trace, timing, l1_capacity(gpu, launch.shape));
   const std::vector<StoreMerging> merging = merge_stores(trace, timing);
   const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
-  const double stack_bytes = used_stack_bytes(launch);
+  const double stack_bytes = used_stack_bytes(trace);
   std::vector<SiteTraffic> sites;
   std::vector<bool> is_scattered;
   bool uses_local = false;
@@ -212,12 +194,11 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   return sites;
 }
 
-SiteTraffic spill_traffic(AccessKind kind, double requests, double words, const record::LaunchShape& shape,
-                          const gpu::Gpu& gpu) {
-  const double misses =
-      kind == AccessKind::kStore
-          ? 1
-          : std::max(0.0, 1 - share(l1_capacity(gpu, shape), local_bytes_per_sm(shape, shape.stack_bytes)));
+SiteTraffic spill_traffic(AccessKind kind, double requests, double words, double stack_bytes,
+                          const record::LaunchShape& shape, const gpu::Gpu& gpu) {
+  const double misses = kind == AccessKind::kStore
+                            ? 1
+                            : std::max(0.0, 1 - share(l1_capacity(gpu, shape), local_bytes_per_sm(shape, stack_bytes)));
   SiteTraffic traffic{.space = Space::kLocal,
                       .kind = kind,
                       .requests = requests,
@@ -228,7 +209,7 @@ SiteTraffic spill_traffic(AccessKind kind, double requests, double words, const 
                       .l2_sectors = 4 * words * misses,
                       .l2_requests = words * misses,
                       .waits_for_l2 = misses};
-  apply_l2_to_local(traffic, local_bytes(shape, shape.stack_bytes), gpu.timing);
+  apply_l2_to_local(traffic, local_bytes(shape, stack_bytes), gpu.timing);
   return traffic;
 }
 

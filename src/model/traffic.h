@@ -11,7 +11,7 @@ namespace warpwhy::model {
 std::vector<record::SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2);
 
 /// Does the same for the accesses to a thread's stack that ptxas adds when it runs out of registers.
-record::SiteTraffic spill_traffic(record::AccessKind kind, double requests, double words,
+record::SiteTraffic spill_traffic(record::AccessKind kind, double requests, double words, double stack_bytes,
                                   const record::LaunchShape& shape, const gpu::Gpu& gpu);
 
 }  // namespace warpwhy::model

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "model/refills.h"
+#include "model/stack_use.h"
 #include "model/traffic.h"
 #include "model/warp_kinds.h"
 #include "support/wording.h"
@@ -63,6 +64,7 @@ class WorkloadBuilder {
       : launch_(trace.launch),
         kernel_(*trace.kernel),
         gpu_(gpu),
+        stack_bytes_(used_stack_bytes(trace)),
         workload_{.blocks = launch_.shape.blocks,
                   .warps_per_block = launch_.shape.warps_per_block,
                   .blocks_per_sm = launch_.shape.blocks_per_sm,
@@ -318,7 +320,8 @@ class WorkloadBuilder {
   void add_spill_sites() {
     workload_.sites.resize(workload_.sites.size() + spills_.size());
     for (const auto& [key, spills] : spills_) {
-      workload_.sites[spills.site] = spill_traffic(key.second, spills.requests, spills.words, launch_.shape, gpu_);
+      workload_.sites[spills.site] =
+          spill_traffic(key.second, spills.requests, spills.words, stack_bytes_, launch_.shape, gpu_);
       workload_.sites[spills.site].line = key.first;
     }
   }
@@ -326,6 +329,7 @@ class WorkloadBuilder {
   const record::LaunchTrace& launch_;
   const record::KernelShape& kernel_;
   const gpu::Gpu& gpu_;
+  double stack_bytes_;
   record::Workload workload_;
   /// A segment that polls keeps only a share of its executions.
   std::vector<double> kept_shares_ = std::vector<double>(kernel_.segments.size(), 1);
