@@ -6,7 +6,6 @@ import csv
 import json
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from record import COUNTERS, TIME, number, output_of
 MOST_KERNELS = 10
 STALL = "smsp__pcsamp_warps_issue_stalled_"
 SAMPLING = "group:smsp__pcsamp_warp_stall_reasons"
-AGREEING = 1.04  # Programs share the GPU while they are recorded, which now and then lengthens a launch.
+AGREEING = 1.04  # Now and then something lengthens a launch.
 
 
 def profile(program: Path, metrics: list[str], report: Path, given: argparse.Namespace) -> dict[str, dict[str, str]]:
@@ -83,7 +82,6 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("output", type=Path, help="FILE.json; other programs in it are kept")
     parser.add_argument("programs", nargs="*", help="only these")
-    parser.add_argument("--jobs", type=int, default=1, help="programs at a time; ncu lets their launches take turns")
     parser.add_argument(
         "--reports", type=Path, help="a folder to keep ncu's reports in, with each instruction's stalls"
     )
@@ -95,11 +93,11 @@ def main() -> None:
     result = json.loads(arguments.output.read_text()) if arguments.output.exists() else {"programs": {}}
     result["gpu"] = output_of("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").strip()
     programs = programs_in(arguments.folder, arguments.programs)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
+    with tempfile.TemporaryDirectory() as folder:
         reports = (arguments.reports or Path(folder)).resolve()
         reports.mkdir(exist_ok=True)
-        entries = pool.map(lambda program: record(program, reports, arguments), programs)
-        for program, entry in zip(programs, entries, strict=True):
+        for program in programs:  # One at a time, since only one profiler can hold the counters.
+            entry = record(program, reports, arguments)
             if entry["kernels"]:
                 result["programs"][program.name] = entry
                 save(result, arguments.output)

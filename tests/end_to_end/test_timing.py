@@ -42,6 +42,47 @@ int main() {
 """
 
 
+WAITS_AND_READS_BACK = """
+#include <cuda/barrier>
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+__global__ void meet() {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  barrier.arrive_and_wait();
+}
+
+__global__ void sum_many(float* out) {
+  __shared__ __align__(16) float tile[256];
+  tile[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  float sum = threadIdx.x;
+#pragma unroll
+  for (int k = 0; k < 256; ++k) sum = sum * sum + tile[k];
+  out[threadIdx.x] = sum;
+}
+
+__global__ void fill(float* out) { out[blockIdx.x * 256 + threadIdx.x] = 1; }
+
+__global__ void fill_and_double(float* out) {
+  out[blockIdx.x * 256 + threadIdx.x] = 1;
+  __syncthreads();
+  out[blockIdx.x * 256 + threadIdx.x] *= 2;
+}
+
+int main() {
+  float* out;
+  cudaMalloc(&out, 4 << 20);
+  meet<<<1, 64>>>();
+  sum_many<<<1, 256>>>(out);
+  fill<<<4096, 256>>>(out);
+  fill_and_double<<<4096, 256>>>(out);
+  return cudaDeviceSynchronize();
+}
+"""
+
+
 def launches_of(warpwhy, folder, program, *options):
     source = folder / "program.cu"
     source.write_text(program)
@@ -50,11 +91,11 @@ def launches_of(warpwhy, folder, program, *options):
     return result.saved["launches"]
 
 
-def run_recorded(warpwhy, program):
+def run_recorded(warpwhy, program, *options):
     """The run, and each launch's error against an H100."""
     folder = ROOT / "benchmarks/accuracy"
     recorded = json.loads((folder / "recorded/h100.json").read_text())["programs"][program]
-    result = warpwhy.run("--cache-control", "all", folder / f"programs/{program}.cu")
+    result = warpwhy.run("--cache-control", "all", *options, folder / f"programs/{program}.cu")
     pairs = zip(result.saved["launches"], recorded, strict=True)
     return result, [abs(ours["time_ns"] / real["cold_ns"] - 1) for ours, real in pairs]
 
@@ -63,6 +104,23 @@ def test_mechanisms_take_the_time_that_they_took_on_an_h100(warpwhy):
     errors = sorted(run_recorded(warpwhy, "mechanisms")[1])
     assert errors[len(errors) // 2] <= 0.1
     assert errors[len(errors) * 9 // 10] <= 0.3
+
+
+def test_constants_long_loops_and_stacks_take_the_time_that_they_took_on_an_h100(warpwhy):
+    result, errors = run_recorded(warpwhy, "l1_paths", "--check", "none")
+    by_kernel = {}
+    for launch, error in zip(result.saved["launches"], errors, strict=True):
+        by_kernel.setdefault(launch["kernel"], []).append(error)
+    for kernel in (
+        "set_wide_fields<char, 16>",
+        "load_what_was_stored",
+        "sweep_stack<256>",
+        "sweep_uniform_constants",
+        "constant_operands<64>",
+        "long_loop<3072>",
+        "chase_quads<4>",
+    ):
+        assert max(by_kernel[kernel]) <= 0.35, kernel
 
 
 def test_stores_to_a_small_struct_merge_unless_something_comes_between(warpwhy):
@@ -103,3 +161,11 @@ def test_shared_loads_count_as_ptxas_merged_them(warpwhy, tmp_path):
     metrics = launches_of(warpwhy, tmp_path, READ_TWICE)[0]["metrics"]
     # A store, and four 16-byte loads of two passes each.
     assert (metrics["shared_requests"], metrics["shared_wavefronts"]) == (5 * 2048 * 8, 9 * 2048 * 8)
+
+
+def test_only_what_passes_through_the_banks_or_leaves_the_chip_counts(warpwhy, tmp_path):
+    meet, sum_many, fill, fill_and_double = launches_of(warpwhy, tmp_path, WAITS_AND_READS_BACK)
+    assert meet["metrics"]["shared_wavefronts"] == 0
+    # A store and 64 merged loads of two passes, although the PTX is too long for one segment.
+    assert sum_many["metrics"]["shared_wavefronts"] == 8 * (1 + 64 * 2)
+    assert fill_and_double["floor_ns"] == pytest.approx(fill["floor_ns"], rel=0.05)
