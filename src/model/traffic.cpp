@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
@@ -120,12 +119,14 @@ void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing
     return site.kind == AccessKind::kLoad && site.space == Space::kGlobal;
   };
   double missed = 0, read = 0;
-  for (const SiteTraffic& site : sites | std::views::filter(is_load)) {
+  for (const SiteTraffic& site : sites) {
+    if (!is_load(site)) continue;
     missed += site.l2_sectors * std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes);
     read += site.dram_read_bytes;
   }
   if (missed >= read) return;
-  for (SiteTraffic& site : sites | std::views::filter(is_load)) {
+  for (SiteTraffic& site : sites) {
+    if (!is_load(site)) continue;
     site.dram_read_bytes *= missed / read;
     site.dram_accesses *= missed / read;
   }
