@@ -65,6 +65,7 @@ benchmark: all
 	benchmarks/growth.py
 	benchmarks/studies.py
 	benchmarks/tracing.py
+	benchmarks/gains.py
 
 clean:
 	rm -rf dist build build-package build-asan build-tsan build-fuzz
