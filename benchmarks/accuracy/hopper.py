@@ -67,10 +67,13 @@ def trace(group: str, traces: Path) -> None:
         file.rename(traces / f"{name}.trace")
 
 
-def score(group: str, traces: Path, file: Path) -> None:
+def score(group: str, traces: Path, gpu: str, file: Path) -> None:
     recorded = json.loads(file.read_text())["launches"]
+    if not any(name.startswith(group) for name in recorded):
+        print(f"{group} is not in {file.name}\n")
+        return
     times = []
-    for ours in predict(traces / group, "h100"):
+    for ours in predict(traces / group, gpu):
         name = group + Path(ours["file"]).stem
         real = statistics.median(recorded[name]["cold_ns_runs"])
         times.append((ours["time_ns"], real))
@@ -89,20 +92,21 @@ def main() -> None:
     parser.add_argument("step", choices=["record", "trace", "score"])
     parser.add_argument("groups", nargs="*", default=TRITON + CUDA, help=" ".join(TRITON + CUDA))
     parser.add_argument("--traces", type=Path, default=BUILD / "hopper-traces")
-    parser.add_argument("--recorded", type=Path, default=HERE / "recorded/hopper-h100.json")
+    parser.add_argument("--gpu", default="h100", choices=["h100", "h200"], help="one trace serves both")
     parser.add_argument("--jobs", type=int, default=1, help="groups to simulate at a time")
     given = parser.parse_intermixed_args()
+    recorded = HERE / f"recorded/hopper-{given.gpu}.json"
     if given.step == "record":
         for kind in (TRITON, CUDA):
             if groups := [group for group in given.groups if group in kind]:
-                record(groups, given.recorded)
+                record(groups, recorded)
     elif given.step == "trace":
         with ThreadPoolExecutor(given.jobs) as pool:
             list(pool.map(lambda group: trace(group, given.traces), given.groups))
     else:
         subprocess.run(["cmake", "--build", BUILD, "--target", "warpwhy-predict"], check=True, capture_output=True)
         for group in given.groups:
-            score(group, given.traces, given.recorded)
+            score(group, given.traces, given.gpu, recorded)
 
 
 if __name__ == "__main__":
