@@ -111,7 +111,7 @@ void load_groups_in_pairs(uint32_t* lanes, const std::byte* host, const Offset* 
     if (is_contiguous) {
       Isa::join_groups(lanes + first, low, high);
     } else {
-      Isa::join_words(lanes + first, read_at<uint32_t>(low), read_at<uint32_t>(high));
+      Isa::join_words(lanes + first, value_at<uint32_t>(low), value_at<uint32_t>(high));
     }
   }
 }
