@@ -180,7 +180,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.l1_store_line_cycles = 2;
   t.l1_first_miss_share = 0.3;
   t.l1_last_miss_factor = 1.6;
-  t.register_write_cycles = 1;
+  t.register_write_cycles = 0.75;
   t.instruction_cache_bytes = 32768;
   t.fetch_issue_cycles = 1.75;
   t.constant_first_latency = 180;

@@ -294,9 +294,9 @@ class Sm {
 
   /// Returns the time that a load's last pass comes after its first, on its way back to the scheduler's registers.
   double return_values(Scheduler& scheduler, double passes, double now) const {
-    constexpr double kMostWords = 4;
+    constexpr double kMostPasses = 8;
     for (double& free_at : scheduler.bank_free_at)
-      free_at = std::max(free_at, now) + timing_.register_write_cycles * std::min(passes, kMostWords);
+      free_at = std::max(free_at, now) + timing_.register_write_cycles * std::min(passes, kMostPasses);
     scheduler.return_free_at = std::max(scheduler.return_free_at, now) + passes * timing_.load_return_cycles;
     return scheduler.return_free_at - timing_.load_return_cycles - now;
   }

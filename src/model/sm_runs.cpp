@@ -15,7 +15,7 @@ using record::Workload;
 constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSimulated = 400'000;
 constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 5;
 constexpr double kMostRuns = 4;
-constexpr double kMuchShortened = 0.25;
+constexpr double kMuchShortened = 0.5;
 
 double fraction_of(double value) { return value - std::floor(value); }
 
@@ -115,7 +115,8 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     add_further_blocks(distribution.blocks_on_busiest_sm, resident, outcome);
     return in_full(std::move(outcome), workload, gpu);
   };
-  if (distribution.blocks_on_busiest_sm > resident) return simulate(factors);
+  // Blocks keep in step only for the first waves, and only if they are alike.
+  if (distribution.blocks_on_busiest_sm > 2 * resident || workload.imbalance > 1) return simulate(factors);
 
   // What follows a much shortened loop would hold up the blocks that are still in it, and be stretched with them.
   const auto ending =
