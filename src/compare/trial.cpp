@@ -14,6 +14,8 @@ namespace {
 
 /// Tuning must gain more, as the model's error could otherwise hide a loss.
 constexpr double kLeastGain = 1.03, kLeastPredictedGainOfTuning = 1.1;
+/// Even an edit that removes work changes how the compiler lays out a loop, and may lose.
+constexpr double kLeastUnsureGain = 1.5;
 
 struct Objection {
   Verdict verdict;
@@ -114,7 +116,8 @@ MaybeObjection object_to_time(const record::Profile& before, const record::Profi
   if (trial.before->ns < least * trial.after->ns) {
     return Objection{Verdict::kNoGain, fmt::format("it gains less than {}", percent_text(least - 1))};
   }
-  if (rests_on_the_model && (is_doubtful(*trial.before) || is_doubtful(*trial.after))) {
+  const bool must_be_sure = rests_on_the_model || trial.before->ns < kLeastUnsureGain * trial.after->ns;
+  if (must_be_sure && (is_doubtful(*trial.before) || is_doubtful(*trial.after))) {
     return Objection{Verdict::kNoGain, "the predicted times are too unsure to show a gain"};
   }
   if (all_after->ns > all_before->ns && !is_tie(*all_before, *all_after)) {

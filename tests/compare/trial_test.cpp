@@ -26,6 +26,16 @@ TEST(Trial, AGainMustBeLargerWhereItRestsOnTheModel) {
   EXPECT_EQ(verdict_on(before, {predicted_run(900)}, Aim::kTuning), Verdict::kKept);
 }
 
+TEST(Trial, AnUnsureGainMustBeLarge) {
+  const auto unsure = [](double time_ns) {
+    record::Profile run = predicted_run(time_ns);
+    run.executions[0].prediction.value().confidence = {time_ns / 2, 2 * time_ns, {record::Doubt::kAtomicRetries}};
+    return PrintedRun{run};
+  };
+  EXPECT_EQ(verdict_on(unsure(1000), unsure(800)), Verdict::kNoGain);
+  EXPECT_EQ(verdict_on(unsure(1000), unsure(500)), Verdict::kKept);
+}
+
 TEST(Trial, AMeasuredGainMustStandOutOfTheNoise) {
   const auto measured = [](uint64_t time_ns, uint64_t spread_ns) {
     record::Profile run = measured_run({time_ns});
