@@ -187,7 +187,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.constant_miss_cycles = 3;
   t.constant_replay_cycles = 7;
   t.l2_dirty_share = 0.52;
-  t.l2_common_store_ns = 0.22 * 1000 / gpu.clock_mhz;
+  t.l2_common_store_ns = 0.11 * (1980 / gpu.clock_mhz);
   t.dram_rewrite_factor = 1.25;
   t.constant_miss_latency = 55;
   t.load_return_cycles = 2;

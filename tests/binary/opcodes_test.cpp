@@ -43,6 +43,7 @@ std::vector<Disassembled> recording() {
 bool is_called(const Disassembled& one, std::string_view name) {
   if (name == "HFMA2.MMA" && one.capability >= 100) return one.has("IADD");
   if (name == "RED" && one.capability >= 90) return one.has("REDG");
+  if (name == "ULDC.INDEXED") return one.has("ULDC") && one.operands.find("[UR") != std::string::npos;
   std::istringstream parts{std::string(name)};
   for (std::string part; std::getline(parts, part, '.');) {
     const bool is_there = part == "64" ? one.mnemonic.find("64") != std::string::npos : one.has(part);

@@ -80,7 +80,7 @@ std::vector<Candidate> find_dependent_chain(const Case& where) {
   const double warps = warps_on_busiest_sm(workload, gpu);
   const bool is_starved =
       dependency_share(prediction.stalls) >= kDominantStall &&
-      warps / gpu.schedulers_per_sm < std::max(gpu.timing.arithmetic_latency, gpu.timing.fp64_latency);
+      warps / gpu.schedulers_per_sm < std::round(std::max(gpu.timing.arithmetic_latency, gpu.timing.fp64_latency));
   // On a GPU that issues pairs, no number of warps makes up for a chain.
   const auto is_lone_float = [](const MachineOp& op) { return op.unit == record::Unit::kFp32 && op.stall > 1; };
   const bool lacks_pairs = gpu.timing.dual_issue && 2 * executed(workload, is_lone_float) > executed(workload);
