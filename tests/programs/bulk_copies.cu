@@ -27,22 +27,29 @@ struct Copy {
 #define LOADS(X) X(LOAD(1)) X(LOAD(2)) X(LOAD(3)) X(LOAD(4)) X(LOAD(5))
 #define STORES(X) X(STORE(1)) X(STORE(2)) X(STORE(3)) X(STORE(4)) X(STORE(5))
 #define ADDITIONS(X) X(REDUCE(1, "add")) X(REDUCE(2, "add")) X(REDUCE(3, "add")) X(REDUCE(4, "add")) X(REDUCE(5, "add"))
-#define REDUCTIONS(X)                                                      \
-  X(REDUCE(2, "min"))                                                      \
-  X(REDUCE(2, "max"))                                                      \
-  X(REDUCE(2, "inc"))                                                      \
-  X(REDUCE(2, "dec")) X(REDUCE(2, "and")) X(REDUCE(2, "or")) X(REDUCE(2,   \
-                                                                      "xo" \
-                                                                      "r"))
+#define REDUCTIONS(X) \
+  X(REDUCE(2, "min")) \
+  X(REDUCE(2, "max")) \
+  X(REDUCE(2, "inc")) \
+  X(REDUCE(2, "dec")) \
+  X(REDUCE(2, "and")) \
+  X(REDUCE(2, "or"))  \
+  X(REDUCE(2, "xor"))
 #define EXTREMES(X, TYPE) X(RANGE("min." TYPE)) X(RANGE("max." TYPE))
-#define RANGES(X)                                                                                                  \
-  X(RANGE("add.u32"))                                                                                              \
-  X(RANGE("add.s32"))                                                                                              \
-  X(RANGE("add.u64"))                                                                                              \
-  X(RANGE("add.f32"))                                                                                              \
-  X(RANGE("add.f64")) X(RANGE("add.noftz.f16")) X(RANGE("add.noftz.bf16")) X(RANGE("inc.u32")) X(RANGE("dec.u32")) \
-      X(RANGE("and.b32")) X(RANGE("or.b64")) X(RANGE("xor.b64")) EXTREMES(X, "u32") EXTREMES(X, "s32")             \
-          EXTREMES(X, "u64") EXTREMES(X, "s64") EXTREMES(X, "f16") EXTREMES(X, "bf16")
+#define RANGES(X)            \
+  X(RANGE("add.u32"))        \
+  X(RANGE("add.s32"))        \
+  X(RANGE("add.u64"))        \
+  X(RANGE("add.f32"))        \
+  X(RANGE("add.f64"))        \
+  X(RANGE("add.noftz.f16"))  \
+  X(RANGE("add.noftz.bf16")) \
+  X(RANGE("inc.u32"))        \
+  X(RANGE("dec.u32"))        \
+  X(RANGE("and.b32"))        \
+  X(RANGE("or.b64"))         \
+  X(RANGE("xor.b64"))        \
+  EXTREMES(X, "u32") EXTREMES(X, "s32") EXTREMES(X, "u64") EXTREMES(X, "s64") EXTREMES(X, "f16") EXTREMES(X, "bf16")
 enum Form : uint8_t { kLoad = 0, kStore = 5, kAdd = 10, kMin = 15, kInc = 17, kAnd = 19, kRange = 22 };
 
 __global__ void copy_tile(Copy copy, const __grid_constant__ CUtensorMap given) {
@@ -67,8 +74,7 @@ __global__ void copy_tile(Copy copy, const __grid_constant__ CUtensorMap given) 
   STORES(RUN_FORM)
   ADDITIONS(RUN_FORM)
   REDUCTIONS(RUN_FORM)
-  RANGES(RUN_FORM) asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::
-                                    : "memory");
+  RANGES(RUN_FORM) asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
   copy.tile[kTileWords] = passes(&full);
   for (int at = 0; at < kTileWords; ++at) copy.tile[at] = tile[at];
 }

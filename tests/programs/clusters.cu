@@ -27,8 +27,8 @@ __global__ void read_registers(uint32_t* out) {
   PUT_AXES("nclusterid")
   PUT_AXES("cluster_ctaid")
   PUT_AXES("cluster_nctaid")
-  PUT_REGISTER("cluster_ctarank") PUT_REGISTER("cluster_nctarank")
-      PUT("{ .reg .pred p; mov.pred p, %%is_explicit_cluster; selp.b32 %0, 1, 0, p; }");
+  PUT_REGISTER("cluster_ctarank")
+  PUT_REGISTER("cluster_nctarank") PUT("{ .reg .pred p; mov.pred p, %%is_explicit_cluster; selp.b32 %0, 1, 0, p; }");
 }
 
 /// Each block hands addresses to the next, which reads through them.
@@ -69,23 +69,32 @@ __global__ void __cluster_dims__(kSize) hand_on_addresses(uint32_t* out) {
   "@first " OP ".shared::cluster.shared::cta.mbarrier::complete_tx::bytes" TYPE " [%0], [%2], 512, [%1];"
 #define MULTICAST ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
 // Each with the bytes that the next block's mbarrier then gets. In a multicast, one block serves three.
-#define FORMS(X)                                                                                                      \
-  X(ASYNC("st.async", ".b32", "%3"), 128)                                                                             \
-  X(ASYNC("st.async", ".b64", "%4"), 256)                                                                             \
-  X(ASYNC("st.async", ".v2.b64", "{%4,%4}"), 512)                                                                     \
-  X(ASYNC("st.async", ".v4.b32", "{%3,1,2,%3}"), 512)                                                                 \
-  X(RED(".add.u32", "%3"), 128) X(RED(".add.u64", "%4"), 256) X(RED(".min.s32", "%3"), 128) X(                        \
-      RED(".max.u32", "%3"), 128) X(RED(".inc.u32", "%3"), 128) X(RED(".dec.u32", "%3"), 128)                         \
-      X(RED(".and.b32", "%3"), 128) X(RED(".or.b32", "%3"), 128) X(RED(".xor.b32", "%3"), 128) X(                     \
-          BULK("cp.async.bulk", ""), 512) X(BULK("cp.reduce.async.bulk", ".add.u64"), 512)                            \
-          X(BULK("cp.reduce.async.bulk", ".min.s32"), 512) X(BULK("cp.reduce.async.bulk", ".inc.u32"), 512) X(        \
-              BULK("cp.reduce.async.bulk", ".xor.b32"), 512) X("st.shared::cluster.v2.b64 [%0], {%4,%4};",            \
-                                                               0) X("red.shared::cluster.add.u64 [%0], %4;", 0)       \
-              X("{ .reg .b32 old; atom.shared::cluster.max.s32 old, [%0], %3; st.shared::cluster.b32 [%0+4], old; }", \
-                0) X("@first mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%1], 48;", 48)                 \
-                  X("@first mbarrier.expect_tx.relaxed.cluster.shared::cluster.b64 [%1], 0;", 0)                      \
-                      X("@serves cp.async.bulk" MULTICAST " [%2], [%5], 512, [%6], 0xb;", -512)                       \
-                          X("@serves cp.async.bulk.tensor.2d" MULTICAST " [%2], [%7, {4, 28}], [%6], 0xb;", -256)
+#define FORMS(X)                                                                                             \
+  X(ASYNC("st.async", ".b32", "%3"), 128)                                                                    \
+  X(ASYNC("st.async", ".b64", "%4"), 256)                                                                    \
+  X(ASYNC("st.async", ".v2.b64", "{%4,%4}"), 512)                                                            \
+  X(ASYNC("st.async", ".v4.b32", "{%3,1,2,%3}"), 512)                                                        \
+  X(RED(".add.u32", "%3"), 128)                                                                              \
+  X(RED(".add.u64", "%4"), 256)                                                                              \
+  X(RED(".min.s32", "%3"), 128)                                                                              \
+  X(RED(".max.u32", "%3"), 128)                                                                              \
+  X(RED(".inc.u32", "%3"), 128)                                                                              \
+  X(RED(".dec.u32", "%3"), 128)                                                                              \
+  X(RED(".and.b32", "%3"), 128)                                                                              \
+  X(RED(".or.b32", "%3"), 128)                                                                               \
+  X(RED(".xor.b32", "%3"), 128)                                                                              \
+  X(BULK("cp.async.bulk", ""), 512)                                                                          \
+  X(BULK("cp.reduce.async.bulk", ".add.u64"), 512)                                                           \
+  X(BULK("cp.reduce.async.bulk", ".min.s32"), 512)                                                           \
+  X(BULK("cp.reduce.async.bulk", ".inc.u32"), 512)                                                           \
+  X(BULK("cp.reduce.async.bulk", ".xor.b32"), 512)                                                           \
+  X("st.shared::cluster.v2.b64 [%0], {%4,%4};", 0)                                                           \
+  X("red.shared::cluster.add.u64 [%0], %4;", 0)                                                              \
+  X("{ .reg .b32 old; atom.shared::cluster.max.s32 old, [%0], %3; st.shared::cluster.b32 [%0+4], old; }", 0) \
+  X("@first mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%1], 48;", 48)                         \
+  X("@first mbarrier.expect_tx.relaxed.cluster.shared::cluster.b64 [%1], 0;", 0)                             \
+  X("@serves cp.async.bulk" MULTICAST " [%2], [%5], 512, [%6], 0xb;", -512)                                  \
+  X("@serves cp.async.bulk.tensor.2d" MULTICAST " [%2], [%7, {4, 28}], [%6], 0xb;", -256)
 
 /// The first half of a block's words is the source of copies, and the second the target of the block before it.
 __global__ void __cluster_dims__(kSize)

@@ -6,7 +6,7 @@ namespace {
 
 /// The driver maps memory in pages of this size, and packs allocations of up to half of it into one.
 constexpr uint64_t kDevicePageBytes = 2 << 20;
-constexpr uint64_t kManagedPageBytes = 4096;
+constexpr uint64_t kHostPageBytes = 4096;
 /// A block's shared memory is handed out in these units, and the driver's own part lies before it.
 constexpr uint64_t kSharedUnitBytes = 128, kReservedSharedBytes = 1024;
 constexpr uint64_t kSpareStackBytes = 512;
@@ -23,7 +23,7 @@ bool is_mapped(uint64_t address, const sim::Allocation& nearest) {
   const bool is_packed = bytes <= kDevicePageBytes / 2;
   if (nearest.freed && !is_packed) return false;
   if (nearest.kind == sim::MemoryKind::kRegistered || (nearest.kind == sim::MemoryKind::kManaged && !is_packed))
-    return address - nearest.region.address < rounded_up(bytes, kManagedPageBytes);
+    return address - nearest.region.address < rounded_up(bytes, kHostPageBytes);
   // Other allocations, or the program's code, usually lie on both sides.
   return address - (nearest.region.address - kDevicePageBytes) < bytes + 2 * kDevicePageBytes;
 }
