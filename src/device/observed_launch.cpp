@@ -8,6 +8,7 @@
 #include "device/kernel_code.h"
 #include "device/launch_prediction.h"
 #include "device/launches/sample_size.h"
+#include "device/repeats/repeatable_code.h"
 #include "gpu/occupancy.h"
 #include "observe/counters/execution_builder.h"
 #include "observe/data/data_use.h"
@@ -168,9 +169,9 @@ class ObservedLaunch final : public RunningLaunch {
         .frame_bytes = kernel_.frame_bytes,
         // The driver raises the limit to what ptxas knows that the kernel needs.
         .stack_limit = std::max<uint64_t>(request_.stack_limit, request_.kernel->info.stack_bytes),
-        // Which block takes what from a queue, and so the trace, would otherwise differ from run to run.
-        .uses_one_thread =
-            kernel_.has_work_queue || (device_.options.repeatable && kernel_.stored_types.follows_order_of_atomics),
+        // What a block sees of the others, and so the trace, would otherwise differ from run to run.
+        .uses_one_thread = may_poll_global_memory(*kernel_.program) ||
+                           (device_.options.repeatable && kernel_.stored_types.follows_order_of_atomics),
         .cluster = cluster_of(request_).value_or(Dim3{}),
         .is_cluster_explicit = cluster_of(request_).has_value()};
     if (request_.is_estimate) request_.most_blocks = blocks_for_estimate(kernel_, config, device_.memory);

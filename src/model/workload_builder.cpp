@@ -44,8 +44,10 @@ bool holds(const record::SegmentShape& segment, const record::SiteShape& site) {
 
 bool does_work(const record::KernelShape& kernel, uint32_t index) {
   const record::SegmentShape& segment = kernel.segments[index];
-  const auto computes = [](const record::PlacedOp& placed) {
+  const auto computes = [&](const record::PlacedOp& placed) {
     using enum record::Unit;
+    if (placed.op.site >= 0 && kernel.sites[placed.op.site].kind == record::AccessKind::kAtomic)
+      return placed.op.origin != record::Origin::kRetryableAtomic;
     return placed.op.unit == kFp32 || placed.op.unit == kFp64 || placed.op.unit == kFp16 || placed.op.unit == kTensor;
   };
   for (const Translation& translation : segment.translations) {

@@ -8,6 +8,7 @@ import re
 from harness import SUBJECTS
 
 DOUBTFUL = SUBJECTS / "doubtful.cu"
+CONTENDING = SUBJECTS / "contending.cu"
 GATED = SUBJECTS / "gated.cu"
 
 WIDENING = """
@@ -92,6 +93,16 @@ def test_the_gates_counts_leave_out_spins_and_retries(warpwhy):
         assert execution["steady_work"] == together[kernel]["steady_work"], kernel
     assert alone["locked"]["steady_work"]["atomic_operations"] == 128
     assert alone["plain"]["steady_work"]["warp_instructions"] == alone["plain"]["metrics"]["warp_instructions"]
+
+
+def test_blocks_that_watch_each_other_take_the_same_time_for_any_jobs(warpwhy):
+    def times(jobs):
+        launches = warpwhy.run("--jobs", jobs, CONTENDING).saved["launches"]
+        return {launch["kernel"]: (launch["time_ns"], launch["metrics"]["doubts"]) for launch in launches}
+
+    alone = times(1)
+    assert times(4) == alone
+    assert [doubts for _, doubts in alone.values()] == [[], ["atomic_retries"], ["spinning"], ["spinning"]]
 
 
 def test_a_card_with_few_fp64_units_converts_on_them(warpwhy, tmp_path):

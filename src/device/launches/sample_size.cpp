@@ -33,9 +33,8 @@ class WorkCounter final : public sim::Observer {
 
 /// A sample would then wait for ever, or do the work of the others.
 bool blocks_depend_on_others(const observe::PreparedKernel& kernel) {
-  const auto polls = [](const record::LoopShape& loop) { return loop.is_spin_loop || loop.ends_by_polling; };
-  return kernel.has_work_queue ||
-         (may_poll_global_memory(*kernel.program) && std::ranges::any_of(kernel.shape->loops, polls));
+  return kernel.has_work_queue || (may_poll_global_memory(*kernel.program) &&
+                                   std::ranges::any_of(kernel.shape->loops, &record::LoopShape::ends_by_polling));
 }
 
 }  // namespace

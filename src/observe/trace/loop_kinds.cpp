@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "observe/machine/listing.h"
 #include "ptx/registers.h"
 
 namespace warpwhy::observe {
@@ -28,18 +29,25 @@ class Dependents {
 
   bool contains(int reg) const { return registers_.contains(reg); }
 
+  /// Whatever the instruction writes depends on them, as they decide whether it runs.
+  void add_results(const ptx::Instruction& instruction) {
+    if (instruction.operands.empty() || instruction.operands[0].kind == ptx::Operand::Kind::kAddress) return;
+    std::vector<int> results;
+    ptx::collect_registers(instruction.operands[0], results);
+    registers_.insert(results.begin(), results.end());
+  }
+
   void follow(const ptx::Instruction& instruction) {
     if (instruction.operands.empty()) return;
     const bool is_shared = instruction.space() == ptx::StateSpace::kShared;
-    std::vector<int> sources, results;
+    std::vector<int> sources;
     for (const ptx::Operand& operand : std::span(instruction.operands).subspan(1))
       ptx::collect_registers(operand, sources);
     if (instruction.opcode == "ld" && is_shared) sources.push_back(kSharedMemory);
     if (!is_origin_(instruction) && std::none_of(sources.begin(), sources.end(), [&](int id) { return contains(id); }))
       return;
-    if (instruction.opcode != "st") ptx::collect_registers(instruction.operands[0], results);
-    if (instruction.opcode == "st" && is_shared) results.push_back(kSharedMemory);
-    registers_.insert(results.begin(), results.end());
+    add_results(instruction);
+    if (instruction.opcode == "st" && is_shared) registers_.insert(kSharedMemory);
   }
 
  private:
@@ -54,9 +62,17 @@ std::span<const sim::Instruction> instructions_of(const sim::Program& program, u
       .subspan(program.segments[segment].first_instruction, program.segments[segment].instruction_count);
 }
 
-/// Whether a branch that leaves the loop, and not only one inside it, depends on such an instruction of the loop.
-bool end_depends_on(InstructionTest is_origin, const sim::Program& program, const LoopNest& nest, const Loop& loop) {
+/// Whether a branch that leaves the loop, and not only one inside it, depends on such an instruction of the loop. With
+/// `meeting_points`, that may be by way of a branch inside it.
+bool end_depends_on(InstructionTest is_origin, const sim::Program& program, const LoopNest& nest, const Loop& loop,
+                    std::span<const uint32_t> meeting_points = {}) {
   Dependents dependents(is_origin);
+  const auto follow_branch = [&](uint32_t branch) {
+    for (const uint32_t segment : segments_between(program, branch, meeting_points[branch])) {
+      if (segment < loop.head || segment > loop.last) continue;
+      for (const sim::Instruction& one : instructions_of(program, segment)) dependents.add_results(*one.syntax);
+    }
+  };
   // The second round sees what one trip leaves for the next.
   for (int round = 0; round < 2; ++round) {
     for (uint32_t segment = loop.head; segment <= loop.last; ++segment) {
@@ -64,7 +80,9 @@ bool end_depends_on(InstructionTest is_origin, const sim::Program& program, cons
       for (const sim::Instruction& instruction : instructions) dependents.follow(*instruction.syntax);
       if (instructions.empty() || &nest.loops[nest.innermost[segment]] != &loop) continue;
       const std::optional<ptx::Operand>& guard = instructions.back().syntax->guard;
-      if (guard && dependents.contains(guard->index) && can_leave_its_loop(program, nest, segment)) return true;
+      if (!guard || !dependents.contains(guard->index)) continue;
+      if (can_leave_its_loop(program, nest, segment)) return true;
+      if (!meeting_points.empty()) follow_branch(segment);
     }
   }
   return false;
@@ -72,19 +90,20 @@ bool end_depends_on(InstructionTest is_origin, const sim::Program& program, cons
 
 }  // namespace
 
-bool is_spin_loop(const sim::Program& program, const LoopNest& nest, const Loop& loop) {
+bool only_reads(const sim::Program& program, const Loop& loop) {
   const auto is_work = [](const sim::Instruction& instruction) {
+    if (instruction.work == sim::Work::kAtomic) return origin_of(instruction) != record::Origin::kRetryableAtomic;
     return instruction.work == sim::Work::kStore || instruction.work == sim::Work::kTensor || instruction.flops > 0;
   };
   for (uint32_t segment = loop.head; segment <= loop.last; ++segment) {
     const std::span<const sim::Instruction> instructions = instructions_of(program, segment);
     if (std::any_of(instructions.begin(), instructions.end(), is_work)) return false;
   }
-  return ends_by_polling(program, nest, loop);
+  return true;
 }
 
-bool ends_by_polling(const sim::Program& program, const LoopNest& nest, const Loop& loop) {
-  return end_depends_on(polls, program, nest, loop);
+bool ends_by_polling(const KernelCode& kernel, const LoopNest& nest, const Loop& loop) {
+  return end_depends_on(polls, *kernel.program, nest, loop, kernel.meeting_points);
 }
 
 bool takes_work_from_queue(const sim::Program& program, const LoopNest& nest, const Loop& loop) {

@@ -40,8 +40,8 @@ record::KernelShape take_shape(PreparedKernel& kernel) {
                               kernel.loops.innermost[at], std::move(kernel.machine_code.of_segment[at])});
   }
   for (const Loop& loop : kernel.loops.loops) {
-    shape.loops.push_back({loop.head, loop.last, loop.entries, is_spin_loop(program, kernel.loops, loop),
-                           ends_by_polling(program, kernel.loops, loop)});
+    const bool polls = ends_by_polling(kernel, kernel.loops, loop);
+    shape.loops.push_back({loop.head, loop.last, loop.entries, polls && only_reads(program, loop), polls});
     kernel.has_work_queue = kernel.has_work_queue || takes_work_from_queue(program, kernel.loops, loop);
   }
   for (const sim::AccessSite& site : program.sites) {
