@@ -88,6 +88,8 @@ def print_errors(gpu: str, launches: list[Launch]) -> None:
 
 def compare(gpu: str, programs: list[str], warm: bool) -> list[Launch]:
     recorded = json.loads((HERE / "recorded" / f"{gpu}.json").read_text())["programs"]
+    if missing := [program for program in programs if program not in recorded]:
+        raise SystemExit(f"{gpu}.json has no times of {', '.join(missing)}")
     key = "warm_ns" if warm else "cold_ns"
     launches = [
         Launch(real["kernel"], real[key], simulated["time_ns"], simulated["metrics"]["bound_by"])

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <utility>
 
 #include "model/imbalance.h"
 
@@ -22,10 +24,15 @@ class WarpChooser {
   void choose() {
     add_sampled_warps();
     add_longest_warp();
-    if (has_real_lengths()) stand_for_busiest_sm(launch_, workload_);
+    if (has_real_lengths()) stand_for_busiest_sm();
+    for (const Counts& kind : kinds_)
+      workload_.warp_kinds.push_back(node_counts_([&](uint32_t segment) { return kind[segment]; }));
   }
 
  private:
+  /// How often a warp runs each segment.
+  using Counts = std::vector<double>;
+
   double executions(uint32_t segment) const { return static_cast<double>(launch_.segments[segment].warps); }
 
   /// How often one warp polled is an accident of the host's threads, so all that did count alike.
@@ -59,12 +66,65 @@ class WarpChooser {
         warps.push_back(kind->second);
         if (!is_new) continue;
         const std::vector<uint32_t>& own = kind->first;
-        workload_.warp_kinds.push_back(node_counts_([&](uint32_t segment) {
+        Counts& scaled = kinds_.emplace_back();
+        for (uint32_t segment = 0; segment < own.size(); ++segment) {
           const bool is_typical = sampled[segment] > 0 && !launch_.has_work_queue;
-          return (is_typical ? own[segment] * sampled_warps / sampled[segment] : 1) * executions(segment) / all_warps;
-        }));
+          const double of_mean = is_typical ? own[segment] * sampled_warps / sampled[segment] : 1;
+          scaled.push_back(of_mean * executions(segment) / all_warps);
+        }
       }
     }
+  }
+
+  /// Only loops and calls can make a warp longer.
+  bool may_repeat(uint32_t segment) const {
+    const int loop = kernel_.segments[segment].loop;
+    return (loop >= 0 && !is_remainder_[loop]) || segment >= kernel_.function_ends.front();
+  }
+
+  template <class Count>
+  double length_of(const Count& count) const {
+    double instructions = 0;
+    for (uint32_t segment = 0; segment < kernel_.segments.size(); ++segment)
+      instructions += count(segment) * kernel_.segments[segment].instruction_count;
+    return instructions;
+  }
+
+  double length_of_warp(const Counts& counts) const {
+    return length_of([&](uint32_t segment) { return counts[segment]; });
+  }
+
+  /// This is done to segments and not to machine code, as a longer loop may take a more unrolled translation.
+  Counts lengthened(Counts counts, double factor) const {
+    const double looped = length_of([&](uint32_t segment) { return may_repeat(segment) ? counts[segment] : 0; });
+    if (looped == 0) return counts;
+    const double more = std::max(-1.0, (factor - 1) * length_of_warp(counts) / looped);
+    for (uint32_t segment = 0; segment < counts.size(); ++segment) {
+      if (may_repeat(segment)) counts[segment] *= 1 + more;
+    }
+    return counts;
+  }
+
+  /// Gives the sampled blocks the lengths of the busiest SM's.
+  void stand_for_busiest_sm() {
+    const std::vector<double> lengths = lengths_on_busiest_sm(launch_);
+    if (lengths.empty()) return;
+    const double mean_block =
+        length_of([this](uint32_t segment) { return executions(segment); }) / static_cast<double>(workload_.blocks);
+    const std::vector<Counts> sampled_kinds = std::exchange(kinds_, {});
+    const std::vector<std::vector<uint32_t>> sampled_blocks = std::exchange(workload_.sampled_blocks, {});
+    for (size_t block = 0; block < lengths.size(); ++block) {
+      const std::vector<uint32_t>& sampled = sampled_blocks[block % sampled_blocks.size()];
+      double own = 0;
+      for (const uint32_t kind : sampled) own += length_of_warp(sampled_kinds[kind]);
+      std::vector<uint32_t>& warps = workload_.sampled_blocks.emplace_back();
+      for (const uint32_t kind : sampled) {
+        warps.push_back(static_cast<uint32_t>(kinds_.size()));
+        kinds_.push_back(lengthened(sampled_kinds[kind], lengths[block] * mean_block / std::max(own, 1.0)));
+      }
+    }
+    workload_.imbalance =
+        std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(launch_.shape.blocks_on_busiest_sm());
   }
 
   /// Returns the sample's longest warp, if that is nearly as long as the launch's.
@@ -74,10 +134,8 @@ class WarpChooser {
     const record::WarpTrace* found = nullptr;
     for (const record::BlockTrace& block : launch_.sampled_blocks) {
       for (const record::WarpTrace& warp : block.warps) {
-        double length = 0;
-        for (size_t segment = 0; segment < warp.segment_counts.size(); ++segment) {
-          length += static_cast<double>(warp.segment_counts[segment]) * kernel_.segments[segment].instruction_count;
-        }
+        const double length =
+            length_of([&](uint32_t segment) { return static_cast<double>(warp.segment_counts[segment]); });
         if (length <= longest) continue;
         longest = length;
         found = &warp;
@@ -120,19 +178,12 @@ class WarpChooser {
   /// Where only its length is known, it is taken to be the mean warp with its loops and rare paths stretched.
   void guess_longest_warp() {
     const double all_warps = static_cast<double>(workload_.blocks) * workload_.warps_per_block;
-    const std::vector<bool> is_remainder = find_remainder_loops();
     const auto stretched = [&](uint32_t segment, double factor) {
-      const int loop = kernel_.segments[segment].loop;
-      const bool may_repeat = (loop >= 0 && !is_remainder[loop]) || segment >= kernel_.function_ends.front();
       const double mean = executions(segment) / all_warps;
-      return std::min(mean * factor, may_repeat ? executions(segment) : std::max(mean, 1.0));
+      return std::min(mean * factor, may_repeat(segment) ? executions(segment) : std::max(mean, 1.0));
     };
     const auto length = [&](double factor) {
-      double instructions = 0;
-      for (uint32_t segment = 0; segment < kernel_.segments.size(); ++segment) {
-        instructions += stretched(segment, factor) * kernel_.segments[segment].instruction_count;
-      }
-      return instructions;
+      return length_of([&](uint32_t segment) { return stretched(segment, factor); });
     };
     double low = 1;
     double high = has_real_lengths() ? all_warps : 1;
@@ -148,6 +199,8 @@ class WarpChooser {
   const std::vector<uint32_t>& spinning_segments_;
   const NodeCounts& node_counts_;
   record::Workload& workload_;
+  std::vector<bool> is_remainder_ = find_remainder_loops();
+  std::vector<Counts> kinds_;
 };
 
 }  // namespace

@@ -30,6 +30,9 @@ def test_each_shape_takes_its_time_for_any_number_of_jobs(warpwhy):
     even, uneven = figures("uneven")
     assert uneven / even > 2.5, "an SM that gets only long blocks decides the time"
 
+    among_few, among_many = figures("one_long_row")
+    assert among_many == pytest.approx(among_few, rel=0.3), "short blocks do not decide how a long one is unrolled"
+
     together, apart = figures("three_sums")
     assert together / apart == pytest.approx(3, rel=0.2), "atomics on one line take turns"
 

@@ -44,6 +44,13 @@ __global__ void uneven(float* out, int usual_steps, int most_steps) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = value;
 }
 
+// ptxas unrolls the loop further than nvcc has, and only a long block gets into that copy.
+__global__ void one_long_row(float* out, int most_values) {
+  float sum = 0;
+  for (int at = threadIdx.x; at < (blockIdx.x == 7 ? most_values : 1024); at += 256) sum += out[(1 << 20) + at];
+  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}
+
 __global__ void three_sums(float* out, int distance) {
 #pragma unroll 1
   for (int round = 0; round < 16; ++round) {
@@ -87,6 +94,7 @@ int main() {
   by_index<<<kTiles, 256>>>(out);
   for (const float value : {1.F, 0.F}) divide<<<1, 32>>>(out, value);
   for (const int most_steps : {200, 2000}) uneven<<<8 * 132, 256>>>(out, 200, most_steps);
+  for (const int blocks : {8, 1024}) one_long_row<<<blocks, 256>>>(out, 1 << 19);
   for (const int distance : {1, 4096}) three_sums<<<132, 32>>>(out, distance);
   three_extremes<<<4096, 256>>>(reinterpret_cast<int*>(out));
   unrolled_twice<<<1, 256>>>(out, 4);
