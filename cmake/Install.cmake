@@ -22,7 +22,8 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE packaging/copyright DESTINATION share/doc/warpwhy)
 install(DIRECTORY docs DESTINATION share/doc/warpwhy)
 # The libraries that are compiled in ask that their notices go along.
-foreach(package libcli11-dev libeigen3-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+foreach(package libcli11-dev libeigen3-dev libfmt-dev liblz4-dev libxbyak-dev libxxhash-dev libzstd-dev
+    nlohmann-json3-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION share/doc/warpwhy/notices RENAME ${package} OPTIONAL)
 endforeach()

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sim/primitive.h"
+
 namespace warpwhy::sim {
 
 inline constexpr int kLanes = 32;
@@ -47,6 +49,8 @@ struct Operands {
   bool is_copy = false;
   bool accesses_memory = false;       ///< At the op's `site`.
   uint64_t wide = 0, predicates = 0;  ///< A bit for each slot that has 64-bit lanes, and for each that is a Mask.
+  Handler handler = nullptr;          ///< Of this op alone, where Op::run may do the work of several.
+  Primitive primitive;
 
   int count() const { return destinations + sources; }
   int op_count() const { return count() > Op::kInlineSlots ? (count() + Op::kInlineSlots - 1) / Op::kInlineSlots : 1; }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -121,7 +122,8 @@ struct Program {
   std::deque<Function> functions;  ///< The kernel first.
   std::vector<Instruction> instructions;
   std::vector<Op> ops;
-  std::vector<Operands> operands;  ///< By op.
+  std::vector<Operands> operands;         ///< By op.
+  std::shared_ptr<const void> host_code;  ///< What sim/jit has made of them.
   std::vector<Segment> segments;
   std::vector<AccessSite> sites;
   std::vector<uint32_t> guards;  ///< The instruction of each guard op.

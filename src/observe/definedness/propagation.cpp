@@ -146,7 +146,7 @@ void Propagation::run_trial(const sim::Step& step, const sim::Operands& operands
                 (lane_bits(lanes, operands, index, lane) ^ fill) & marks.at(slot, lane).bits);
     });
   }
-  ops[0].run(ops.data(), registers, nullptr, step.mask, step.warp);
+  operands.handler(ops.data(), registers, nullptr, step.mask, step.warp);
 }
 
 }  // namespace warpwhy::observe

@@ -87,7 +87,7 @@ const Op* step_through(const Op* op, std::byte* registers, std::byte* constants,
       continue;
     }
     std::copy_n(step.op, operands.op_count(), alone.begin())->run = &stop;
-    alone[0].run(alone.data(), registers, constants, step.mask, &warp);
+    operands.handler(alone.data(), registers, constants, step.mask, &warp);
     warp.interrupted_lanes = 0;
     observers.tell_some(warp.steppers, &Observer::on_op_done, step, operands);
   }

@@ -95,7 +95,7 @@ Typed take_wide_address(Decoder& decoder, int index, AccessSite& site) {
 Typed wide_address(Decoder& decoder, const Address& address) {
   if (address.offset == 0) return {address.base.value, Form::kBits64};
   const Value sum = decoder.temporary(Form::kBits64);
-  decoder.emit<displaced>({sum, address.base.value, Value::constant(address.offset)});
+  decoder.emit<displaced, Operation::kAdd>({sum, address.base.value, Value::constant(address.offset)});
   return {sum, Form::kBits64};
 }
 

@@ -81,7 +81,7 @@ void Decoder::unsupported(std::string reason) const { throw Unsupported{std::mov
 void Decoder::emit_op(const Emission& emission) { builder_.emit(emission); }
 
 void Decoder::emit_function(Handlers handlers, std::span<const Form> forms, std::initializer_list<Value> values,
-                            uint32_t flags) {
+                            uint32_t flags, Primitive primitive) {
   if (forms.back() == Form::kNone) forms = forms.first(forms.size() - 1);
   const size_t given = values.size() > 0 ? values.size() : operand_count();
   if (given != forms.size()) unsupported("this number of operands");
@@ -90,8 +90,12 @@ void Decoder::emit_function(Handlers handlers, std::span<const Form> forms, std:
     typed.push_back({values.size() > 0 ? values.begin()[index] : operand(static_cast<int>(index)), forms[index]});
   }
   const std::span<const Typed> all(typed);
-  builder_.emit(
-      {.handlers = handlers, .destinations = all.first(1), .sources = all.subspan(1), .flags = flags, .pure = true});
+  builder_.emit({.handlers = handlers,
+                 .destinations = all.first(1),
+                 .sources = all.subspan(1),
+                 .flags = flags,
+                 .pure = true,
+                 .primitive = primitive});
 }
 
 }  // namespace warpwhy::sim

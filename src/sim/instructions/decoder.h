@@ -68,6 +68,7 @@ struct Emission {
   uint32_t flags = 0;
   int64_t offset = 0;
   bool pure = false;  ///< Each lane of its one result depends on that lane's sources alone.
+  Primitive primitive;
 };
 
 class FunctionBuilder;
@@ -105,9 +106,11 @@ class Decoder {
 
   /// `values[0] = Function(values[1], ...)`, as vector code. For common operations that have no branches or calls.
   /// The types come from the function; `bool` is a predicate, and a last parameter of type Flags gets `flags`.
-  template <auto Function>
+  /// An op that names its Operation is compiled to host code.
+  template <auto Function, Operation Named = Operation::kNone>
   void emit(std::initializer_list<Value> values = {}, uint32_t flags = 0) {
-    emit_function(vector_handlers<Lanewise<Function, true>>(), forms_of(Function), values, flags);
+    emit_function(vector_handlers<Lanewise<Function, true>>(), forms_of(Function), values, flags,
+                  primitive_of(Named, Function));
   }
   /// The same, one active lane at a time: slower to run, and far smaller. With no `values`, both take the
   /// instruction's own operands in order.
@@ -116,11 +119,11 @@ class Decoder {
     emit_function(scalar_handlers<Lanewise<Function, false>>(), forms_of(Function), values, flags);
   }
   /// For a function from Masks to a Mask, on predicates.
-  template <auto Function>
+  template <auto Function, Operation Named>
   void emit_on_predicates(std::initializer_list<Value> values = {}) {
     auto forms = forms_of(Function);
     forms.fill(Form::kPredicate);
-    emit_function(scalar_handlers<Maskwise<Function>>(), forms, values, 0);
+    emit_function(scalar_handlers<Maskwise<Function>>(), forms, values, 0, {Named});
   }
   void emit_op(const Emission& emission);
 
@@ -133,7 +136,7 @@ class Decoder {
     return {form_of<Result>(), form_of<Sources>()...};
   }
   void emit_function(Handlers handlers, std::span<const Form> forms, std::initializer_list<Value> values,
-                     uint32_t flags);
+                     uint32_t flags, Primitive primitive = {});
 
   FunctionBuilder& builder_;
 };

@@ -25,7 +25,7 @@ Value joined(Decoder& decoder, std::span<const Value> parts, int bits) {
   const Value high = joined(decoder, parts.last(parts.size() / 2), bits / 2);
   const Value whole = decoder.temporary(bits == 64 ? Form::kBits64 : Form::kUnsigned32);
   if (bits == 64) {
-    decoder.emit<join_words>({whole, low, high});
+    decoder.emit<join_words, Operation::kJoinWords>({whole, low, high});
   } else {
     decoder.emit<join_narrow>({whole, low, high}, bits / 2);
   }
@@ -40,7 +40,7 @@ void split(Decoder& decoder, std::span<const Value> parts, Value whole, int bits
   const std::array<Value, 2> halves{decoder.temporary(Form::kUnsigned32), decoder.temporary(Form::kUnsigned32)};
   for (uint32_t half = 0; half < 2; ++half) {
     if (bits == 64) {
-      decoder.emit<word_of>({halves[half], whole}, 32 * half);
+      decoder.emit<word_of, Operation::kTakeWord>({halves[half], whole}, 32 * half);
     } else {
       decoder.emit<part_of_narrow>({halves[half], whole, Value::constant(half * bits / 2)}, bits / 2);
     }
@@ -113,7 +113,8 @@ void decode_cvta(Decoder& decoder) {
   if (window == 0 || form != Form::kBits64) {
     decoder.builder().emit_copy({decoder.operand(0), form}, decoder.operand(1));
   } else {
-    decoder.emit<moved_by>({decoder.operand(0), decoder.operand(1), Value::constant(from_generic ? -window : window)});
+    decoder.emit<moved_by, Operation::kAdd>(
+        {decoder.operand(0), decoder.operand(1), Value::constant(from_generic ? -window : window)});
   }
 }
 

@@ -27,6 +27,7 @@ struct DraftOp {
   bool is_pure = false;
   bool is_copy = false;
   bool is_guarded = false;
+  Primitive primitive;
 };
 
 struct DraftSegment {

@@ -146,9 +146,9 @@ Bits with_bits_flipped(Bits value, Bits flips) {
 Value with_other_sign(Decoder& decoder, Value value, ptx::Type type) {
   const Value result = decoder.temporary(form_of(type));
   if (type == ptx::Type::kF64) {
-    decoder.emit<with_bits_flipped<uint64_t>>({result, value, Value::constant(uint64_t{1} << 63)});
+    decoder.emit<with_bits_flipped<uint64_t>, Operation::kXor>({result, value, Value::constant(uint64_t{1} << 63)});
   } else {
-    decoder.emit<with_bits_flipped<uint32_t>>(
+    decoder.emit<with_bits_flipped<uint32_t>, Operation::kXor>(
         {result, value, Value::constant(type == ptx::Type::kF32 ? 0x8000'0000 : 0x8000'8000)});
   }
   return result;

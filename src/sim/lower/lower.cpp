@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/exec/guards.h"
+#include "sim/jit/jit.h"
 #include "sim/lower/draft.h"
 #include "sim/lower/function_builder.h"
 #include "sim/lower/linker.h"
@@ -41,7 +42,9 @@ Operands operands_of(const Draft& draft, const DraftOp& drafted) {
                     .sources = static_cast<uint8_t>(drafted.sources.size()),
                     .is_pure = drafted.is_pure,
                     .is_copy = drafted.is_copy,
-                    .accesses_memory = drafted.op.site != Op::kNoSite && !is_guard};
+                    .accesses_memory = drafted.op.site != Op::kNoSite && !is_guard,
+                    .handler = drafted.op.run,
+                    .primitive = drafted.primitive};
   uint64_t bit = 1;
   for (const std::vector<int>* registers : {&drafted.destinations, &drafted.sources}) {
     for (const int index : *registers) {
@@ -113,6 +116,7 @@ std::unique_ptr<Program> lower(const Module& module, const Symbol& kernel, const
   for (uint32_t op = 0; op < program->operands.size(); ++op) {
     if (program->operands[op].accesses_memory) program->sites[program->ops[op].site].op = op;
   }
+  if (options.vectors == Vectors::kAvx512) compile_to_host_code(*program);
   return program;
 }
 

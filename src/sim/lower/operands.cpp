@@ -106,7 +106,8 @@ void FunctionBuilder::emit(const Emission& emission, uint32_t site) {
                     .instruction = static_cast<uint32_t>(std::max<size_t>(program_.instructions.size(), 1)) - 1,
                     .site = site},
              .is_pure = emission.pure && emission.destinations.size() == 1,
-             .is_guarded = is_guarded_};
+             .is_guarded = is_guarded_,
+             .primitive = emission.primitive};
   for (const Typed& source : emission.sources) op.sources.push_back(resolve_source(source));
 
   std::vector<int> targets;
@@ -130,7 +131,12 @@ void FunctionBuilder::emit_copy(Typed destination, Value source) {
                             : width == Width::k32 ? vector_handlers<Lanewise<resize<uint32_t, uint32_t>, true>>()
                                                   : scalar_handlers<Maskwise<same_lanes>>();
   const size_t position = current().ops.size();
-  emit({.handlers = handlers, .destinations = {&destination, 1}, .sources = {&resolved, 1}, .pure = true});
+  const LaneType bits = width == Width::k64 ? LaneType::of<uint64_t>() : LaneType::of<uint32_t>();
+  emit({.handlers = handlers,
+        .destinations = {&destination, 1},
+        .sources = {&resolved, 1},
+        .pure = true,
+        .primitive = {Operation::kConvert, bits, bits}});
   current().ops[position].is_copy = true;
 }
 
@@ -169,7 +175,7 @@ int FunctionBuilder::resolve_source(Typed source) {
   }
   if (!negated) return id;
   const Value inverse = temporary(Form::kPredicate);
-  Decoder(*this).emit_on_predicates<other_lanes>({inverse, {.id = id}});
+  Decoder(*this).emit_on_predicates<other_lanes, Operation::kNot>({inverse, {.id = id}});
   return inverse.id;
 }
 
@@ -212,11 +218,11 @@ void FunctionBuilder::emit_resize(int destination, int source, bool is_signed) {
   Decoder decoder(*this);
   const std::initializer_list<Value> values = {{.id = destination}, {.id = source}};
   if (from == Width::k64) {
-    decoder.emit<resize<uint32_t, uint64_t>>(values);
+    decoder.emit<resize<uint32_t, uint64_t>, Operation::kConvert>(values);
   } else if (is_signed) {
-    decoder.emit<resize<int64_t, int32_t>>(values);
+    decoder.emit<resize<int64_t, int32_t>, Operation::kConvert>(values);
   } else {
-    decoder.emit<resize<uint64_t, uint32_t>>(values);
+    decoder.emit<resize<uint64_t, uint32_t>, Operation::kConvert>(values);
   }
 }
 

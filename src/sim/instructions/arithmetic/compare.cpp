@@ -10,20 +10,6 @@
 namespace warpwhy::sim::arithmetic {
 namespace {
 
-/// Those after kLessEqual are for floating point alone. "Greater" is "less" with the operands swapped.
-enum class Relation : uint8_t {
-  kEqual,
-  kNotEqual,
-  kLess,
-  kLessEqual,
-  kEqualOrNan,
-  kNotEqualOrNan,
-  kLessOrNan,
-  kLessEqualOrNan,
-  kNumbers,
-  kNan,
-};
-
 struct Comparison {
   Relation relation;
   bool swapped = false;
@@ -76,6 +62,11 @@ bool related(T a, T b) {
   return a != b;
 }
 
+template <class T, bool Ftz, Relation Wanted>
+void emit_related(Decoder& decoder, std::initializer_list<Value> values) {
+  decoder.emit<related<T, Ftz, Wanted>, unless(Ftz, Operation::kCompare)>(values, static_cast<uint32_t>(Wanted));
+}
+
 template <class T, bool Ftz = false>
 void emit_relation(Decoder& decoder, Comparison comparison, Value result, Value a, Value b) {
   if (comparison.unsigned_only && !std::is_unsigned_v<T>) decoder.unsupported();
@@ -83,17 +74,17 @@ void emit_relation(Decoder& decoder, Comparison comparison, Value result, Value 
   const auto values = {result, a, b};
   using enum Relation;
   const Relation relation = comparison.relation;
-  if (relation == kEqual) return decoder.emit<related<T, Ftz, kEqual>>(values);
-  if (relation == kNotEqual) return decoder.emit<related<T, Ftz, kNotEqual>>(values);
-  if (relation == kLess) return decoder.emit<related<T, Ftz, kLess>>(values);
-  if (relation == kLessEqual) return decoder.emit<related<T, Ftz, kLessEqual>>(values);
+  if (relation == kEqual) return emit_related<T, Ftz, kEqual>(decoder, values);
+  if (relation == kNotEqual) return emit_related<T, Ftz, kNotEqual>(decoder, values);
+  if (relation == kLess) return emit_related<T, Ftz, kLess>(decoder, values);
+  if (relation == kLessEqual) return emit_related<T, Ftz, kLessEqual>(decoder, values);
   if constexpr (std::is_floating_point_v<T>) {
-    if (relation == kEqualOrNan) return decoder.emit<related<T, Ftz, kEqualOrNan>>(values);
-    if (relation == kNotEqualOrNan) return decoder.emit<related<T, Ftz, kNotEqualOrNan>>(values);
-    if (relation == kLessOrNan) return decoder.emit<related<T, Ftz, kLessOrNan>>(values);
-    if (relation == kLessEqualOrNan) return decoder.emit<related<T, Ftz, kLessEqualOrNan>>(values);
-    if (relation == kNumbers) return decoder.emit<related<T, false, kNumbers>>(values);
-    if (relation == kNan) return decoder.emit<related<T, false, kNan>>(values);
+    if (relation == kEqualOrNan) return emit_related<T, Ftz, kEqualOrNan>(decoder, values);
+    if (relation == kNotEqualOrNan) return emit_related<T, Ftz, kNotEqualOrNan>(decoder, values);
+    if (relation == kLessOrNan) return emit_related<T, Ftz, kLessOrNan>(decoder, values);
+    if (relation == kLessEqualOrNan) return emit_related<T, Ftz, kLessEqualOrNan>(decoder, values);
+    if (relation == kNumbers) return emit_related<T, false, kNumbers>(decoder, values);
+    if (relation == kNan) return emit_related<T, false, kNan>(decoder, values);
   }
   decoder.unsupported();
 }
@@ -143,15 +134,16 @@ std::array<Value, 2> emit_conditions(Decoder& decoder, Type type, int count) {
   std::array<Value, 2> conditions;
   for (int index = 0; index < count; ++index) conditions[index] = decoder.temporary(Form::kPredicate);
   emit_comparison(decoder, type, conditions);
-  if (count == 2 && !is_half_pair(type)) decoder.emit_on_predicates<bitwise_not<Mask>>({conditions[1], conditions[0]});
+  if (count == 2 && !is_half_pair(type))
+    decoder.emit_on_predicates<bitwise_not<Mask>, Operation::kNot>({conditions[1], conditions[0]});
 
   const auto combination = decoder.take_one_of({"and", "or", "xor"});
   for (int index = 0; combination && index < count; ++index) {
     const Value combined = decoder.temporary(Form::kPredicate);
     const auto values = {combined, conditions[index], decoder.operand(3)};
-    if (combination == 0) decoder.emit_on_predicates<bitwise_and<Mask>>(values);
-    if (combination == 1) decoder.emit_on_predicates<bitwise_or<Mask>>(values);
-    if (combination == 2) decoder.emit_on_predicates<bitwise_xor<Mask>>(values);
+    if (combination == 0) decoder.emit_on_predicates<bitwise_and<Mask>, Operation::kAnd>(values);
+    if (combination == 1) decoder.emit_on_predicates<bitwise_or<Mask>, Operation::kOr>(values);
+    if (combination == 2) decoder.emit_on_predicates<bitwise_xor<Mask>, Operation::kXor>(values);
     conditions[index] = combined;
   }
   return conditions;
@@ -167,9 +159,10 @@ T selected(T a, T b, bool first) {
 /// Floating-point types keep their own form, so that their literals are read as such.
 void emit_selection(Decoder& decoder, Type type, Value condition) {
   const auto values = {decoder.operand(0), decoder.operand(1), decoder.operand(2), condition};
-  if (type == Type::kF32) return decoder.emit<selected<float>>(values);
-  if (type == Type::kF64) return decoder.emit<selected<double>>(values);
-  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<selected<LaneBits<T>>>(values); });
+  if (type == Type::kF32) return decoder.emit<selected<float>, Operation::kSelect>(values);
+  if (type == Type::kF64) return decoder.emit<selected<double>, Operation::kSelect>(values);
+  with_integer_type(decoder, type,
+                    [&]<class T>(T) { decoder.emit<selected<LaneBits<T>>, Operation::kSelect>(values); });
 }
 
 /// What `set` writes for true; for a pair, to each half.
@@ -207,7 +200,7 @@ void decode_setp(Decoder& decoder) {
   if (count == 1 && decoder.operand_count() == 3) return emit_comparison(decoder, type, {decoder.operand(0)});
   const auto conditions = emit_conditions(decoder, type, count);
   for (int index = 0; index < count; ++index) {
-    decoder.emit_on_predicates<unchanged<Mask>>({decoder.part(0, index), conditions[index]});
+    decoder.emit_on_predicates<unchanged<Mask>, Operation::kConvert>({decoder.part(0, index), conditions[index]});
   }
 }
 
@@ -217,7 +210,8 @@ void decode_set(Decoder& decoder) {
   const auto conditions = emit_conditions(decoder, type, is_half_pair(type) ? 2 : 1);
   if (is_half_pair(type))
     return decoder.emit_scalar<pair_of_truths>({decoder.operand(0), conditions[0], conditions[1]}, truth);
-  decoder.emit<selected<uint32_t>>({decoder.operand(0), Value::constant(truth), Value::constant(0), conditions[0]});
+  decoder.emit<selected<uint32_t>, Operation::kSelect>(
+      {decoder.operand(0), Value::constant(truth), Value::constant(0), conditions[0]});
 }
 
 void decode_selp(Decoder& decoder) { emit_selection(decoder, decoder.take_type(), decoder.operand(3)); }
@@ -228,10 +222,10 @@ void decode_slct(Decoder& decoder) {
   const Value not_negative = decoder.temporary(Form::kPredicate);
   const auto values = {not_negative, Value::constant(0), decoder.operand(3)};
   if (tested == Type::kS32) {
-    decoder.emit<related<int32_t, false, Relation::kLessEqual>>(values);
+    emit_related<int32_t, false, Relation::kLessEqual>(decoder, values);
   } else {
     with_float_type(decoder, tested, [&]<class T, class Ftz>(T, Ftz) {
-      decoder.emit<related<T, Ftz::value, Relation::kLessEqual>>(values);
+      emit_related<T, Ftz::value, Relation::kLessEqual>(decoder, values);
     });
   }
   emit_selection(decoder, type, not_negative);

@@ -70,7 +70,7 @@ void round_source_to_whole(Decoder& decoder, Conversion& conversion, Rounding ro
 void saturate_source(Decoder& decoder, Conversion& conversion) {
   const auto values = {decoder.temporary(float_form(conversion.from)), conversion.source};
   conversion.from == Type::kF64 ? decoder.emit_scalar<saturated<double>>(values)
-                                : decoder.emit<saturated<float>>(values);
+                                : decoder.emit<saturated<float>, Operation::kSaturate>(values);
   conversion.source = *values.begin();
 }
 
@@ -78,11 +78,12 @@ void emit_float_to_float(Decoder& decoder, const Conversion& conversion, Roundin
   const auto values = {conversion.result, conversion.source};
   const bool from_double = conversion.from == Type::kF64;
   if (conversion.to == Type::kF64)
-    return from_double ? decoder.emit<unchanged<double>>(values) : decoder.emit<to_double>(values);
+    return from_double ? decoder.emit<unchanged<double>, Operation::kConvert>(values)
+                       : decoder.emit<to_double, Operation::kConvert>(values);
   if (conversion.to != Type::kF32) return emit_narrowing(decoder, conversion, rounding);
-  if (!from_double) return decoder.emit<unchanged<float>>(values);
+  if (!from_double) return decoder.emit<unchanged<float>, Operation::kConvert>(values);
   if (ftz) return emit_rounded<to_flushed_single>(decoder, rounding, conversion.result, conversion.source);
-  emit_rounded<to_single>(decoder, rounding, conversion.result, conversion.source);
+  emit_rounded<to_single, Operation::kConvert>(decoder, rounding, conversion.result, conversion.source);
 }
 
 void decode_from_float(Decoder& decoder, Conversion conversion) {

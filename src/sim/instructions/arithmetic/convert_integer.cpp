@@ -41,7 +41,7 @@ double odd_double(uint64_t bits, Flags is_signed) {
 Value extended_source(Decoder& decoder, const Conversion& conversion) {
   const Value extended = decoder.temporary(Form::kBits64);
   with_any_integer_type(decoder, conversion.from, [&]<class From>(From) {
-    decoder.emit<converted<uint64_t, From>>({extended, conversion.source});
+    decoder.emit<converted<uint64_t, From>, Operation::kConvert>({extended, conversion.source});
   });
   return extended;
 }
@@ -51,7 +51,7 @@ void emit_cast(Decoder& decoder, std::initializer_list<Value> values) {
   // Types that give the same bits share a handler.
   using Result = std::conditional_t<sizeof(To) == 8, uint64_t, To>;
   using Source = std::conditional_t<sizeof(To) <= sizeof(From), LaneBits<From>, From>;
-  decoder.emit<converted<Result, Source>>(values);
+  decoder.emit<converted<Result, Source>, Operation::kConvert>(values);
 }
 
 struct PackOptions {
@@ -90,9 +90,10 @@ void emit_integer_to_float(Decoder& decoder, const Conversion& conversion, Round
   with_any_integer_type(decoder, conversion.from, [&]<class From>(From) {
     const auto emit = [&]<class To>(To) {
       if constexpr (sizeof(From) < sizeof(To)) {
-        decoder.emit<converted<To, From>>({conversion.result, conversion.source});  // Always exact.
+        decoder.emit<converted<To, From>, Operation::kConvert>(
+            {conversion.result, conversion.source});  // Always exact.
       } else {
-        emit_rounded<converted<To, From>>(decoder, rounding, conversion.result, conversion.source);
+        emit_rounded<converted<To, From>, Operation::kConvert>(decoder, rounding, conversion.result, conversion.source);
       }
     };
     conversion.to == Type::kF64 ? emit(double{}) : emit(float{});

@@ -77,7 +77,7 @@ void decode_saturable(Decoder& decoder, int sources, Emit emit) {
     const bool saturate = sizeof(T) == 4 && decoder.take("sat");
     const Value result = saturate ? decoder.temporary(Form::kFloat32) : decoder.operand(0);
     emit(type, ftz, rounding, result);
-    if (saturate) decoder.emit<saturated<float>>({decoder.operand(0), result});
+    if (saturate) decoder.emit<saturated<float>, Operation::kSaturate>({decoder.operand(0), result});
   });
 }
 
@@ -97,36 +97,38 @@ void decode_routine(Decoder& decoder, Emit emit) {
 void decode_float_add(Decoder& decoder) {
   decode_saturable(decoder, 2, [&]<class T, class Ftz>(T, Ftz, Rounding rounding, Value result) {
     // roundf() adds with .rz.
-    emit_rounded<float_sum<T, Ftz::value>, sizeof(T) == 4>(decoder, rounding, result, decoder.operand(1),
-                                                           decoder.operand(2));
+    emit_rounded<float_sum<T, Ftz::value>, unless(Ftz::value, Operation::kAdd), sizeof(T) == 4>(
+        decoder, rounding, result, decoder.operand(1), decoder.operand(2));
   });
 }
 
 void decode_float_sub(Decoder& decoder) {
   decode_saturable(decoder, 2, [&]<class T, class Ftz>(T, Ftz, Rounding rounding, Value result) {
-    emit_rounded<float_difference<T, Ftz::value>>(decoder, rounding, result, decoder.operand(1), decoder.operand(2));
+    emit_rounded<float_difference<T, Ftz::value>, unless(Ftz::value, Operation::kSubtract)>(
+        decoder, rounding, result, decoder.operand(1), decoder.operand(2));
   });
 }
 
 void decode_float_mul(Decoder& decoder) {
   decode_saturable(decoder, 2, [&]<class T, class Ftz>(T, Ftz, Rounding rounding, Value result) {
-    emit_rounded<float_product<T, Ftz::value>>(decoder, rounding, result, decoder.operand(1), decoder.operand(2));
+    emit_rounded<float_product<T, Ftz::value>, unless(Ftz::value, Operation::kMultiply)>(
+        decoder, rounding, result, decoder.operand(1), decoder.operand(2));
   });
 }
 
 void decode_float_fma(Decoder& decoder) {
   decode_saturable(decoder, 3, [&]<class T, class Ftz>(T, Ftz, Rounding rounding, Value result) {
     // expf() multiplies and adds with .rm.
-    emit_rounded<fused_multiply_add<T, Ftz::value>, true>(decoder, rounding, result, decoder.operand(1),
-                                                          decoder.operand(2), decoder.operand(3));
+    emit_rounded<fused_multiply_add<T, Ftz::value>, unless(Ftz::value, Operation::kMultiplyAdd), true>(
+        decoder, rounding, result, decoder.operand(1), decoder.operand(2), decoder.operand(3));
   });
 }
 
 void decode_float_div(Decoder& decoder) {
   if (decoder.has("approx") || decoder.has("full")) return decode_approximate_div(decoder);
   decode_routine(decoder, [&]<class T, class Ftz>(T, Ftz, Rounding rounding) {
-    emit_rounded<float_quotient<T, Ftz::value>>(decoder, rounding, decoder.operand(0), decoder.operand(1),
-                                                decoder.operand(2));
+    emit_rounded<float_quotient<T, Ftz::value>, unless(Ftz::value, Operation::kDivide)>(
+        decoder, rounding, decoder.operand(0), decoder.operand(1), decoder.operand(2));
   });
 }
 
@@ -134,29 +136,30 @@ void decode_rcp(Decoder& decoder) {
   if (decoder.has("approx")) return decode_approximate_rcp(decoder);
   if (decoder.peek_type() == ptx::Type::kF64) decoder.take("ftz");  // The GPU keeps subnormals all the same.
   decode_routine(decoder, [&]<class T, class Ftz>(T, Ftz, Rounding rounding) {
-    emit_rounded<float_quotient<T, Ftz::value>>(decoder, rounding, decoder.operand(0), Value::constant(bits_of(T{1})),
-                                                decoder.operand(1));
+    emit_rounded<float_quotient<T, Ftz::value>, unless(Ftz::value, Operation::kDivide)>(
+        decoder, rounding, decoder.operand(0), Value::constant(bits_of(T{1})), decoder.operand(1));
   });
 }
 
 void decode_sqrt(Decoder& decoder) {
   if (decoder.has("approx")) return decode_approximate_sqrt(decoder);
   decode_routine(decoder, [&]<class T, class Ftz>(T, Ftz, Rounding rounding) {
-    emit_rounded<square_root<T, Ftz::value>>(decoder, rounding, decoder.operand(0), decoder.operand(1));
+    emit_rounded<square_root<T, Ftz::value>, unless(Ftz::value, Operation::kSquareRoot)>(
+        decoder, rounding, decoder.operand(0), decoder.operand(1));
   });
 }
 
 void decode_float_abs(Decoder& decoder) {
   with_float_type(decoder, decoder.take_type(), [&]<class T, class Ftz>(T, Ftz) {
     decoder.counts_as(kFloatWork<T>);
-    decoder.emit<float_absolute<T, Ftz::value>>();
+    decoder.emit<float_absolute<T, Ftz::value>, unless(Ftz::value, Operation::kAbsolute)>();
   });
 }
 
 void decode_float_neg(Decoder& decoder) {
   with_float_type(decoder, decoder.take_type(), [&]<class T, class Ftz>(T, Ftz) {
     decoder.counts_as(kFloatWork<T>);
-    decoder.emit<float_negated<T, Ftz::value>>();
+    decoder.emit<float_negated<T, Ftz::value>, unless(Ftz::value, Operation::kNegate)>();
   });
 }
 

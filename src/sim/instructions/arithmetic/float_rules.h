@@ -93,6 +93,9 @@ void with_float_type(Decoder& decoder, ptx::Type type, Visit visit) {
   visit(float{}, std::false_type{});
 }
 
+/// Host code keeps subnormal numbers.
+constexpr Operation unless(bool flushes, Operation operation) { return flushes ? Operation::kNone : operation; }
+
 template <class T>
 inline constexpr Work kFloatWork = sizeof(T) == 8 ? Work::kFp64 : Work::kFp32;
 

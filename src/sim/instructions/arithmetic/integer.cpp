@@ -67,14 +67,14 @@ uint32_t packed_extreme(uint32_t a, uint32_t b) {
 template <class T>
 void emit_product_of(Decoder& decoder, ProductPart part, Value result) {
   const auto values = {result, decoder.operand(1), decoder.operand(2)};
-  if (part == kLowPart) return decoder.emit<low_product<LaneBits<T>>>(values);
+  if (part == kLowPart) return decoder.emit<low_product<LaneBits<T>>, Operation::kMultiply>(values);
   if constexpr (sizeof(T) == 8) {
     if (part == kWholeProduct) decoder.unsupported();
     decoder.emit_scalar<high_product<T>>(values);
   } else if (part == kHighPart) {
-    decoder.emit<high_product<T>>(values);
+    decoder.emit<high_product<T>, Operation::kMultiplyHigh>(values);
   } else {
-    decoder.emit<wide_product<T>>(values);
+    decoder.emit<wide_product<T>, Operation::kMultiply>(values);
   }
 }
 
@@ -82,7 +82,9 @@ template <bool Max>
 void emit_integer_extreme(Decoder& decoder, Type type, std::initializer_list<Value> values) {
   if (type == Type::kU16x2) return decoder.emit<packed_extreme<uint16_t, Max>>(values);
   if (type == Type::kS16x2) return decoder.emit<packed_extreme<int16_t, Max>>(values);
-  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<integer_extreme<T, Max>>(values); });
+  with_integer_type(decoder, type, [&]<class T>(T) {
+    decoder.emit<integer_extreme<T, Max>, Max ? Operation::kMaximum : Operation::kMinimum>(values);
+  });
 }
 
 }  // namespace
@@ -103,14 +105,15 @@ void decode_integer_add(Decoder& decoder) {
   const Type type = decoder.take_type();
   if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_sum>();
   if (type == Type::kU16x2 || type == Type::kS16x2) return decoder.emit<packed_sum>();
-  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<wrapping_sum<LaneBits<T>>>(); });
+  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<wrapping_sum<LaneBits<T>>, Operation::kAdd>(); });
 }
 
 void decode_integer_sub(Decoder& decoder) {
   if (decoder.has("cc")) return decode_chained_sub(decoder);
   const Type type = decoder.take_type();
   if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_difference>();
-  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<wrapping_difference<LaneBits<T>>>(); });
+  with_integer_type(decoder, type,
+                    [&]<class T>(T) { decoder.emit<wrapping_difference<LaneBits<T>>, Operation::kSubtract>(); });
 }
 
 void decode_integer_mul(Decoder& decoder) {
@@ -123,14 +126,14 @@ void decode_integer_mad(Decoder& decoder) {
   const ProductPart part = take_product_part(decoder);
   const Type type = decoder.take_type();
   with_integer_type(decoder, type, [&]<class T>(T) {
-    if (part == kLowPart) return decoder.emit<low_multiply_add<LaneBits<T>>>();
+    if (part == kLowPart) return decoder.emit<low_multiply_add<LaneBits<T>>, Operation::kMultiplyAdd>();
     const bool is_64_bits = sizeof(T) == 8 || (sizeof(T) == 4 && part == kWholeProduct);
     const Value product = decoder.temporary(is_64_bits ? Form::kBits64 : Form::kUnsigned32);
     emit_product(decoder, type, part, product);
     const auto values = {decoder.operand(0), product, decoder.operand(3)};
-    if (is_64_bits) return decoder.emit<wrapping_sum<uint64_t>>(values);
+    if (is_64_bits) return decoder.emit<wrapping_sum<uint64_t>, Operation::kAdd>(values);
     if (type == Type::kS32 && decoder.take("sat")) return decoder.emit_scalar<saturating_sum>(values);
-    decoder.emit<wrapping_sum<uint32_t>>(values);
+    decoder.emit<wrapping_sum<uint32_t>, Operation::kAdd>(values);
   });
 }
 
@@ -159,11 +162,13 @@ void decode_rem(Decoder& decoder) {
 void decode_integer_abs(Decoder& decoder) {
   const Type type = decoder.take_type();
   if (!ptx::is_signed(type)) decoder.unsupported();
-  with_integer_type(decoder, type, [&]<class T>(T) { decoder.emit<absolute<std::make_signed_t<T>>>(); });
+  with_integer_type(decoder, type,
+                    [&]<class T>(T) { decoder.emit<absolute<std::make_signed_t<T>>, Operation::kAbsolute>(); });
 }
 
 void decode_integer_neg(Decoder& decoder) {
-  with_integer_type(decoder, decoder.take_type(), [&]<class T>(T) { decoder.emit<negated<LaneBits<T>>>(); });
+  with_integer_type(decoder, decoder.take_type(),
+                    [&]<class T>(T) { decoder.emit<negated<LaneBits<T>>, Operation::kNegate>(); });
 }
 
 void decode_integer_min_max(Decoder& decoder) {

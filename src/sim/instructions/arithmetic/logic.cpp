@@ -49,19 +49,28 @@ uint32_t funnel_shifted(uint32_t low, uint32_t high, uint32_t amount) {
   return shifted_left(high, 32 - right) | shifted_right(low, right);
 }
 
-template <auto On32, auto On64>
+template <auto On32, auto On64, Operation Named>
 void decode_bitwise(Decoder& decoder) {
   const Type type = decoder.take_type();
-  if (type == Type::kPred) return decoder.emit_on_predicates<On32>();
-  with_integer_type(decoder, type, [&]<class T>(T) { sizeof(T) == 8 ? decoder.emit<On64>() : decoder.emit<On32>(); });
+  if (type == Type::kPred) return decoder.emit_on_predicates<On32, Named>();
+  with_integer_type(decoder, type,
+                    [&]<class T>(T) { sizeof(T) == 8 ? decoder.emit<On64, Named>() : decoder.emit<On32, Named>(); });
 }
 
 }  // namespace
 
-void decode_and(Decoder& decoder) { decode_bitwise<bitwise_and<uint32_t>, bitwise_and<uint64_t>>(decoder); }
-void decode_or(Decoder& decoder) { decode_bitwise<bitwise_or<uint32_t>, bitwise_or<uint64_t>>(decoder); }
-void decode_xor(Decoder& decoder) { decode_bitwise<bitwise_xor<uint32_t>, bitwise_xor<uint64_t>>(decoder); }
-void decode_not(Decoder& decoder) { decode_bitwise<bitwise_not<uint32_t>, bitwise_not<uint64_t>>(decoder); }
+void decode_and(Decoder& decoder) {
+  decode_bitwise<bitwise_and<uint32_t>, bitwise_and<uint64_t>, Operation::kAnd>(decoder);
+}
+void decode_or(Decoder& decoder) {
+  decode_bitwise<bitwise_or<uint32_t>, bitwise_or<uint64_t>, Operation::kOr>(decoder);
+}
+void decode_xor(Decoder& decoder) {
+  decode_bitwise<bitwise_xor<uint32_t>, bitwise_xor<uint64_t>, Operation::kXor>(decoder);
+}
+void decode_not(Decoder& decoder) {
+  decode_bitwise<bitwise_not<uint32_t>, bitwise_not<uint64_t>, Operation::kNot>(decoder);
+}
 
 void decode_cnot(Decoder& decoder) {
   with_integer_type(decoder, decoder.take_type(),
@@ -73,23 +82,26 @@ void decode_lop3(Decoder& decoder) {
   const auto table = static_cast<uint32_t>(decoder.literal(4));
   const auto combination = decoder.take_one_of({"and", "or"});
   const Value result = combination ? decoder.temporary(Form::kUnsigned32) : decoder.operand(0);
-  decoder.emit<table_lookup>({result, decoder.operand(1), decoder.operand(2), decoder.operand(3)}, table);
+  decoder.emit<table_lookup, Operation::kLookUp>({result, decoder.operand(1), decoder.operand(2), decoder.operand(3)},
+                                                 table);
   if (!combination) return;
 
   const Value nonzero = decoder.temporary(Form::kPredicate);
   decoder.emit_scalar<any_bit_set>({nonzero, result});
-  decoder.emit<unchanged<uint32_t>>({decoder.part(0, 0), result});
+  decoder.emit<unchanged<uint32_t>, Operation::kConvert>({decoder.part(0, 0), result});
   const auto values = {decoder.part(0, 1), nonzero, decoder.operand(5)};
-  if (*combination == 0) return decoder.emit_on_predicates<bitwise_and<Mask>>(values);
-  decoder.emit_on_predicates<bitwise_or<Mask>>(values);
+  if (*combination == 0) return decoder.emit_on_predicates<bitwise_and<Mask>, Operation::kAnd>(values);
+  decoder.emit_on_predicates<bitwise_or<Mask>, Operation::kOr>(values);
 }
 
 void decode_shl(Decoder& decoder) {
-  with_integer_type(decoder, decoder.take_type(), [&]<class T>(T) { decoder.emit<shifted_left<LaneBits<T>>>(); });
+  with_integer_type(decoder, decoder.take_type(),
+                    [&]<class T>(T) { decoder.emit<shifted_left<LaneBits<T>>, Operation::kShiftLeft>(); });
 }
 
 void decode_shr(Decoder& decoder) {
-  with_integer_type(decoder, decoder.take_type(), [&]<class T>(T) { decoder.emit<shifted_right<T>>(); });
+  with_integer_type(decoder, decoder.take_type(),
+                    [&]<class T>(T) { decoder.emit<shifted_right<T>, Operation::kShiftRight>(); });
 }
 
 void decode_shf(Decoder& decoder) {

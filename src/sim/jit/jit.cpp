@@ -1,0 +1,61 @@
+#include "sim/jit/jit.h"
+
+#include <algorithm>
+#include <set>
+
+#include "sim/jit/translator.h"
+#include "sim/lower/draft.h"
+
+namespace warpwhy::sim {
+
+#ifdef WARPWHY_AVX2
+namespace {
+
+/// The ops of a segment, each with the slots that no later one reads.
+std::vector<jit::ListedOp> list_ops(const Program& program, const Segment& segment) {
+  std::vector<jit::ListedOp> ops;
+  for (const Op* op = segment.ops; ops.empty() || ops.back().op->run != &stop; op += ops.back().operands->op_count())
+    ops.push_back({op, &program.operands[op - program.ops.data()]});
+
+  std::set<Slot> live;
+  for (auto listed = ops.rbegin(); listed != ops.rend(); ++listed) {
+    const auto slot = [&](int index) { return listed->op[index / Op::kInlineSlots].slots[index % Op::kInlineSlots]; };
+    const Operands& operands = *listed->operands;
+    for (int index = 0; index < operands.count(); ++index)
+      listed->dead_slots |= uint64_t{!live.contains(slot(index))} << index;
+    for (int index = 0; index < operands.destinations && listed->op->scratch_lanes != 0; ++index)
+      live.erase(slot(index));
+    for (int index = operands.destinations; index < operands.count(); ++index) live.insert(slot(index));
+  }
+  return ops;
+}
+
+}  // namespace
+
+void compile_to_host_code(Program& program) {
+  auto code = std::make_shared<Xbyak::CodeGenerator>(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::AutoGrow);
+  std::vector<std::pair<const Op*, size_t>> entries;
+  const auto is_primitive = [](const jit::ListedOp& one) {
+    return one.operands->primitive.operation != Operation::kNone;
+  };
+  for (const Segment& segment : program.segments) {
+    const std::vector<jit::ListedOp> ops = list_ops(program, segment);
+    for (auto first = ops.begin(); (first = std::find_if(first, ops.end(), is_primitive)) != ops.end();) {
+      const auto end = std::find_if_not(first, ops.end(), is_primitive);
+      code->align();
+      entries.emplace_back(first->op, code->getSize());
+      jit::translate_run({first, end}, end->op->run == &stop, *code);
+      first = end;
+    }
+  }
+  if (!code->setProtectModeRE(false)) return;
+  for (const auto& [op, offset] : entries)
+    program.ops[op - program.ops.data()].run =
+        reinterpret_cast<Handler>(const_cast<uint8_t*>(code->getCode() + offset));
+  program.host_code = std::move(code);
+}
+#else
+void compile_to_host_code(Program& /*program*/) {}
+#endif
+
+}  // namespace warpwhy::sim
