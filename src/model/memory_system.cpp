@@ -113,6 +113,11 @@ double MemorySystem::wait_quantile(int site, uint32_t warp, uint32_t turn) const
   return as_fraction(hash_of(is_shared ? draw_for(warp / warps_per_block_, turn) + site : own));
 }
 
+void MemorySystem::update_room() {
+  accepts_any_at_ = pipeline_free_ - timing_.l1_queue_cycles;
+  accepts_global_at_ = std::max(accepts_global_at_, accepts_any_at_);
+}
+
 double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) {
   const RequestCost& request = requests_[site];
   const double near =
@@ -145,7 +150,7 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
                   std::max({link_free_, l2_free_, dram_free_, atomic_free_[request.hot_spot] - request.atomic}) -
                       timing_.l2_queue_cycles});
   }
-  accepts_global_at_ = std::max(accepts_global_at_, pipeline_free_ - timing_.l1_queue_cycles);
+  update_room();
   return now + latency;
 }
 
@@ -175,7 +180,7 @@ double MemorySystem::dram_latency(const RequestCost& request, double quantile, d
 
 double MemorySystem::pass_through(double cycles, double latency, double now) {
   const double served = now + take_turn(pipeline_free_, cycles, now);
-  accepts_global_at_ = std::max(accepts_global_at_, pipeline_free_ - timing_.l1_queue_cycles);
+  update_room();
   return served - 1 + latency;
 }
 

@@ -15,9 +15,9 @@ class MemorySystem {
   MemorySystem(const record::Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
                bool is_alone);
 
-  /// Returns the first cycle at which the queues have room for a request of the op.
-  double accepts_at(const record::MachineOp& op) const {
-    return op.site >= 0 && requests_[op.site].leaves_sm ? accepts_global_at_ : pipeline_free_ - timing_.l1_queue_cycles;
+  /// Returns the first cycle at which the queues have room for a request of the op. It stays up to date.
+  const double& accepts_at(const record::MachineOp& op) const {
+    return op.site >= 0 && requests_[op.site].leaves_sm ? accepts_global_at_ : accepts_any_at_;
   }
   /// These two return the cycle at which the result is there. The warp and the number of its earlier requests at the
   /// site decide whether this one hits.
@@ -51,6 +51,7 @@ class MemorySystem {
 
   static double quantile_of(const RequestCost& request, uint32_t warp, uint32_t turn, double chance);
   double wait_quantile(int site, uint32_t warp, uint32_t turn) const;
+  void update_room();
   double dram_latency(const RequestCost& request, double quantile, double now);
 
   const gpu::Timing& timing_;
@@ -59,7 +60,7 @@ class MemorySystem {
   std::vector<RequestCost> requests_;
   std::vector<double> atomic_free_;  ///< Each hot spot has its own queue.
   double pipeline_free_ = 0, texture_free_ = 0, constant_free_ = 0, link_free_ = 0, l2_free_ = 0, dram_free_ = 0;
-  double accepts_global_at_ = 0;
+  double accepts_any_at_ = 0, accepts_global_at_ = 0;
   double recent_dram_work_ = 0, recent_at_ = 0;
 };
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <deque>
-#include <limits>
 #include <numeric>
 #include <span>
 #include <tuple>
@@ -12,6 +10,7 @@
 #include "model/block_gates.h"
 #include "model/bounds.h"
 #include "model/front_end.h"
+#include "model/scheduler.h"
 
 namespace warpwhy::model {
 namespace {
@@ -20,55 +19,20 @@ using record::MachineOp;
 using record::Stall;
 using record::Unit;
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
-constexpr size_t kUnits = static_cast<size_t>(Unit::kBulkCopy) + 1;
-constexpr size_t kScoreboards = 6;
-
-/// Something that a warp waits for.
-struct Wait {
-  double until = 0;
-  Stall cause = Stall::kDependency;
-  uint32_t line = 0;
-};
-
-struct ModelWarp {
-  double ready_at = kNever;
-  const MachineOp* op = nullptr;
-  const MachineOp* node_end = nullptr;
-  std::vector<uint32_t> path;
-  size_t next_node = 0;
-  uint32_t resident = 0, scheduler = 0;
-  double started_at = 0, accounted_to = 0;
-  double stands_for = 1;  ///< The executions of its current node that each simulated one stands for.
-  Wait own_stall, longest_wait;
-  std::array<Wait, kScoreboards> scoreboards{};
-  double copies_done_at = 0;
-  std::deque<double> copy_groups;
-  double products_done_at = 0;
-  std::vector<double> product_groups;  ///< When each of the pending ones ends.
-  bool is_at_barrier = false, multiplies = false;
-  uint32_t number = 0;                  ///< No other simulated warp has it.
-  std::vector<uint32_t> requests_made;  ///< At each site.
-};
-
-struct Scheduler {
-  double free_at = 0;
-  double next_issue = kNever;  ///< This may be too early, but never too late.
-  std::array<double, kUnits> unit_free_at{};
-  std::array<double, 2> bank_free_at{};
-  double return_free_at = 0;  ///< Loads bring their values along this path.
-  ModelWarp* last = nullptr;  ///< It issued last.
-  bool turns_to_another = true;
-  double last_request = 0;        ///< Where schedulers wait for the same queue, they take turns.
-  std::vector<ModelWarp*> warps;  ///< The one that it prefers comes first.
-};
-
 /// The SM has room for a fixed number of these, and a new block takes over from one that has ended.
 struct ResidentBlock {
   double free_at = 0;  ///< This is kNever while the block runs.
   uint32_t live = 0, arrived = 0;
   double last_arrival = 0;
   BlockGates gates;
+};
+
+/// What is worked out once for an op.
+struct OpFacts {
+  size_t pipe = 0;
+  double pipe_cycles = 0;
+  double queue_cycles = 0;  ///< Where it uses the memory pipeline.
+  FrontEndDelay front_end;
 };
 
 bool uses_memory_pipeline(Unit unit) {
@@ -85,12 +49,16 @@ class Sm {
         schedulers_(gpu.schedulers_per_sm),
         residents_(plan.resident_blocks),
         warps_(size_t{plan.resident_blocks} * plan.warps_per_block),
-        front_end_(front_end_delays(workload, timing_)),
         cold_until_(cold_start_cycles(workload, timing_)),
         now_(cold_until_),
         has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
                         std::ranges::any_of(workload.sites, &record::SiteTraffic::bulk_copies)) {
-    for (const MachineOp& op : workload.ops) pipe_cycles_.push_back(pipe_cycles(op, gpu));
+    const std::vector<FrontEndDelay> delays = front_end_delays(workload, timing_);
+    for (const MachineOp& op : workload.ops) {
+      facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
+                        op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, timing_),
+                        delays[facts_.size()]});
+    }
     for (const record::CodeNode& node : workload.nodes) {
       const auto ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
       multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
@@ -188,36 +156,23 @@ class Sm {
     plan_next_start();
   }
 
-  double unit_accepts_at(const Scheduler& scheduler, const MachineOp& op) const {
-    if (op.tensor.is_async) return 0;
-    return uses_memory_pipeline(op.unit) ? memory_.accepts_at(op)
-                                         : scheduler.unit_free_at[static_cast<size_t>(pipe_of(op.unit, timing_))];
+  const double& unit_of(const Scheduler& scheduler, const MachineOp& op) const {
+    static constexpr double kAlways = 0;
+    if (op.tensor.is_async) return kAlways;
+    return uses_memory_pipeline(op.unit) ? memory_.accepts_at(op) : scheduler.unit_free_at[facts_of(op).pipe];
   }
+
+  const OpFacts& facts_of(const MachineOp& op) const { return facts_[&op - workload_.ops.data()]; }
 
   /// Where it takes most of a scheduler's warps to cover one result, as up to Kepler, they issue in turn.
   bool takes_turns() const { return timing_.arithmetic_latency >= timing_.round_robin_warps * timing_.issue_cycles; }
 
-  static void move_to_back(std::vector<ModelWarp*>& warps, const ModelWarp* warp) {
-    const auto at = std::find(warps.begin(), warps.end(), warp);
-    std::rotate(at, at + 1, warps.end());
-  }
-
   void try_to_issue(Scheduler& scheduler) {
     const double now = std::max(scheduler.next_issue, scheduler.free_at);
-    double earliest = kNever;
-    ModelWarp* last = scheduler.last;
-    if (!scheduler.turns_to_another && last->ready_at <= now && unit_accepts_at(scheduler, *last->op) <= now)
-      return issue(scheduler, *last, now);
-    for (ModelWarp* warp : scheduler.warps) {
-      if (warp->ready_at >= earliest) continue;
-      const double unit_at = unit_accepts_at(scheduler, *warp->op);
-      if (warp->ready_at <= now && unit_at <= now) {
-        if (takes_turns()) move_to_back(scheduler.warps, warp);
-        return issue(scheduler, *warp, now);
-      }
-      earliest = std::min(earliest, std::max(warp->ready_at, unit_at));
-    }
-    scheduler.next_issue = earliest;
+    ModelWarp* warp = scheduler.choose(now);
+    if (warp == nullptr) return;
+    if (takes_turns()) scheduler.move_to_back(warp);
+    issue(scheduler, *warp, now);
   }
 
   void charge(ModelWarp& warp, double until, Stall cause, uint32_t line) {
@@ -231,37 +186,28 @@ class Sm {
     warp.accounted_to = until;
   }
 
-  /// The scheduler may run a little ahead of the banks, and then waits for them.
-  void read_registers(Scheduler& scheduler, const MachineOp& op, record::BankReads reused, double now) const {
-    auto& [even, odd] = scheduler.bank_free_at;
-    even = std::max(even, now) + op.reads.even - reused.even;
-    odd = std::max(odd, now) + op.reads.odd - reused.odd;
-    scheduler.next_issue = scheduler.free_at =
-        std::max(scheduler.free_at, std::max(even, odd) - timing_.register_queue_cycles);
-  }
-
   void issue(Scheduler& scheduler, ModelWarp& warp, double now) {
     const MachineOp& op = *warp.op;
-    const double pipe = pipe_cycles_[&op - workload_.ops.data()];
+    const OpFacts& facts = facts_of(op);
+    const double pipe = facts.pipe_cycles;
     charge(warp, warp.own_stall.until, warp.own_stall.cause, warp.own_stall.line);
     charge(warp, warp.longest_wait.until, warp.longest_wait.cause, warp.longest_wait.line);
     if (uses_memory_pipeline(op.unit)) {
-      charge(warp, memory_.accepts_at(op), Stall::kMemoryQueue, op.line);
-      queued_[op.line] +=
-          warp.stands_for * (op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, timing_));
+      charge(warp, *warp.unit_free_at, Stall::kMemoryQueue, op.line);
+      queued_[op.line] += warp.stands_for * facts.queue_cycles;
       scheduler.last_request = now;
     } else if (pipe > timing_.issue_cycles && !op.tensor.is_async) {
-      charge(warp, scheduler.unit_free_at[static_cast<size_t>(pipe_of(op.unit, timing_))], Stall::kPipeBusy, op.line);
+      charge(warp, *warp.unit_free_at, Stall::kPipeBusy, op.line);
     }
     charge(warp, now, Stall::kNotSelected, op.line);
     charge(warp, now + std::min<double>(op.stall, 1), Stall::kIssuing, op.line);
     ++outcome_.instructions;
 
     scheduler.next_issue = scheduler.free_at = now + (op.stall > 0 ? timing_.issue_cycles : 0);
-    read_registers(scheduler, op, scheduler.last == &warp ? op.reused : record::BankReads{}, now);
+    scheduler.read_registers(op, scheduler.last == &warp ? op.reused : record::BankReads{}, now, timing_);
     scheduler.last = &warp;
     scheduler.turns_to_another = op.yields || takes_turns();
-    double& unit_free_at = scheduler.unit_free_at[static_cast<size_t>(pipe_of(op.unit, timing_))];
+    double& unit_free_at = scheduler.unit_free_at[facts.pipe];
     if (op.tensor.is_async) {
       unit_free_at = queue_product(warp, op, std::max(unit_free_at, now) + pipe, now);
     } else {
@@ -282,7 +228,7 @@ class Sm {
   }
 
   void wait_for_front_end(Scheduler& scheduler, ModelWarp& warp, const MachineOp& op, double now) const {
-    const FrontEndDelay& delay = front_end_[&op - workload_.ops.data()];
+    const FrontEndDelay& delay = facts_of(op).front_end;
     if (delay.fetch_share > 0) {
       scheduler.next_issue = scheduler.free_at =
           std::max(scheduler.free_at, now + delay.fetch_share * timing_.fetch_issue_cycles);
@@ -290,15 +236,6 @@ class Sm {
     }
     if (const double cycles = delay.constant_cycles(timing_, scheduler.warps.size()); cycles > 0)
       warp.own_stall = {warp.own_stall.until + cycles, Stall::kSharedMemory, op.line};
-  }
-
-  /// Returns the time that a load's last pass comes after its first, on its way back to the scheduler's registers.
-  double return_values(Scheduler& scheduler, double passes, double now) const {
-    constexpr double kMostPasses = 8;
-    for (double& free_at : scheduler.bank_free_at)
-      free_at = std::max(free_at, now) + timing_.register_write_cycles * std::min(passes, kMostPasses);
-    scheduler.return_free_at = std::max(scheduler.return_free_at, now) + passes * timing_.load_return_cycles;
-    return scheduler.return_free_at - timing_.load_return_cycles - now;
   }
 
   /// A request's random numbers go with its warp, and not with the order of issue: a small change to the workload
@@ -322,7 +259,8 @@ class Sm {
         const bool is_near = space == record::Space::kShared || space == record::Space::kConstant;
         double done_at = request(warp, op, now);
         if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
-          const double way_back = return_values(schedulers_[warp.scheduler], memory_.pipeline_cycles(op.site), now);
+          const double way_back =
+              schedulers_[warp.scheduler].return_values(memory_.pipeline_cycles(op.site), now, timing_);
           done_at = std::max(done_at, now + way_back + (is_near ? timing_.shared_latency : timing_.l1_latency));
         }
         return {done_at, is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
@@ -439,8 +377,9 @@ class Sm {
       if (scoreboard.until > warp.longest_wait.until) warp.longest_wait = scoreboard;
     }
     warp.ready_at = std::max(warp.own_stall.until, warp.longest_wait.until);
-    double& next_issue = schedulers_[warp.scheduler].next_issue;
-    next_issue = std::min(next_issue, std::max(warp.ready_at, schedulers_[warp.scheduler].free_at));
+    Scheduler& scheduler = schedulers_[warp.scheduler];
+    warp.unit_free_at = &unit_of(scheduler, *warp.op);
+    scheduler.next_issue = std::min(scheduler.next_issue, std::max(warp.ready_at, scheduler.free_at));
   }
 
   void arrive(ModelWarp& warp, const Wait& passage) {
@@ -488,10 +427,9 @@ class Sm {
   std::vector<Scheduler> schedulers_;
   std::vector<ResidentBlock> residents_;
   std::vector<ModelWarp> warps_;
-  std::vector<double> pipe_cycles_;  ///< This is indexed like Workload::ops.
-  std::vector<bool> multiplies_;     ///< For each node, whether it uses the tensor cores.
-  std::vector<double> queued_;       ///< For each line, the cycles for which its requests occupied a queue.
-  std::vector<FrontEndDelay> front_end_;
+  std::vector<OpFacts> facts_;    ///< This is indexed like Workload::ops.
+  std::vector<bool> multiplies_;  ///< For each node, whether it uses the tensor cores.
+  std::vector<double> queued_;    ///< For each line, the cycles for which its requests occupied a queue.
   double cold_until_, now_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   double live_warps_ = 0, live_warps_stand_for_ = 0, elapsed_ = 0, elapsed_in_full_ = 0;

@@ -1,0 +1,97 @@
+// One of an SM's warp schedulers, and the warps that it chooses from. sm_model.cpp steps them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <limits>
+#include <vector>
+
+#include "gpu/timing.h"
+#include "record/prediction.h"
+#include "record/workload.h"
+
+namespace warpwhy::model {
+
+inline constexpr double kNever = std::numeric_limits<double>::infinity();
+inline constexpr size_t kUnits = static_cast<size_t>(record::Unit::kBulkCopy) + 1;
+inline constexpr size_t kScoreboards = 6;
+
+/// Something that a warp waits for.
+struct Wait {
+  double until = 0;
+  record::Stall cause = record::Stall::kDependency;
+  uint32_t line = 0;
+};
+
+struct ModelWarp {
+  double starts_at() const { return std::max(ready_at, *unit_free_at); }
+
+  double ready_at = kNever;
+  const double* unit_free_at = &kNever;  ///< Of the unit or queue that its next op needs.
+  const record::MachineOp* op = nullptr;
+  const record::MachineOp* node_end = nullptr;
+  std::vector<uint32_t> path;
+  size_t next_node = 0;
+  uint32_t resident = 0, scheduler = 0;
+  double started_at = 0, accounted_to = 0;
+  double stands_for = 1;  ///< The executions of its current node that each simulated one stands for.
+  Wait own_stall, longest_wait;
+  std::array<Wait, kScoreboards> scoreboards{};
+  double copies_done_at = 0;
+  std::deque<double> copy_groups;
+  double products_done_at = 0;
+  std::vector<double> product_groups;  ///< When each of the pending ones ends.
+  bool is_at_barrier = false, multiplies = false;
+  uint32_t number = 0;                  ///< No other simulated warp has it.
+  std::vector<uint32_t> requests_made;  ///< At each site.
+};
+
+struct Scheduler {
+  /// The warp that issues now. If there is none, `next_issue` becomes the first time that there could be one.
+  ModelWarp* choose(double now) {
+    if (!turns_to_another && last->starts_at() <= now) return last;
+    double earliest = kNever;
+    for (ModelWarp* warp : warps) {
+      const double start = warp->starts_at();
+      if (start <= now) return warp;
+      earliest = std::min(earliest, start);
+    }
+    next_issue = earliest;
+    return nullptr;
+  }
+
+  void move_to_back(const ModelWarp* warp) {
+    const auto at = std::find(warps.begin(), warps.end(), warp);
+    std::rotate(at, at + 1, warps.end());
+  }
+
+  /// It may run a little ahead of the banks, and then waits for them.
+  void read_registers(const record::MachineOp& op, record::BankReads reused, double now, const gpu::Timing& timing) {
+    auto& [even, odd] = bank_free_at;
+    even = std::max(even, now) + op.reads.even - reused.even;
+    odd = std::max(odd, now) + op.reads.odd - reused.odd;
+    next_issue = free_at = std::max(free_at, std::max(even, odd) - timing.register_queue_cycles);
+  }
+
+  /// Returns the time that a load's last pass comes after its first, on its way back to the registers.
+  double return_values(double passes, double now, const gpu::Timing& timing) {
+    constexpr double kMostPasses = 8;
+    for (double& bank : bank_free_at)
+      bank = std::max(bank, now) + timing.register_write_cycles * std::min(passes, kMostPasses);
+    return_free_at = std::max(return_free_at, now) + passes * timing.load_return_cycles;
+    return return_free_at - timing.load_return_cycles - now;
+  }
+
+  double free_at = 0;
+  double next_issue = kNever;  ///< This may be too early, but never too late.
+  std::array<double, kUnits> unit_free_at{};
+  std::array<double, 2> bank_free_at{};
+  double return_free_at = 0;  ///< Loads bring their values along this path.
+  ModelWarp* last = nullptr;  ///< It issued last.
+  bool turns_to_another = true;
+  double last_request = 0;        ///< Where schedulers wait for the same queue, they take turns.
+  std::vector<ModelWarp*> warps;  ///< The one that it prefers comes first.
+};
+
+}  // namespace warpwhy::model
