@@ -46,7 +46,7 @@ LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::
       kernel_(kernel),
       config_(std::move(config)),
       order_(order),
-      has_several_threads_(threads > 1 && config_.block_count() > 1) {
+      has_several_threads_(threads > 1 && config_.block_count() > 1 && !config_.uses_one_thread) {
   if (device.level_ == record::Checks::kNone) return;
   device.definedness_->on_launch_start(*kernel.program);
   const Dim3& grid = config_.grid;

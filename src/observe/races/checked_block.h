@@ -42,7 +42,7 @@ struct CheckedBlock {
 
   /// For any change of the order but the whole block's barrier.
   BlockOrder& changing_order() {
-    if (shared) shared->record_noted_loads(order, flags);
+    if (shared) shared->record_noted(order, flags);
     return order;
   }
 

@@ -8,8 +8,11 @@ namespace warpwhy::observe {
 
 void PendingCopies::mark(const Copy& copy, bool is_pending) {
   sim::for_each_lane(copy.lanes.mask, [&](int lane) {
-    const Word word{copy.origin, static_cast<uint16_t>(copy.warp * sim::kLanes + lane), is_pending};
-    std::fill_n(&words_[(copy.base + copy.lanes.offsets[lane]) / 4], copy.bytes / 4, word);
+    const Word word{copy.origin, static_cast<uint16_t>(copy.warp * sim::kLanes + lane)};
+    const uint32_t first = (copy.base + copy.lanes.offsets[lane]) / 4, count = copy.bytes / 4;
+    std::fill_n(&words_[first], count, word);
+    const uint64_t bits = ((uint64_t{1} << count) - 1) << first % 64;
+    pending_[first / 64] = is_pending ? pending_[first / 64] | bits : pending_[first / 64] & ~bits;
   });
 }
 
@@ -43,6 +46,7 @@ void PendingCopies::clear() {
 
 void PendingCopies::add(const Copy& copy, uint32_t shared_bytes) {
   words_.resize(shared_bytes / 4 + 1);
+  pending_.resize(words_.size() / 64 + 1);
   mark(copies_.emplace_back(copy), true);
 }
 
@@ -68,12 +72,17 @@ void PendingCopies::on_phase_end(uint32_t mbarrier) {
 }
 
 std::optional<PendingCopies::Overlap> PendingCopies::find_overlap(uint64_t base, const sim::Pattern& pattern) const {
+  // Most accesses are to another stage of the pipeline altogether.
+  const auto lowest = static_cast<uint32_t>(base + pattern.lowest);
+  if (std::all_of(&pending_[lowest / 256], &pending_[(lowest + pattern.span - 1) / 256] + 1, std::logical_not<>()))
+    return std::nullopt;
   for (sim::Mask rest = pattern.mask; rest != 0; rest &= rest - 1) {
     const int lane = std::countr_zero(rest);
     const auto first = static_cast<uint32_t>(base + pattern.offsets[lane]);
     for (uint32_t address = first; address < first + pattern.bytes; address += 4) {
       const Word& word = words_[address / 4];
-      if (word.is_pending) return Overlap{lane, address, word.origin, word.thread};
+      if ((pending_[address / 256] >> address / 4 % 64 & 1) != 0)
+        return Overlap{lane, address, word.origin, word.thread};
     }
   }
   return std::nullopt;

@@ -39,7 +39,6 @@ class PendingCopies {
  private:
   struct Word {
     uint16_t origin = 0, thread = 0;
-    bool is_pending = false;
   };
 
   /// Calls `change` for the copies of these lanes, having split off those of other lanes.
@@ -51,6 +50,7 @@ class PendingCopies {
 
   std::vector<Copy> copies_;
   std::vector<Word> words_;
+  std::vector<uint64_t> pending_;  ///< A bit for each word.
 };
 
 }  // namespace warpwhy::observe

@@ -390,6 +390,7 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
       block.changing_order();
       access.acquire(made.base, made.pattern);
       check(block, made, access.sees_value());
+      block.changing_order();
       if (access.release(made.base, made.pattern))
         block.published_until = std::max(block.published_until, block.order.now());
     } else {

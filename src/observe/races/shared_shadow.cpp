@@ -6,8 +6,8 @@
 namespace warpwhy::observe {
 namespace {
 
-constexpr size_t kMostNotedLoads = 1 << 16;
-constexpr size_t kMostNotedShapes = 1 << 12;
+constexpr size_t kMostNotedAccesses = 1 << 16;
+constexpr size_t kMostNotedShapes = 1 << 15;
 
 }  // namespace
 
@@ -24,15 +24,23 @@ uint64_t SharedShadow::slices_of(uint64_t lowest, uint64_t span) const {
 
 void SharedShadow::check(const WarpAccess& access, uint32_t site, uint64_t lowest, uint64_t span) {
   const uint64_t slices = slices_of(lowest, span);
-  if (origins_[access.origin].writes()) {
-    if ((slices & noted_slices_) != 0) record_noted_loads(access.order, access.flags);
-    written_slices_ |= slices;
-  } else if ((slices & written_slices_) == 0) {
-    if (noted_.size() == kMostNotedLoads || shapes_.size() == kMostNotedShapes)
-      record_noted_loads(access.order, access.flags);
-    noted_slices_ |= slices;
+  const Origin& origin = origins_[access.origin];
+  const bool is_atomic = origin.kind == sim::AccessKind::kAtomic, writes = origin.writes();
+  const uint64_t rivals = (writes ? noted_load_slices_ : 0) | (is_atomic ? 0 : noted_atomic_slices_);
+  if ((slices & rivals) != 0 || noted_.size() == kMostNotedAccesses || shapes_.size() == kMostNotedShapes)
+    record_noted(access.order, access.flags);
+  if (!is_atomic) other_than_atomic_slices_ |= slices;
+  if (!writes && (slices & written_slices_) == 0) {
+    noted_load_slices_ |= slices;
     return note(access, site);
   }
+  if (is_atomic && (slices & other_than_atomic_slices_) == 0) {
+    noted_atomic_slices_ |= slices;
+    return note(access, site);
+  }
+  // Atomics that overlap are recorded in their order.
+  if ((slices & noted_atomic_slices_) != 0) record_noted(access.order, access.flags);
+  if (writes) written_slices_ |= slices;
   record(access);
 }
 
@@ -49,7 +57,8 @@ void SharedShadow::note(const WarpAccess& access, uint32_t site) {
     if (shapes_.empty() || shapes_.back() != lanes) shapes_.push_back(lanes);
     shape = static_cast<uint32_t>(shapes_.size() - 1);
   }
-  noted_.push_back({static_cast<uint32_t>(access.base), shape, static_cast<uint16_t>(access.warp), access.origin});
+  noted_.push_back({static_cast<uint32_t>(access.base), shape, static_cast<uint16_t>(access.warp), access.origin,
+                    access.sees_value});
 }
 
 inline void SharedShadow::visit(AccessCheck& check, const Piece& piece) {
@@ -59,10 +68,10 @@ inline void SharedShadow::visit(AccessCheck& check, const Piece& piece) {
 }
 
 void SharedShadow::record_range(const WarpAccess& access, int lane, uint32_t bytes) {
-  if (origins_[access.origin].writes()) {
-    record_noted_loads(access.order, access.flags);
-    written_slices_ |= slices_of(access.base, bytes);
-  }
+  const bool writes = origins_[access.origin].writes();
+  if (writes || noted_atomic_slices_ != 0) record_noted(access.order, access.flags);
+  if (writes) written_slices_ |= slices_of(access.base, bytes);
+  other_than_atomic_slices_ |= slices_of(access.base, bytes);
   AccessCheck check(access, origins_, pool_, log_);
   for (uint64_t at = access.base, end = at + bytes; at < end;) {
     const auto first = static_cast<uint32_t>(at % kShadowLineBytes);
@@ -77,13 +86,14 @@ void SharedShadow::record(const WarpAccess& access) {
   for (const Piece& piece : check.footprint()) visit(check, piece);
 }
 
-void SharedShadow::record_noted_loads(const BlockOrder& order, const BlockFlags& flags) {
-  for (const NotedLoad& load : noted_) {
-    record({order, flags, load.warp, load.origin, sim::Space::kShared, load.base, shapes_[load.shape]});
+void SharedShadow::record_noted(const BlockOrder& order, const BlockFlags& flags) {
+  for (const NotedAccess& one : noted_) {
+    record({order, flags, one.warp, one.origin, sim::Space::kShared, one.base, shapes_[one.shape], one.sees_value});
   }
   noted_.clear();
   shapes_.clear();
-  noted_slices_ = 0;
+  written_slices_ |= noted_atomic_slices_;
+  noted_load_slices_ = noted_atomic_slices_ = 0;
 }
 
 void SharedShadow::clear() {
@@ -91,7 +101,7 @@ void SharedShadow::clear() {
   touched_.clear();
   noted_.clear();
   shapes_.clear();
-  written_slices_ = noted_slices_ = 0;
+  written_slices_ = other_than_atomic_slices_ = noted_load_slices_ = noted_atomic_slices_ = 0;
 }
 
 }  // namespace warpwhy::observe

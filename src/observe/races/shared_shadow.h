@@ -11,6 +11,7 @@ namespace warpwhy::observe {
 ///
 /// Most loads lie between two barriers with no store near them, and can race with nothing. So they are only noted,
 /// and become records if a store near them, or an event that changes the order, comes before the next barrier.
+/// Atomics with only other atomics near them are put off likewise.
 class SharedShadow {
  public:
   SharedShadow(uint32_t bytes, Origins& origins, RecordPool& pool, RaceLog& log);
@@ -23,16 +24,17 @@ class SharedShadow {
   void record_range(const WarpAccess& access, int lane, uint32_t bytes);
   /// For a block of a cluster, whose records outlast its barriers and so cannot be put off.
   void record(const WarpAccess& access);
-  bool has_writes() const { return written_slices_ != 0; }
+  bool has_writes() const { return (written_slices_ | noted_atomic_slices_) != 0; }
   /// Due before `order` changes.
-  void record_noted_loads(const BlockOrder& order, const BlockFlags& flags);
+  void record_noted(const BlockOrder& order, const BlockFlags& flags);
   /// All accesses so far come before all that follow.
   void clear();
 
  private:
-  struct NotedLoad {
+  struct NotedAccess {
     uint32_t base, shape;
     uint16_t warp, origin;
+    bool sees_value;
   };
 
   void note(const WarpAccess& access, uint32_t site);
@@ -47,8 +49,9 @@ class SharedShadow {
 
   /// The memory is cut into 64 slices of 2 to the power of this many bytes, and these have a bit for each.
   int slice_bits_;
-  uint64_t written_slices_ = 0, noted_slices_ = 0;
-  std::vector<NotedLoad> noted_;
+  uint64_t written_slices_ = 0, other_than_atomic_slices_ = 0;
+  uint64_t noted_load_slices_ = 0, noted_atomic_slices_ = 0;
+  std::vector<NotedAccess> noted_;
   std::vector<LaneOffsets> shapes_;
   std::vector<uint32_t> last_shape_of_site_;
 };
