@@ -62,6 +62,23 @@ struct Avx2 {
 struct Avx512 {
   static constexpr int kVectorLanes = 16;
 
+  /// The lanes whose value is not `first` plus their offset.
+  template <class Value, class Offset>
+  [[WARPWHY_AVX512]] static Mask lanes_astray(const Value* values, Value first, const Offset* offsets) {
+    constexpr int kEach = 64 / sizeof(Value);
+    Mask lanes = 0;
+#pragma GCC unroll 4
+    for (int at = 0; at < kLanes; at += kEach) {
+      const __m512i own = _mm512_loadu_si512(values + at), wanted = _mm512_loadu_si512(offsets + at);
+      if constexpr (sizeof(Value) == 4) {
+        lanes |= Mask{_mm512_cmpneq_epi32_mask(_mm512_sub_epi32(own, _mm512_set1_epi32(first)), wanted)} << at;
+      } else {
+        lanes |= Mask{_mm512_cmpneq_epi64_mask(_mm512_sub_epi64(own, _mm512_set1_epi64(first)), wanted)} << at;
+      }
+    }
+    return lanes;
+  }
+
   /// Sets 16 lanes from two groups of 8 words, or from two words that each fill a group.
   [[WARPWHY_AVX512]] static void join_groups(uint32_t* lanes, const std::byte* low, const std::byte* high) {
     _mm512_storeu_si512(lanes, _mm512_mask_broadcast_i32x8(_mm512_maskz_broadcast_i32x8(0xff, _mm256_loadu_epi32(low)),
@@ -107,6 +124,24 @@ template <class Body>
 }
 #endif
 
+#ifdef WARPWHY_AVX2
+template <class Work>
+[[WARPWHY_AVX2, gnu::flatten, gnu::noinline]] auto with_avx2(const Work& work) {
+  return work(Avx2{});
+}
+#endif
+
+/// Calls `work(isa)`, compiled together with all that it calls for AVX2 if the host has that. For integer work outside
+/// the handlers.
+template <class Work>
+auto with_host_vectors(const Work& work) {
+#ifdef WARPWHY_AVX2
+  static const bool kHasAvx2 = host_vectors() >= Vectors::kAvx2;
+  if (kHasAvx2) return with_avx2(work);
+#endif
+  return work(Portable{});
+}
+
 template <class Body>
 const Op* portable_handler(const Op* op, std::byte* registers, std::byte* constants, Mask mask, Warp* warp) {
   Body::template run<Portable>(Step{op, registers, constants, mask, warp});
@@ -136,16 +171,6 @@ constexpr Handlers vector_handlers() {
   return {&portable_handler<Body>, &portable_handler<Body>};
 #endif
 }
-
-/// Makes the whole of a small body its shortcut.
-template <class Body>
-struct AllShortcut : Body {
-  template <class Isa>
-  static bool try_shortcut(const Step& step) {
-    Body::template run<Isa>(step);
-    return true;
-  }
-};
 
 /// For a body that gains nothing from AVX2.
 template <class Body>

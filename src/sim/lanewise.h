@@ -32,6 +32,14 @@ Bits lane_select(Mask mask, int lane) {
   return static_cast<Bits>(-static_cast<int32_t>((mask & kLaneBit[lane]) != 0));
 }
 
+/// The lanes for which `test(lane)` holds, in a form that vectorises.
+template <class Test>
+Mask lanes_where(Test test) {
+  Mask lanes = 0;
+  for (int lane = 0; lane < kLanes; ++lane) lanes |= kLaneBit[lane] & -static_cast<Mask>(test(lane));
+  return lanes;
+}
+
 /// A narrow integer fills its lane as its sign says. Readers ignore the upper bits.
 template <class T>
 LaneBits<T> to_lane(T value) {

@@ -1,4 +1,4 @@
-// The common pure ops, by what they compute, so that sim/jit can make host code of them.
+// The common ops that touch only registers, by what they compute, so that sim/jit can make host code of them.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +33,8 @@ enum class Operation : uint8_t {
   kTakeWord,  ///< The flags are its lowest bit.
   kCompare,   ///< The flags are a Relation.
   kSelect,
+  kThreadIndex,  ///< The flags of these two are the axis.
+  kBlockIndex,
 };
 
 /// Those after kLessEqual are for floating point alone. "Greater" is "less" with the operands swapped.

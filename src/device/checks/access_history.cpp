@@ -1,6 +1,6 @@
 #include "device/checks/access_history.h"
 
-#include <string_view>
+#include "support/digest.h"
 
 namespace warpwhy::device {
 namespace {
@@ -144,8 +144,7 @@ size_t AccessHistory::digest_of(uint64_t page, const PageBytes& bytes) {
   bytes.for_each_run([&](uint32_t begin, uint32_t end) {
     if (!region.holds(page + begin, end - begin)) region = memory_.find(page + begin);
     if (!region.holds(page + begin, end - begin)) return;
-    const std::string_view run(reinterpret_cast<const char*>(region.at(page + begin)), end - begin);
-    digest = digest * 31 + std::hash<std::string_view>{}(run);
+    digest = digest * 31 + wide_digest_of({region.at(page + begin), end - begin})[0];
   });
   return digest;
 }

@@ -15,7 +15,7 @@ using Keys = std::array<int32_t, kLanes>;
 
 /// Compares all pairs, which has no branches to mispredict. Returns the lanes whose key a lower lane has too.
 template <class Key>
-Mask repeated_keys_portably(const std::array<Key, kLanes>& keys) {
+Mask repeated_keys(sim::Portable /*isa*/, const std::array<Key, kLanes>& keys) {
   Mask repeated = 0;
   for (int lane = 1; lane < kLanes; ++lane) {
     int32_t seen = 0;
@@ -26,7 +26,7 @@ Mask repeated_keys_portably(const std::array<Key, kLanes>& keys) {
 }
 
 #ifdef WARPWHY_AVX2
-[[WARPWHY_AVX2]] Mask repeated_keys_with_avx2(const Keys& keys) {
+[[WARPWHY_AVX2]] Mask repeated_keys(sim::Avx2 /*isa*/, const Keys& keys) {
   using Eight = int32_t __attribute__((vector_size(32), aligned(4)));
   constexpr Eight kLaneInGroup = {0, 1, 2, 3, 4, 5, 6, 7};
   const auto* groups = reinterpret_cast<const Eight*>(keys.data());
@@ -42,14 +42,6 @@ Mask repeated_keys_portably(const std::array<Key, kLanes>& keys) {
   return sim::Avx2::top_bits(lanes.data());
 }
 #endif
-
-Mask repeated_keys(const Keys& keys) {
-#ifdef WARPWHY_AVX2
-  static const bool kHasAvx2 = sim::host_vectors() >= sim::Vectors::kAvx2;
-  if (kHasAvx2) return repeated_keys_with_avx2(keys);
-#endif
-  return repeated_keys_portably(keys);
-}
 
 /// Inactive lanes repeat the first active lane's offset, and so stand in for it when they lie below it.
 Mask first_active(const Request& request, Mask repeated) {
@@ -83,39 +75,41 @@ int sectors_for(int lanes, uint32_t bytes) {
   return static_cast<int>((lanes * bytes + kSectorBytes - 1) / kSectorBytes);
 }
 
-}  // namespace
-
-Mask first_in_each(const Request& request, uint32_t granule) {
+template <class Isa>
+Mask first_in_each(Isa isa, const Request& request, uint32_t granule) {
   const int shift = std::countr_zero(granule);
   const auto phase = static_cast<int32_t>(request.base & (granule - 1));
   if (!request.pattern.is_compact) {
     std::array<int64_t, kLanes> keys;
     for (int lane = 0; lane < kLanes; ++lane) keys[lane] = (request.pattern.wide_offsets[lane] + phase) >> shift;
-    return first_active(request, repeated_keys_portably(keys));
+    return first_active(request, repeated_keys(sim::Portable{}, keys));
   }
   alignas(32) Keys keys;
   for (int lane = 0; lane < kLanes; ++lane) keys[lane] = (request.pattern.offsets[lane] + phase) >> shift;
-  return first_active(request, repeated_keys(keys));
+  return first_active(request, repeated_keys(isa, keys));
 }
 
-Cost global_sectors(const Request& request) {
-  const Mask sectors = first_in_each(request, kSectorBytes);
-  const Mask addresses = sectors == request.pattern.mask ? sectors : first_in_each(request, 1);
+template <class Isa>
+Cost global_sectors(Isa isa, const Request& request) {
+  const Mask sectors = first_in_each(isa, request, kSectorBytes);
+  const Mask addresses = sectors == request.pattern.mask ? sectors : first_in_each(isa, request, 1);
   return cost_of(std::popcount(sectors), sectors_for(std::popcount(addresses), request.bytes));
 }
 
-Cost local_sectors(const Request& request) {
+template <class Isa>
+Cost local_sectors(Isa isa, const Request& request) {
   Keys keys;
   for (int lane = 0; lane < kLanes; ++lane) {
     const bool is_active = (request.pattern.mask & sim::kLaneBit[lane]) != 0;
     keys[lane] = is_active ? static_cast<int32_t>(address_of(request, lane) / 4 * 4 + lane / 8) : -1;
   }
   const auto words = static_cast<int>((request.bytes + 3) / 4);
-  return cost_of(words * std::popcount(request.pattern.mask & ~repeated_keys(keys)),
+  return cost_of(words * std::popcount(request.pattern.mask & ~repeated_keys(isa, keys)),
                  words * sectors_for(std::popcount(request.pattern.mask), 4));
 }
 
-Cost shared_wavefronts(const Request& request, bool shares_words) {
+template <class Isa>
+Cost shared_wavefronts(Isa isa, const Request& request, bool shares_words) {
   const int word_shift = std::countr_zero(std::max(request.bytes, 4U));
   const int pass_shift = std::countr_zero(static_cast<unsigned>(lanes_in_a_pass(request)));
   Keys keys;
@@ -123,8 +117,14 @@ Cost shared_wavefronts(const Request& request, bool shares_words) {
     const auto key = static_cast<int32_t>((address_of(request, lane) >> word_shift) * 8 + (lane >> pass_shift));
     keys[lane] = key | ~sim::lane_select<int32_t>(request.pattern.mask, lane);
   }
-  const Mask served = request.pattern.mask & (shares_words ? ~repeated_keys(keys) : sim::kAllLanes);
+  const Mask served = request.pattern.mask & (shares_words ? ~repeated_keys(isa, keys) : sim::kAllLanes);
 
+  if (word_shift == 2) {
+    Mask banks = 0;
+    for (int lane = 0; lane < kLanes; ++lane)
+      banks |= Mask{1} << (keys[lane] >> 3 & 31) & sim::lane_select<Mask>(served, lane);
+    if (served != 0 && std::popcount(banks) == std::popcount(served)) return cost_of(1, 1);
+  }
   std::array<std::array<uint8_t, kLanes>, 8> load{};  // For each pass and bank.
   const uint32_t bank_mask = (kLineBytes >> word_shift) - 1;
   sim::for_each_lane(served, [&](int lane) { ++load[lane >> pass_shift][(keys[lane] / 8) & bank_mask]; });
@@ -137,6 +137,24 @@ Cost shared_wavefronts(const Request& request, bool shares_words) {
     passes += static_cast<int>(deepest > 0);
   }
   return cost_of(wavefronts, passes);
+}
+
+}  // namespace
+
+Mask first_in_each(const Request& request, uint32_t granule) {
+  return sim::with_host_vectors([&](auto isa) { return first_in_each(isa, request, granule); });
+}
+
+Cost global_sectors(const Request& request) {
+  return sim::with_host_vectors([&](auto isa) { return global_sectors(isa, request); });
+}
+
+Cost local_sectors(const Request& request) {
+  return sim::with_host_vectors([&](auto isa) { return local_sectors(isa, request); });
+}
+
+Cost shared_wavefronts(const Request& request, bool shares_words) {
+  return sim::with_host_vectors([&](auto isa) { return shared_wavefronts(isa, request, shares_words); });
 }
 
 Cost constant_addresses(const Request& request) {

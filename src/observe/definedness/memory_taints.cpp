@@ -25,6 +25,17 @@ bool is_whole_rows(const sim::Pattern& pattern) {
   return pattern.mask == sim::kAllLanes && pattern.span == pattern.bytes && pattern.bytes >= kWord;
 }
 
+/// False also where only a look at each lane could tell.
+bool are_ranges_defined(const ByteStates& states, uint64_t base, const sim::Pattern& pattern) {
+  if (pattern.span <= kShortSpan) return states.are_defined(base + pattern.lowest, pattern.span);
+  if (pattern.layout == sim::Pattern::Layout::kScattered) return false;
+  const uint64_t bytes = uint64_t{pattern.bytes} * (pattern.layout == sim::Pattern::Layout::kContiguous ? 8 : 1);
+  for (int first = 0; first < sim::kLanes; first += 8) {
+    if (!states.are_defined(base + pattern.offsets[first], bytes)) return false;
+  }
+  return true;
+}
+
 bool holds_all(const ByteStates& states, const sim::Access& access) {
   return sim::Region{states.address(), states.bytes()}.holds(access.base + access.pattern.lowest, access.pattern.span);
 }
@@ -105,7 +116,7 @@ void MemoryTaints::read(const sim::Access& access, LaneBytes& found) {
     return for_lanes([&](int lane, uint64_t address) { return read_local(access.warp, lane, address, pattern.bytes); });
   }
   if (const ByteStates* states = states_at(access, access.base); states != nullptr && holds_all(*states, access)) {
-    if (pattern.span <= kShortSpan && states->are_defined(access.base + pattern.lowest, pattern.span)) return;
+    if (are_ranges_defined(*states, access.base, pattern)) return;
     return for_lanes([&](int /*lane*/, uint64_t address) { return states->undefined_at(address, pattern.bytes); });
   }
   for_lanes([&](int /*lane*/, uint64_t address) {

@@ -10,9 +10,7 @@ void MaskLog::on_collective(const sim::Step& step) {
   for (sim::Mask rest = step.mask; rest != 0;) {
     const int first = std::countr_zero(rest);
     const sim::Mask named = members[first];
-    sim::Mask alike = 0;
-    for (int lane = 0; lane < sim::kLanes; ++lane) alike |= members[lane] == named ? sim::kLaneBit[lane] : 0;
-    alike &= step.mask;
+    const sim::Mask alike = step.mask & sim::lanes_where([&](int lane) { return members[lane] == named; });
     rest &= ~alike;
     // Lanes that have exited may be named.
     if (const sim::Mask unnamed = alike & ~named; unnamed != 0) {

@@ -29,11 +29,13 @@ uint64_t with_neighbours_joined(uint64_t epochs) {
 void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
                         std::span<const sim::Visit> visits) {
   const bool is_dense = pattern.span <= kLineBytes;
-  for (const sim::Visit& visit : visits) {
-    if (is_dense && !is_any_sampled(visit.base + pattern.lowest, pattern.span)) continue;
-    const uint32_t lanes = sampled_lanes(pattern, visit.base);
-    if (lanes != 0) add_lanes(site, kind, pattern, visit, lanes);
-  }
+  sim::with_host_vectors([&](auto /*isa*/) {
+    for (const sim::Visit& visit : visits) {
+      if (is_dense && !is_any_sampled(visit.base + pattern.lowest, pattern.span)) continue;
+      const uint32_t lanes = sampled_lanes(pattern, visit.base);
+      if (lanes != 0) add_lanes(site, kind, pattern, visit, lanes);
+    }
+  });
 }
 
 inline bool TouchedMemory::is_any_sampled(uint64_t first, uint64_t bytes) const {
@@ -49,23 +51,17 @@ uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base
     if (sampled_groups == 0) return 0;
   }
 
-  uint32_t lanes = 0;
-  if (pattern.is_compact) {
-    const auto phase = static_cast<int32_t>(base % kLineBytes);
-    const auto line = static_cast<uint32_t>(base / kLineBytes);
-    for (int lane = 0; lane < sim::kLanes; ++lane) {
-      lanes |= sim::kLaneBit[lane] & -static_cast<uint32_t>(is_sampled(line + ((pattern.offsets[lane] + phase) >> 7)));
-    }
-  } else {
-    for (int lane = 0; lane < sim::kLanes; ++lane) {
-      if (is_sampled((base + pattern.wide_offsets[lane]) / kLineBytes)) lanes |= sim::kLaneBit[lane];
-    }
-  }
-  return lanes & pattern.mask;
+  if (!pattern.is_compact)
+    return pattern.mask &
+           sim::lanes_where([&](int lane) { return is_sampled((base + pattern.wide_offsets[lane]) / kLineBytes); });
+  const auto phase = static_cast<int32_t>(base % kLineBytes);
+  const auto line = static_cast<uint32_t>(base / kLineBytes);
+  return pattern.mask &
+         sim::lanes_where([&](int lane) { return is_sampled(line + ((pattern.offsets[lane] + phase) >> 7)); });
 }
 
-void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,
-                              uint32_t lanes) {
+[[gnu::noinline]] void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
+                                                const sim::Visit& visit, uint32_t lanes) {
   const uint64_t epoch = epoch_bit(visit);
   const bool reads = kind != sim::AccessKind::kStore;
   const bool writes = kind != sim::AccessKind::kLoad;

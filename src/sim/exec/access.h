@@ -41,7 +41,7 @@ template <class Isa, class Address>
 Address update_pattern(Warp& warp, uint32_t site, const Address* addresses, Mask mask, uint32_t bytes) {
   Pattern& pattern = warp.sites[site].pattern;
   const Address first = addresses[std::countr_zero(mask)];
-  if (pattern.bytes != bytes || !repeats(pattern, addresses, first, mask)) {
+  if (pattern.bytes != bytes || !repeats<Isa>(pattern, addresses, first, mask)) {
     warp.core->report_repeats(site);
     learn(Isa{}, pattern, addresses, mask, bytes);
   }

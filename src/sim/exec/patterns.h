@@ -19,10 +19,11 @@ const auto* offsets_for(const Pattern& pattern) {
 }
 
 /// Whether the active lanes lie around `first` as they did when `pattern` was learnt.
-template <class Address>
+template <class Isa, class Address>
 bool repeats(const Pattern& pattern, const Address* addresses, Address first, Mask mask) {
   if (pattern.mask != mask) return false;
   const auto* offsets = offsets_for<Address>(pattern);
+  if constexpr (Isa::kVectorLanes == kLanes / 2) return (Isa::lanes_astray(addresses, first, offsets) & mask) == 0;
   Address difference = 0;
   if (mask == kAllLanes) [[likely]] {
 #pragma GCC unroll 8

@@ -98,6 +98,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
     warp.shared = shared;
     warp.block = &block;
     warp.index = at;
+    warp.thread_ids = grid.thread_ids[at].data();
     warp.watch = watch::kObservers;
     warp.steppers = 0;
     warp.live = threads_left >= kLanes ? kAllLanes : (Mask{1} << threads_left) - 1;

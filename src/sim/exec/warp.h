@@ -79,7 +79,8 @@ struct Warp {
   SiteCache* sites = nullptr;
   Region shared;
   Block* block = nullptr;
-  Frame* frame = nullptr;  ///< Of the path that is running.
+  const Row* thread_ids = nullptr;  ///< x, y and z.
+  Frame* frame = nullptr;           ///< Of the path that is running.
   uint32_t index = 0;
   // Observers change these two, through exec/observers.h.
   mutable uint32_t watch = 0;

@@ -24,11 +24,15 @@ void for_each_member_group(const Step& step, Visit visit) {
   const auto* members = step.in<Mask>(kMembers);
   for (Mask rest = step.mask; rest != 0;) {
     const Mask named = members[std::countr_zero(rest)];
-    Mask alike = 0;
-    for (int lane = 0; lane < kLanes; ++lane) alike |= members[lane] == named ? kLaneBit[lane] : 0;
+    const Mask alike = lanes_where([&](int lane) { return members[lane] == named; });
     visit(rest & alike, step.mask & named);
     rest &= ~alike;
   }
+}
+
+template <void (*Collective)(const Step&)>
+void vectorised(const Step& step) {
+  with_host_vectors([&](auto /*isa*/) { Collective(step); });
 }
 
 enum class Shuffle : uint8_t { kUp, kDown, kButterfly, kIndex };
@@ -39,6 +43,7 @@ Mask find_sources(const Step& step, std::array<int32_t, kLanes>& sources) {
   const auto* distances = step.in<int32_t>(kSecond);
   const auto* controls = step.in<int32_t>(kThird);
   Mask in_range = 0;
+#pragma GCC ivdep
   for (int lane = 0; lane < kLanes; ++lane) {
     const int distance = distances[lane] & 31;
     const int segment_bits = (controls[lane] >> 8) & 31;
@@ -50,7 +55,7 @@ Mask find_sources(const Step& step, std::array<int32_t, kLanes>& sources) {
     if (Mode == Shuffle::kButterfly) source = lane ^ distance;
     const bool is_valid = Mode == Shuffle::kUp ? source >= bound : source <= bound;
     sources[lane] = is_valid ? source : lane;
-    in_range |= is_valid ? kLaneBit[lane] : 0;
+    in_range |= kLaneBit[lane] & -static_cast<Mask>(is_valid);
   }
   return in_range;
 }
@@ -73,7 +78,7 @@ enum class Vote : uint8_t { kAll, kAny, kUniform, kBallot };
 
 void vote(const Step& step) {
   const auto mode = static_cast<Vote>(step.op->flags);
-  const Mask ayes = Portable::top_bits(step.in<uint32_t>(kFirst));
+  const Mask ayes = lanes_where([votes = step.in<int32_t>(kFirst)](int lane) { return votes[lane] < 0; });
   LaneValues ballots{};
   Mask holds = 0;
   for_each_member_group(step, [&](Mask lanes, Mask members) {
@@ -93,9 +98,8 @@ void match(const Step& step) {
   Mask all_equal = 0;
   for_each_lane(step.mask, [&](int lane) {
     const Mask members = step.mask & step.in<Mask>(kMembers)[lane];
-    for (int other = 0; other < kLanes; ++other) {
-      equals[lane] |= low[other] == low[lane] && high[other] == high[lane] ? kLaneBit[other] & members : 0;
-    }
+    const auto differences = [&](int other) { return (low[other] ^ low[lane]) | (high[other] ^ high[lane]); };
+    equals[lane] = members & lanes_where([&](int other) { return differences(other) == 0; });
     if (equals[lane] == members) all_equal |= kLaneBit[lane];
     if (step.op->flags == 1 && equals[lane] != members) equals[lane] = 0;
   });
@@ -196,8 +200,8 @@ int take_mode(Decoder& decoder, std::initializer_list<std::string_view> modes) {
 }
 
 void decode_shfl(Decoder& decoder) {
-  constexpr std::array kModes{&shuffle<Shuffle::kUp>, &shuffle<Shuffle::kDown>, &shuffle<Shuffle::kButterfly>,
-                              &shuffle<Shuffle::kIndex>};
+  constexpr std::array kModes{&vectorised<shuffle<Shuffle::kUp>>, &vectorised<shuffle<Shuffle::kDown>>,
+                              &vectorised<shuffle<Shuffle::kButterfly>>, &vectorised<shuffle<Shuffle::kIndex>>};
   const int mode = take_mode(decoder, {"up", "down", "bfly", "idx"});
   Collective collective = with_result_pair(decoder, kModes[mode]);
   collective.flags = mode;
@@ -214,7 +218,7 @@ void decode_vote(Decoder& decoder) {
   const auto mode = static_cast<Vote>(take_mode(decoder, {"all", "any", "uni", "ballot"}));
   decoder.take_type();
   Collective collective{
-      .run = vote, .flags = static_cast<uint32_t>(mode), .first = decoder.temporary(Form::kUnsigned32)};
+      .run = vectorised<vote>, .flags = static_cast<uint32_t>(mode), .first = decoder.temporary(Form::kUnsigned32)};
   (mode == Vote::kBallot ? collective.result : collective.predicate_result) = decoder.operand(0);
   decoder.emit<all_ones_if>({collective.first, decoder.operand(1)});
   emit_collective(decoder, collective);
@@ -223,7 +227,7 @@ void decode_vote(Decoder& decoder) {
 uint32_t upper_word(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
 
 void decode_match(Decoder& decoder) {
-  Collective collective = with_result_pair(decoder, match);
+  Collective collective = with_result_pair(decoder, vectorised<match>);
   collective.flags = take_mode(decoder, {"any", "all"});
   collective.first = decoder.operand(1);
   if (decoder.take_type() == ptx::Type::kB64) {

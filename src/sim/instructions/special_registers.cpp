@@ -106,7 +106,7 @@ struct BlockIndexBody {
 struct ThreadIndexBody {
   template <class Isa>
   static void run(const Step& step) {
-    const Row& ids = step.warp->core->grid.thread_ids[step.warp->index][step.op->flags];
+    const Row& ids = step.warp->thread_ids[step.op->flags];
     write_lanes<uint32_t>(step, 0, [&](int lane) { return ids.lanes[lane]; });
   }
 };
@@ -153,9 +153,12 @@ void emit_special_register(Decoder& decoder, Typed result, const ptx::Operand& n
   const Typed word{result.value, Form::kUnsigned32};
   const auto* lane_register = std::find(kLaneRegisters.begin(), kLaneRegisters.end(), name.name);
   if (name.name == "%tid" || name.name == "%ctaid") {
-    const Handlers handlers = name.name == "%tid" ? vector_handlers<AllShortcut<ThreadIndexBody>>()
-                                                  : vector_handlers<AllShortcut<BlockIndexBody>>();
-    decoder.emit_op({.handlers = handlers, .destinations = {&word, 1}, .flags = axis});
+    const bool is_thread = name.name == "%tid";
+    decoder.emit_op(
+        {.handlers = is_thread ? vector_handlers<ThreadIndexBody>() : vector_handlers<BlockIndexBody>(),
+         .destinations = {&word, 1},
+         .flags = axis,
+         .primitive = {is_thread ? Operation::kThreadIndex : Operation::kBlockIndex, LaneType::of<uint32_t>()}});
   } else if (lane_register != kLaneRegisters.end()) {
     decoder.emit_op({.handlers = scalar_handlers<LaneBody>(),
                      .destinations = {&word, 1},

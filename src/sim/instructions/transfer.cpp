@@ -179,11 +179,11 @@ struct Transfer : AccessesMemory {
   template <class Isa>
   static bool try_shortcut(const Step& step) {
     const auto* addresses = step.in<Address>(element_count(step));
-    const Pattern& pattern = step.warp->sites[step.op->site].pattern;
-    if (step.mask != kAllLanes || !repeats(pattern, addresses, addresses[0], kAllLanes)) [[unlikely]]
+    SiteCache& cache = step.warp->sites[step.op->site];
+    if (step.mask != kAllLanes || !repeats<Isa>(cache.pattern, addresses, addresses[0], kAllLanes)) [[unlikely]]
       return false;
     std::byte* host = locate_repeat<Address, Kind>(step, static_cast<Address>(addresses[0] + step.op->offset));
-    if (host != nullptr) copy<Isa>(step, host);
+    if (host != nullptr) copy<Isa>(step, cache, host);
     return host != nullptr;
   }
 
@@ -195,16 +195,16 @@ struct Transfer : AccessesMemory {
     std::byte* host = step.mask == kAllLanes ? nullptr : locate_repeat<Address, Kind>(step, base);
     if (host == nullptr) host = locate(*step.warp, step.op->site, base);
     if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);
-    copy<Isa>(step, host);
+    copy<Isa>(step, step.warp->sites[step.op->site], host);
   }
 
  private:
   static int element_count(const Step& step) { return How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags); }
 
   template <class Isa>
-  static void copy(const Step& step, std::byte* host) {
-    const Pattern& pattern = step.warp->sites[step.op->site].pattern;
-    if constexpr (sizeof(Address) == 8) prefetch_neighbours(step.warp->sites[step.op->site], host);
+  static void copy(const Step& step, SiteCache& cache, std::byte* host) {
+    const Pattern& pattern = cache.pattern;
+    if constexpr (sizeof(Address) == 8) prefetch_neighbours(cache, host);
     if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
       load_one<Isa, T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {

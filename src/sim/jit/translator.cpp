@@ -4,6 +4,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "sim/exec/warp.h"
+
 namespace warpwhy::sim::jit {
 namespace {
 
@@ -14,6 +16,13 @@ using Xbyak::util::ecx;
 using Xbyak::util::k3;
 
 int parts_of(bool is_wide) { return is_wide ? 4 : 2; }
+
+/// offsetof is only for simpler types.
+template <class Object, class Member>
+size_t offset_of(Member Object::*member) {
+  static const Object kSample{};
+  return reinterpret_cast<const char*>(&(kSample.*member)) - reinterpret_cast<const char*>(&kSample);
+}
 
 [[noreturn]] void no_translation() { throw std::logic_error("an op names a primitive that has no translation"); }
 
@@ -238,6 +247,17 @@ class OpTranslator {
     });
   }
 
+  void read_index(const Zmm& result) {
+    using Xbyak::util::r8, Xbyak::util::rax;
+    if (primitive_.operation == Operation::kThreadIndex) {
+      code_.mov(rax, code_.ptr[r8 + offset_of(&Warp::thread_ids)]);
+      return code_.vmovups(result, code_.ptr[rax + op_.flags * sizeof(Row) + size_t{kPartBytes} * part_]);
+    }
+    constexpr std::array kAxes{&Dim3::x, &Dim3::y, &Dim3::z};
+    code_.mov(rax, code_.ptr[r8 + offset_of(&Warp::block)]);
+    code_.vpbroadcastd(result, code_.ptr[rax + offset_of(&Block::position) + offset_of(kAxes.at(op_.flags))]);
+  }
+
   void compute_integer(const Zmm& result) {
     constexpr uint8_t kNotOfLast = 0x55;
     switch (primitive_.operation) {
@@ -260,6 +280,8 @@ class OpTranslator {
       case Operation::kShiftLeft:
       case Operation::kShiftRight: return shift(result, source(1), widened(2));
       case Operation::kJoinWords: code_.vpsllq(result, widened(2), 32); return code_.vporq(result, result, widened(1));
+      case Operation::kThreadIndex:
+      case Operation::kBlockIndex: return read_index(result);
       case Operation::kTakeWord: return take_word(result);
       default: no_translation();
     }
