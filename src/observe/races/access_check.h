@@ -44,7 +44,13 @@ class AccessCheck {
     if (is_untouched && line.size > 0 && is_twin(line.first[line.size - 1], piece)) {
       line.first[line.size - 1].bytes |= piece.bytes;
     } else if (is_untouched || !meet_earlier(line, piece)) {
-      pool_.append(line, {piece.bytes, access_.order.block(), access_.order.now(), access_.origin, piece.who, false});
+      AccessRecord& record = pool_.append(line);
+      record.bytes = piece.bytes;
+      record.block = access_.order.block();
+      record.time = access_.order.now();
+      record.origin = access_.origin;
+      record.who = piece.who;
+      record.is_merged = false;
     }
   }
 

@@ -432,7 +432,11 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
     AccessCheck comparison(access, origins_, pool_, log_);
     const Footprint footprint = comparison.footprint();
     // Scattered lanes each miss the host's caches, and had better do so at the same time.
-    for (const Piece& piece : footprint) __builtin_prefetch(lines.at(piece.line).first);
+    // A prefetch of a null pointer would walk the page tables each time.
+    for (const Piece& piece : footprint) {
+      const ShadowLine& line = lines.at(piece.line);
+      __builtin_prefetch(line.first != nullptr ? static_cast<const void*>(line.first) : &line);
+    }
     // The next block mostly goes on with the same rows.
     __builtin_prefetch(&lines.at(access.base) + 2, 1);
     for (const Piece& piece : footprint) {

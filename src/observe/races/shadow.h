@@ -80,9 +80,10 @@ inline void drop_empty_records(ShadowLine& line) {
 /// A host thread's supply of lists. A list may come back to another thread's pool, so all must live equally long.
 class RecordPool {
  public:
-  void append(ShadowLine& line, const AccessRecord& record) {
+  /// The caller fills it in place: copying a record that was just written field by field stalls the host.
+  AccessRecord& append(ShadowLine& line) {
     if (line.size == line.capacity) resize(line, line.size + 1);
-    line.first[line.size++] = record;
+    return line.first[line.size++];
   }
   void shrink(ShadowLine& line) { resize(line, line.size); }
 
