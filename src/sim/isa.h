@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "sim/op.h"
@@ -35,6 +36,25 @@ void for_each_lane(Mask mask, Visit visit) {
 /// The few steps that a compiler does not vectorise well by itself.
 struct Portable {
   static constexpr int kVectorLanes = 4;
+
+  /// Row `r` of the four words at `to(r)` gets word `r` of each of the four rows at `from`.
+  template <class From, class To>
+  static void transpose_four(From from, To to) {
+#ifdef WARPWHY_AVX2
+    const auto load = [&](int row) { return _mm_loadu_ps(reinterpret_cast<const float*>(from(row))); };
+    const auto store = [&](int row, __m128 words) { _mm_storeu_ps(reinterpret_cast<float*>(to(row)), words); };
+    __m128 a = load(0), b = load(1), c = load(2), d = load(3);
+    _MM_TRANSPOSE4_PS(a, b, c, d);
+    store(0, a);
+    store(1, b);
+    store(2, c);
+    store(3, d);
+#else
+    for (int row = 0; row < 4; ++row) {
+      for (int word = 0; word < 4; ++word) std::memcpy(to(row) + 4 * word, from(word) + 4 * row, 4);
+    }
+#endif
+  }
 
   /// Gathers the top bit of each of 32 lanes.
   static Mask top_bits(const uint32_t* lanes) {

@@ -1,5 +1,6 @@
 #include "sim/instructions/transfer.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -94,6 +95,19 @@ void scatter(const Step& step, int element, std::byte* host, const int32_t* offs
   for_each_lane(step.mask, [&](int lane) { std::memcpy(host + offsets[lane], &lanes[lane], sizeof(T)); });
 }
 
+/// A whole warp's float4 or int4, on which tuned kernels live.
+template <AccessKind Kind>
+void transfer_quads(const Step& step, std::byte* host, const int32_t* offsets) {
+  const auto row = [&](int element) { return step.slot<std::byte>(step.op->slots[element]); };
+  const std::array rows{row(0), row(1), row(2), row(3)};
+  for (int first = 0; first < kLanes; first += 4) {
+    const auto of_lane = [&](int lane) { return host + offsets[first + lane]; };
+    const auto of_element = [&](int element) { return rows[element] + first * sizeof(uint32_t); };
+    Kind == AccessKind::kLoad ? Portable::transpose_four(of_lane, of_element)
+                              : Portable::transpose_four(of_element, of_lane);
+  }
+}
+
 /// Calls `visit(first_lane, offset)` for each group of 8 lanes.
 template <class Address, class Visit>
 void for_each_group(const Pattern& pattern, Visit visit) {
@@ -156,7 +170,9 @@ void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
 /// each, or else the next warps go on down the columns.
 void prefetch_neighbours(SiteCache& cache, const std::byte* host) {
   constexpr int kAlong = 128, kWarpsDown = 4;
-  const int64_t down = kWarpsDown * (host - std::exchange(cache.last_place, host));
+  constexpr int64_t kLongestRow = 1 << 18;  // A prefetch that goes astray costs a walk of the page tables.
+  const int64_t step = host - std::exchange(cache.last_place, host);
+  const int64_t down = std::abs(step) < kLongestRow ? kWarpsDown * step : 0;
   for (const std::byte* half : {host, host + cache.pattern.wide_offsets[kLanes / 2]}) {
     __builtin_prefetch(half + kAlong, 0, 2);
     __builtin_prefetch(half + down, 0, 2);
@@ -209,6 +225,8 @@ struct Transfer : AccessesMemory {
       load_one<Isa, T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {
       store_one<T, Address>(step, host, pattern);
+    } else if (sizeof(T) == 4 && element_count(step) == 4 && step.mask == kAllLanes) {
+      transfer_quads<Kind>(step, host, pattern.offsets.data());
     } else {
       for (int element = 0; element < element_count(step); ++element, host += sizeof(T)) {
         if constexpr (Kind == AccessKind::kLoad) {
