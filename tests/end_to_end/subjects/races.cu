@@ -47,6 +47,38 @@ KERNEL(noted_same_value) { data[0] = 7; }
 KERNEL(racy_increment) { data[blockIdx.x] += 1; }
 KERNEL(clean_atomic_increment) { atomicAdd(data, 1); }
 
+template <bool WaitsBefore, bool WaitsAfter>
+__device__ void count_in_shared(int* data) {
+  __shared__ int bins[64];
+  bins[threadIdx.x] = 0;
+  if (WaitsBefore) __syncthreads();
+  atomicAdd(&bins[threadIdx.x * 5 % 64], 1);
+  if (WaitsAfter) __syncthreads();
+  data[thread_number()] = bins[threadIdx.x];
+}
+KERNEL(racy_shared_bins_cleared_late) { count_in_shared<false, true>(data); }
+KERNEL(racy_shared_bins_read_early) { count_in_shared<true, false>(data); }
+KERNEL(clean_shared_bins) { count_in_shared<true, true>(data); }
+
+// One warp makes a plain access, and the other an atomic, so each order of the two occurs alone.
+template <int AtomicWarp, bool Stores>
+__device__ void meet_an_atomic(int* data) {
+  __shared__ int counts[32];
+  if (threadIdx.x < 32) counts[threadIdx.x] = 0;
+  __syncthreads();
+  if (threadIdx.x / 32 == AtomicWarp) {
+    atomicAdd(&counts[threadIdx.x % 32], 1);
+  } else if (Stores) {
+    counts[threadIdx.x % 32] = 5;
+  } else {
+    data[thread_number()] = counts[threadIdx.x % 32];
+  }
+}
+KERNEL(racy_shared_atomic_then_load) { meet_an_atomic<0, false>(data); }
+KERNEL(racy_shared_load_then_atomic) { meet_an_atomic<1, false>(data); }
+KERNEL(racy_shared_atomic_then_store) { meet_an_atomic<0, true>(data); }
+KERNEL(racy_shared_store_then_atomic) { meet_an_atomic<1, true>(data); }
+
 KERNEL(racy_reset_before_atomics) {
   if (thread_number() == 0) data[0] = 0;
   __syncthreads();
@@ -326,6 +358,13 @@ int main() {
                             clean_mbarrier,
                             racy_mbarrier_without_wait,
                             clean_reused_heap,
+                            racy_shared_bins_cleared_late,
+                            racy_shared_bins_read_early,
+                            clean_shared_bins,
+                            racy_shared_atomic_then_load,
+                            racy_shared_load_then_atomic,
+                            racy_shared_atomic_then_store,
+                            racy_shared_store_then_atomic,
                             racy_block_scope_atomic,
                             clean_block_scope_atomic,
                             racy_read_only_load_of_a_write,
