@@ -1,4 +1,4 @@
-// The common ops that touch only registers, by what they compute, so that sim/jit can make host code of them.
+// The common ops, by what they compute, so that sim/jit can make host code of them.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +35,7 @@ enum class Operation : uint8_t {
   kSelect,
   kThreadIndex,  ///< The flags of these two are the axis.
   kBlockIndex,
+  kLoadShared,  ///< Of one word.
 };
 
 /// Those after kLessEqual are for floating point alone. "Greater" is "less" with the operands swapped.

@@ -9,63 +9,65 @@
 namespace warpwhy::sim {
 namespace {
 
-constexpr int kRegistersOfAKind = 24, kThreads = 77;
+constexpr int kRegistersOfAKind = 24, kThreads = 141;
 
 // R, W and P stand for any register of 32 bits, of 64 bits, and any predicate. N is a small number.
-constexpr auto kStatements = std::to_array<std::string_view>({
-    "add.u32 R, R, R",
-    "sub.u32 R, R, N",
-    "mad.lo.u32 R, R, R, R",
-    "mul.hi.s32 R, R, R",
-    "mul.hi.u32 R, R, R",
-    "xor.b32 R, R, R",
-    "not.b32 R, R",
-    "lop3.b32 R, R, R, R, N",
-    "shl.b32 R, R, N",
-    "shr.s32 R, R, N",
-    "min.s32 R, R, R",
-    "neg.s32 R, R",
-    "mov.b32 R, R",
-    "popc.b32 R, R",
-    "selp.b32 R, R, R, P",
-    "add.rn.f32 R, R, R",
-    "mul.f32 R, R, R",
-    "sub.f32 R, R, R",
-    "fma.rn.f32 R, R, R, R",
-    "fma.rm.f32 R, R, R, R",
-    "div.rn.f32 R, R, R",
-    "sqrt.rn.f32 R, R",
-    "neg.f32 R, R",
-    "add.sat.f32 R, R, R",
-    "cvt.rn.f32.s32 R, R",
-    "add.u64 W, W, W",
-    "mul.lo.u64 W, W, W",
-    "mul.wide.s32 W, R, R",
-    "mad.wide.u32 W, R, N, W",
-    "shr.u64 W, W, N",
-    "max.u64 W, W, W",
-    "cvt.s64.s32 W, R",
-    "cvt.u32.u64 R, W",
-    "mov.b64 W, {R, R}",
-    "mov.b64 {R, _}, W",
-    "mov.b64 {_, R}, W",
-    "selp.b64 W, W, W, P",
-    "sub.rn.f64 W, W, W",
-    "fma.rn.f64 W, W, W, W",
-    "abs.f64 W, W",
-    "cvt.f64.f32 W, R",
-    "cvt.rn.f32.f64 R, W",
-    "setp.lt.s32 P, R, R",
-    "setp.geu.f32 P, R, R",
-    "setp.le.u64 P, W, W",
-    "setp.gt.or.f64 P, W, W, P",
-    "xor.pred P, P, P",
-    "not.pred P, P",
-    "@P add.u32 R, R, R",
-    "@!P mul.f32 R, R, R",
-    "@P add.u64 W, W, W",
-    "ld.global.u32 R, [in + 4]",
-});
+constexpr auto kStatements = std::to_array<std::string_view>({"add.u32 R, R, R",
+                                                              "sub.u32 R, R, N",
+                                                              "mad.lo.u32 R, R, R, R",
+                                                              "mul.hi.s32 R, R, R",
+                                                              "mul.hi.u32 R, R, R",
+                                                              "xor.b32 R, R, R",
+                                                              "not.b32 R, R",
+                                                              "lop3.b32 R, R, R, R, N",
+                                                              "shl.b32 R, R, N",
+                                                              "shr.s32 R, R, N",
+                                                              "min.s32 R, R, R",
+                                                              "neg.s32 R, R",
+                                                              "mov.b32 R, R",
+                                                              "popc.b32 R, R",
+                                                              "selp.b32 R, R, R, P",
+                                                              "add.rn.f32 R, R, R",
+                                                              "mul.f32 R, R, R",
+                                                              "sub.f32 R, R, R",
+                                                              "fma.rn.f32 R, R, R, R",
+                                                              "fma.rm.f32 R, R, R, R",
+                                                              "div.rn.f32 R, R, R",
+                                                              "sqrt.rn.f32 R, R",
+                                                              "neg.f32 R, R",
+                                                              "add.sat.f32 R, R, R",
+                                                              "cvt.rn.f32.s32 R, R",
+                                                              "add.u64 W, W, W",
+                                                              "mul.lo.u64 W, W, W",
+                                                              "mul.wide.s32 W, R, R",
+                                                              "mad.wide.u32 W, R, N, W",
+                                                              "shr.u64 W, W, N",
+                                                              "max.u64 W, W, W",
+                                                              "cvt.s64.s32 W, R",
+                                                              "cvt.u32.u64 R, W",
+                                                              "mov.b64 W, {R, R}",
+                                                              "mov.b64 {R, _}, W",
+                                                              "mov.b64 {_, R}, W",
+                                                              "selp.b64 W, W, W, P",
+                                                              "sub.rn.f64 W, W, W",
+                                                              "fma.rn.f64 W, W, W, W",
+                                                              "abs.f64 W, W",
+                                                              "cvt.f64.f32 W, R",
+                                                              "cvt.rn.f32.f64 R, W",
+                                                              "setp.lt.s32 P, R, R",
+                                                              "setp.geu.f32 P, R, R",
+                                                              "setp.le.u64 P, W, W",
+                                                              "setp.gt.or.f64 P, W, W, P",
+                                                              "xor.pred P, P, P",
+                                                              "not.pred P, P",
+                                                              "@P add.u32 R, R, R",
+                                                              "@!P mul.f32 R, R, R",
+                                                              "@P add.u64 W, W, W",
+                                                              "ld.global.u32 R, [in + 4]",
+                                                              "ld.shared.u32 R, [in_a_row + 8]",
+                                                              "ld.shared.u32 R, [alike]",
+                                                              "ld.shared.u32 R, [apart + 4]",
+                                                              "@P ld.shared.u32 R, [in_a_row]"});
 
 class RandomKernel {
  public:
@@ -91,8 +93,11 @@ class RandomKernel {
     }
     return fmt::format(R"(.version 8.0 .target sm_90 .address_size 64
       .entry test(.param .u64 data) {{
-        .reg .b32 r<{0}>, t; .reg .b64 w<{0}>, in; .reg .pred p<{0}>;
+        .reg .b32 r<{0}>, t, in_a_row, alike, apart; .reg .b64 w<{0}>, in; .reg .pred p<{0}>;
         ld.param.u64 in, [data]; mov.u32 t, %tid.x; mad.wide.u32 in, t, {1}, in;
+        .shared .b32 tile[512];
+        mov.u32 alike, tile; mad.lo.u32 in_a_row, t, 4, alike; mad.lo.u32 apart, t, 12, alike;
+        st.shared.u32 [in_a_row], apart; bar.sync 0; shr.u32 t, t, 3; mad.lo.u32 alike, t, 32, alike;
         {2} ret; }})",
                        kRegistersOfAKind, 16 * kRegistersOfAKind, body);
   }

@@ -131,8 +131,8 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
   }
   Observers& observers = warp.core->observers;
   if (space == Space::kShared && warp.core->grid.program.sites[site].is_plain_load()) {
-    if (!observers.has_room_for_shared_load()) observers.report_shared_loads();
-    observers.add_shared_load(warp, site, base);
+    if (!warp.shared_loads->has_room()) observers.report_shared_loads();
+    warp.shared_loads->add(site, warp.index, base);
   }
   const uint32_t phase = base % SiteCache::kPhases;
   const bool is_traced = (warp.watch & watch::kTraced) != 0 && space != Space::kShared;

@@ -14,6 +14,7 @@ namespace warpwhy::sim {
 
 /// The usual access: it has the site's pattern, and its region and phase are known from before. Counts it, and returns
 /// where its base is on the host; or does nothing and returns null. Shared memory has 32-bit addresses.
+/// jit/shared_load.cpp does the same for a word of it.
 template <class Address, AccessKind Kind>
 std::byte* locate_repeat(const Step& step, uint64_t base) {
   SiteCache& cache = step.warp->sites[step.op->site];
@@ -27,10 +28,10 @@ std::byte* locate_repeat(const Step& step, uint64_t base) {
       return nullptr;
     cache.add_visit(*step.warp, base);
   } else if constexpr (Kind == AccessKind::kLoad) {
-    Observers& observers = step.warp->core->observers;
-    if (!observers.has_room_for_shared_load()) [[unlikely]]
+    SharedLoadLog& log = *step.warp->shared_loads;
+    if (!log.has_room()) [[unlikely]]
       return nullptr;
-    observers.add_shared_load(*step.warp, step.op->site, base);
+    log.add(step.op->site, step.warp->index, base);
   }
   ++cache.repeats[phase];
   return sizeof(Address) == 4 ? step.warp->shared.at(base) : cache.data + (base - cache.first_base);

@@ -19,11 +19,10 @@ Observers::Observers(std::vector<Observer*> all) : all_(std::move(all)) {
   for (int topic = 0; topic < kTopics; ++topic) {
     hearing_[topic] = ask(everyone(), &Observer::hears, static_cast<Topic>(topic));
   }
-  load_step_ = hearing(Topic::kSharedLoads) != 0 ? 1 : 0;
-  const size_t room = load_step_ != 0 ? kMostSharedLoads : 1;
+  const size_t step = hearing(Topic::kSharedLoads) != 0 ? 1 : 0;
+  const size_t room = step != 0 ? kMostSharedLoads : 1;
   loads_ = std::make_unique_for_overwrite<SharedLoad[]>(room);  // NOLINT(*-avoid-c-arrays)
-  next_load_ = loads_.get();
-  loads_end_ = next_load_ + room;
+  shared_loads = {loads_.get(), loads_.get() + room, step};
 }
 
 uint32_t Observers::bit_of(const Observer& observer) const {
@@ -31,7 +30,7 @@ uint32_t Observers::bit_of(const Observer& observer) const {
 }
 
 void Observers::hand_over_shared_loads(bool are_last) {
-  const std::span<const SharedLoad> loads(loads_.get(), std::exchange(next_load_, loads_.get()));
+  const std::span<const SharedLoad> loads(loads_.get(), std::exchange(shared_loads.next, loads_.get()));
   tell(Topic::kSharedLoads, &Observer::on_shared_loads, *running_block, loads, are_last);
 }
 

@@ -54,13 +54,8 @@ class Observers {
   uint32_t hearing(Topic topic) const { return hearing_[static_cast<size_t>(topic)]; }
   uint32_t bit_of(const Observer& observer) const;
 
-  bool has_room_for_shared_load() const { return next_load_ != loads_end_; }
-  void add_shared_load(const Warp& warp, uint32_t site, uint64_t base) {
-    *next_load_ = {static_cast<uint32_t>(base), site * kLanes + warp.index};
-    next_load_ += load_step_;
-  }
   void report_shared_loads(bool are_last = false) {
-    if (next_load_ != loads_.get()) hand_over_shared_loads(are_last);
+    if (shared_loads.next != loads_.get()) hand_over_shared_loads(are_last);
   }
 
   /// Announces an access that is about to be made, which ends the one before it.
@@ -68,6 +63,7 @@ class Observers {
   void close_access() { tell_some(std::exchange(watchers_of_open_access_, 0), &Observer::on_access_done); }
 
   const Block* running_block = nullptr;
+  SharedLoadLog shared_loads;
 
  private:
   void hand_over_shared_loads(bool are_last);
@@ -76,9 +72,6 @@ class Observers {
   std::array<uint32_t, kTopics> hearing_{};
   uint32_t watchers_of_open_access_ = 0;
   std::unique_ptr<SharedLoad[]> loads_;  // NOLINT(*-avoid-c-arrays): a vector would zero it first.
-  SharedLoad* next_load_ = nullptr;
-  SharedLoad* loads_end_ = nullptr;
-  size_t load_step_ = 0;  ///< 0 if nobody hears of them, which spares the fast path a branch.
 };
 
 /// Has every load of the block from shared memory announced to `observer`, whatever `watches` said; or no longer.

@@ -95,6 +95,7 @@ void start_block(Core& core, Block& block, uint64_t index) {
     Warp& warp = block.warps[at];
     warp.core = &core;
     warp.sites = core.sites.data();
+    warp.shared_loads = &core.observers.shared_loads;
     warp.shared = shared;
     warp.block = &block;
     warp.index = at;

@@ -65,6 +65,19 @@ enum class BarrierKind : uint8_t { kSync, kWarpgroup, kArrive, kCount, kAll, kAn
 
 inline constexpr uint32_t kWarpsInGroup = 4;
 
+/// The room for a host thread's next loads from shared memory, which observers hear of in batches.
+struct SharedLoadLog {
+  bool has_room() const { return next != end; }
+  void add(uint32_t site, uint32_t warp, uint64_t base) {
+    *next = {static_cast<uint32_t>(base), site * kLanes + warp};
+    next += step;
+  }
+
+  SharedLoad* next = nullptr;
+  SharedLoad* end = nullptr;
+  size_t step = 0;  ///< 0 if nobody hears of them, which spares the fast path a branch.
+};
+
 struct Warp {
   /// Built in place: copying a Path that was just written field by field stalls the host.
   Path& add_path(Frame* path_frame, uint32_t segment, Mask lanes) {
@@ -77,6 +90,7 @@ struct Warp {
 
   Core* core = nullptr;
   SiteCache* sites = nullptr;
+  SharedLoadLog* shared_loads = nullptr;
   Region shared;
   Block* block = nullptr;
   const Row* thread_ids = nullptr;  ///< x, y and z.

@@ -83,11 +83,14 @@ void decode_transfer(Decoder& decoder) {
   operands.push_back(address.base);
   const std::span<const Typed> all(operands);
   const size_t results = is_load ? site.elements : 0;
+  const bool loads_shared_word =
+      is_load && site.space == ptx::StateSpace::kShared && site.element_bytes == 4 && site.elements == 1;
   decoder.builder().emit({.handlers = transfer_handlers(site),
                           .destinations = all.first(results),
                           .sources = all.subspan(results),
                           .flags = site.elements,
-                          .offset = address.offset},
+                          .offset = address.offset,
+                          .primitive = {loads_shared_word ? Operation::kLoadShared : Operation::kNone}},
                          decoder.builder().add_site(site));
   take_completion(decoder, site.bytes());
   if (is_load && (site.ordering != Ordering::kWeak || site.bypasses_l1)) {

@@ -1,6 +1,7 @@
 #include "sim/jit/jit.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "sim/jit/translator.h"
@@ -30,28 +31,48 @@ std::vector<jit::ListedOp> list_ops(const Program& program, const Segment& segme
   return ops;
 }
 
+class HostCode : public Xbyak::CodeGenerator {
+ public:
+  HostCode() : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::AutoGrow) {}
+
+  /// Compiles each run of ops that belong, unless an earlier call has compiled one from the same op.
+  template <class Test>
+  void add_runs(std::span<const jit::ListedOp> ops, Test belongs) {
+    for (auto first = ops.begin(); (first = std::find_if(first, ops.end(), belongs)) != ops.end();) {
+      const auto end = std::find_if_not(first, ops.end(), belongs);
+      if (entries_.try_emplace(first->op, getSize()).second) {
+        jit::translate_run({first, end}, end->op->run == &stop, *this);
+        align();
+      }
+      first = end;
+    }
+  }
+
+  void install(Program& program) {
+    calcJmpAddress();
+    if (!setProtectModeRE(false)) return;
+    for (const auto& [op, offset] : entries_)
+      program.ops[op - program.ops.data()].run = reinterpret_cast<Handler>(const_cast<uint8_t*>(getCode() + offset));
+  }
+
+ private:
+  std::map<const Op*, size_t> entries_;
+};
+
 }  // namespace
 
 void compile_to_host_code(Program& program) {
-  auto code = std::make_shared<Xbyak::CodeGenerator>(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::AutoGrow);
-  std::vector<std::pair<const Op*, size_t>> entries;
+  auto code = std::make_shared<HostCode>();
   const auto is_primitive = [](const jit::ListedOp& one) {
     return one.operands->primitive.operation != Operation::kNone;
   };
   for (const Segment& segment : program.segments) {
     const std::vector<jit::ListedOp> ops = list_ops(program, segment);
-    for (auto first = ops.begin(); (first = std::find_if(first, ops.end(), is_primitive)) != ops.end();) {
-      const auto end = std::find_if_not(first, ops.end(), is_primitive);
-      code->align();
-      entries.emplace_back(first->op, code->getSize());
-      jit::translate_run({first, end}, end->op->run == &stop, *code);
-      first = end;
-    }
+    code->add_runs(ops, is_primitive);
+    // These follow a load that has taken its side exit.
+    code->add_runs(ops, [&](const jit::ListedOp& one) { return is_primitive(one) && !one.is_load(); });
   }
-  if (!code->setProtectModeRE(false)) return;
-  for (const auto& [op, offset] : entries)
-    program.ops[op - program.ops.data()].run =
-        reinterpret_cast<Handler>(const_cast<uint8_t*>(code->getCode() + offset));
+  code->install(program);
   program.host_code = std::move(code);
 }
 #else

@@ -1,7 +1,7 @@
 // Compiles runs of common ops to AVX-512 code, which keeps their values in the host's registers.
 //
-// A run's code takes the place of its first op's handler, and goes on to the handler after its last op. Memory
-// accesses, guards and all rarer ops keep their handlers. A warp that is single-stepped uses Operands::handler.
+// A run's code takes the place of its first op's handler, and goes on to the handler after its last op. Most
+// memory accesses, guards and all rarer ops keep their handlers. A warp that is single-stepped uses Operands::handler.
 #pragma once
 
 #include "sim/program.h"

@@ -60,8 +60,7 @@ void RegisterCache::write(Slot slot, int part, const Xbyak::Zmm& value, PendingW
 void RegisterCache::release(Slot slot, int parts) {
   for (int part = 0; part < parts; ++part) {
     Entry* entry = find(place_of(slot, part));
-    // Only a register that lasts beyond its segment has lanes to keep.
-    if (entry != nullptr && !(entry->pending && entry->pending->keeps_inactive_lanes)) *entry = {};
+    if (entry != nullptr && !(entry->pending && entry->pending->lasts)) *entry = {};
   }
 }
 
@@ -89,7 +88,7 @@ void RegisterCache::write_back(Entry& entry) {
   const Xbyak::Zmm value = register_of(entry);
   const Xbyak::Address target = address_of(static_cast<Slot>(entry.place));
   // A later load could not be served from a masked store, so the old lanes are merged in first.
-  if (pending.keeps_inactive_lanes) {
+  if (pending.lasts && !are_all_lanes_active) {
     if (!std::exchange(has_inactive_lanes_, true)) {
       code_.kmovd(x86::k1, x86::ecx);
       code_.knotd(x86::k1, x86::k1);

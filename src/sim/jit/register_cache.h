@@ -18,7 +18,7 @@ inline constexpr int kPartBytes = 64;
 /// How a value that is only in a register gets to its slot.
 struct PendingWrite {
   bool is_wide = false;
-  bool keeps_inactive_lanes = false;
+  bool lasts = false;          ///< Beyond its segment, so its inactive lanes must be kept.
   bool has_host_nans = false;  ///< They become the GPU's one NaN as soon as anything but arithmetic sees them.
 };
 
@@ -44,6 +44,8 @@ class RegisterCache {
   void release(Slot slot, int parts);
   void free_temporaries();
   void write_back_all();
+
+  bool are_all_lanes_active = false;  ///< The code so far has made sure of it.
 
  private:
   static constexpr int64_t kFree = INT64_MIN, kTemporary = kFree + 1, kConstants = int64_t{1} << 32;

@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "sim/exec/warp.h"
+#include "sim/jit/offsets.h"
+#include "sim/jit/shared_load.h"
 
 namespace warpwhy::sim::jit {
 namespace {
@@ -16,13 +18,6 @@ using Xbyak::util::ecx;
 using Xbyak::util::k3;
 
 int parts_of(bool is_wide) { return is_wide ? 4 : 2; }
-
-/// offsetof is only for simpler types.
-template <class Object, class Member>
-size_t offset_of(Member Object::*member) {
-  static const Object kSample{};
-  return reinterpret_cast<const char*>(&(kSample.*member)) - reinterpret_cast<const char*>(&kSample);
-}
 
 [[noreturn]] void no_translation() { throw std::logic_error("an op names a primitive that has no translation"); }
 
@@ -40,7 +35,7 @@ class OpTranslator {
     if (operands_.is_predicate(0)) return set_predicate();
     for (part_ = 0; part_ < parts_of(is_wide_); ++part_) {
       const Zmm result = registers_.temporary();
-      PendingWrite pending{.is_wide = is_wide_, .keeps_inactive_lanes = op_.scratch_lanes == 0};
+      PendingWrite pending{.is_wide = is_wide_, .lasts = op_.scratch_lanes == 0};
       if (primitive_.operation == Operation::kConvert) {
         convert(result);
       } else if (primitive_.operation == Operation::kSelect) {
@@ -345,21 +340,31 @@ class OpTranslator {
 }  // namespace
 
 void translate_run(std::span<const ListedOp> run, bool ends_segment, Xbyak::CodeGenerator& code) {
-  using Xbyak::util::rdi;
+  using Xbyak::util::rax, Xbyak::util::rdi;
   RegisterCache registers(code);
+  std::deque<SideExit> exits;
   for (const ListedOp& listed : run) {
-    OpTranslator(listed, registers, code).translate();
+    if (listed.is_load()) {
+      translate_shared_load(*listed.op, listed.operands->handler, registers, exits, code);
+    } else {
+      OpTranslator(listed, registers, code).translate();
+    }
     for (int index = 0; index < listed.operands->count(); ++index) {
       if ((listed.dead_slots >> index & 1) != 0 && !listed.operands->is_predicate(index))
         registers.release(listed.op->slots[index], parts_of(listed.operands->is_wide(index)));
     }
   }
   registers.write_back_all();
-  code.add(rdi, static_cast<uint32_t>(run.size() * sizeof(Op)));
+  code.mov(ends_segment ? rax : rdi, reinterpret_cast<uintptr_t>(run.back().op + 1));
   static_assert(offsetof(Op, run) == 0);
-  if (!ends_segment) return code.jmp(code.qword[rdi]);
-  code.mov(Xbyak::util::rax, rdi);
-  code.ret();
+  ends_segment ? code.ret() : code.jmp(code.qword[rdi]);
+  for (SideExit& exit : exits) {
+    code.L(exit.label);
+    exit.registers.write_back_all();
+    code.mov(rdi, reinterpret_cast<uintptr_t>(exit.op));
+    code.mov(rax, reinterpret_cast<uintptr_t>(exit.handler));
+    code.jmp(rax);
+  }
 }
 
 }  // namespace warpwhy::sim::jit

@@ -12,6 +12,8 @@ struct ListedOp {
   const Op* op = nullptr;
   const Operands* operands = nullptr;
   uint64_t dead_slots = 0;  ///< A bit for each of its slots that the rest of its segment does not read.
+
+  bool is_load() const { return operands->primitive.operation == Operation::kLoadShared; }
 };
 
 /// Appends a Handler that does the work of these ops, which follow one another.
