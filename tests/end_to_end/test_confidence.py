@@ -102,7 +102,7 @@ def test_blocks_that_watch_each_other_take_the_same_time_for_any_jobs(warpwhy):
 
     alone = times(1)
     assert times(4) == alone
-    assert [doubts for _, doubts in alone.values()] == [[], ["atomic_retries"], ["spinning"], ["spinning"]]
+    assert [doubts for _, doubts in alone.values()] == [[], ["atomic_retries"], ["spinning"], ["spinning"], []]
 
 
 def test_a_card_with_few_fp64_units_converts_on_them(warpwhy, tmp_path):

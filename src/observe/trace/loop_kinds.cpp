@@ -68,8 +68,9 @@ bool end_depends_on(InstructionTest is_origin, const sim::Program& program, cons
                     std::span<const uint32_t> meeting_points = {}) {
   Dependents dependents(is_origin);
   const auto follow_branch = [&](uint32_t branch) {
+    // Where one way can leave the loop, all of its code lies between, a plain counter too.
+    if (meeting_points[branch] < loop.head || meeting_points[branch] > loop.last) return;
     for (const uint32_t segment : segments_between(program, branch, meeting_points[branch])) {
-      if (segment < loop.head || segment > loop.last) continue;
       for (const sim::Instruction& one : instructions_of(program, segment)) dependents.add_results(*one.syntax);
     }
   };

@@ -42,6 +42,17 @@ __global__ void count_down(volatile unsigned* flags, unsigned* out) {
   }
 }
 
+// This one waits for nothing.
+__global__ void add_flagged(const volatile unsigned* flags, const unsigned* values, unsigned* out, int count) {
+  unsigned sum = 0;
+  for (int at = 0; at < count; ++at) {
+    if (flags[at] == 0) continue;
+    if (values[at] == ~0U) break;
+    sum += values[at];
+  }
+  *out = sum;
+}
+
 int main() {
   unsigned *data, *flags;
   cudaMalloc(&data, kCount * sizeof(unsigned));
@@ -51,5 +62,6 @@ int main() {
   largest<<<kBlocks, kThreads>>>(flags + 1);
   look_back<<<kBlocks, kThreads>>>(flags + kBlocks, data);
   count_down<<<64, kThreads>>>(flags + 2 * kBlocks, data);
+  add_flagged<<<1, 1>>>(flags + kBlocks, flags + kBlocks, data, kBlocks);
   return cudaDeviceSynchronize();
 }
