@@ -246,6 +246,9 @@ struct Kernel {
   std::vector<CompiledLine> code;      ///< Likewise. Older saved runs have none.
   int code_capability = 0;             ///< 90 if `code` has machine code for sm_90, and 0 if it has none.
 
+  /// One of CUB's or Thrust's, which is not the user's to change.
+  bool is_library() const { return name.starts_with("cub::") || name.starts_with("thrust::"); }
+
   bool operator==(const Kernel&) const = default;
 };
 

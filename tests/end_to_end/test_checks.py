@@ -134,10 +134,14 @@ LIBRARY = """
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <vector>
+struct ByLastDigit {
+  __device__ bool operator()(int a, int b) const { return a % 10 < b % 10; }
+};
 int main() {
   std::vector<int> host(20011);
   for (size_t at = 0; at < host.size(); ++at) host[at] = at * 7919 % 1009 / 3;
   thrust::device_vector<int> keys(host.begin(), host.end()), common(host.size());
+  thrust::sort(keys.begin(), keys.end(), ByLastDigit{});  // A merge sort, with dependent launches.
   thrust::sort(keys.begin(), keys.end());
   return thrust::set_intersection(keys.begin(), keys.end(), keys.begin(), keys.end(), common.begin()) != common.end();
 }

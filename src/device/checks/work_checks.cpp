@@ -161,8 +161,9 @@ std::shared_ptr<WorkChecks::Ticket> WorkChecks::prepare(Operation& operation, St
   auto* launch = std::get_if<KernelLaunch>(&operation);
   const std::shared_ptr<const CheckedWork> last =
       std::exchange(stream.last_launch, launch != nullptr ? ticket->work : nullptr);
-  if (launch != nullptr && launch->request.starts_early && last && last->log && ticket->coverage != Coverage::kNone &&
-      !order_.known_to_host()->covers(last->point.id)) {
+  // CUB's merge sort reads its partitions before it waits, but their kernel lets nothing start until it has exited.
+  if (launch != nullptr && launch->request.starts_early && !launch->request.kernel->info.is_library() && last &&
+      last->log && ticket->coverage != Coverage::kNone && !order_.known_to_host()->covers(last->point.id)) {
     ticket->primary = last;
     launch->request.early_log = ticket->early_log =
         std::make_shared<observe::UseLog>(memory_, blocks_to_log(ticket->coverage, launch->request));

@@ -21,8 +21,7 @@ int carveout_for(CacheConfig config) { return std::array{-1, 100, 0, 50}.at(stat
 /// Applies --block. Thrust and CUB build their block sizes into their kernels, and so keep them.
 GridShape with_wanted_block(const Device& device, const Function& function, const GridShape& asked) {
   const std::optional<Dim3>& wanted = device.settings().block;
-  const std::string& name = function.kernel->info.name;
-  const bool is_library = name.starts_with("cub::") || name.starts_with("thrust::");
+  const bool is_library = function.kernel->info.is_library();
   if (!wanted || !function.recorded || is_library || asked.grid.count() == 0 || asked.block.count() == 0) return asked;
   return reshape(asked, *wanted, function.max_dynamic_shared_bytes);
 }

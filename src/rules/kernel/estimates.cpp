@@ -108,7 +108,7 @@ class LaunchEstimator {
     if (rule.skips_debug_builds && where_.kernel.debug_build) return;
     std::vector<Candidate> candidates = rule.find(where_);
     // Only the lines of a functor are the user's to change.
-    if (is_a_librarys_kernel(where_)) {
+    if (where_.kernel.is_library()) {
       std::erase_if(candidates, [](const Candidate& candidate) { return candidate.source.file.empty(); });
     }
     std::ranges::stable_sort(candidates, [](const Candidate& a, const Candidate& b) { return a.extent > b.extent; });

@@ -31,7 +31,7 @@ Draft last_wave_finding(const Case& where, uint64_t blocks, uint64_t room) {
 
 std::vector<Candidate> find_last_wave(const Case& where) {
   const std::optional<record::Workload>& workload = where.execution.workload;
-  if (!workload || is_a_librarys_kernel(where)) return {};
+  if (!workload || where.kernel.is_library()) return {};
   const uint64_t blocks = workload->blocks, room = uint64_t{workload->blocks_per_sm} * where.profile.gpu.sm_count;
   if (blocks <= room || blocks > kMostWaves * room || blocks % room == 0 || ratio(blocks % room, room) > kMostlyEmpty)
     return {};

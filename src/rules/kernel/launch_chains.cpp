@@ -14,7 +14,7 @@ std::vector<Pass> passes_of(const Case& where) {
   const std::optional<DataView> view = DataView::of(where);
   const std::vector<record::ArrayUse>& arrays = where.execution.data.arrays;
   if (!view || where.execution.totals.shared_requests > 0 || arrays.size() == record::DataUse::kMostArrays ||
-      where.kernel.source.file.empty() || is_a_librarys_kernel(where) || where.kernel.debug_build) {
+      where.kernel.source.file.empty() || where.kernel.is_library() || where.kernel.debug_build) {
     return {};
   }
   std::vector<Pass> passes;

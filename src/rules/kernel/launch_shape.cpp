@@ -30,10 +30,6 @@ bool was_measured_to_be_long(const Case& where) {
   return where.profile.launches[where.positions.back()].measured_ns >= kLongNs;
 }
 
-bool is_a_librarys_kernel(const Case& where) {
-  return where.kernel.name.starts_with("cub::") || where.kernel.name.starts_with("thrust::");
-}
-
 Draft finding_with_launch(const Case& where) {
   Draft finding;
   if (!where.kernel.source.file.empty()) label_host(finding, where.profile, where.launch.host_site, "launched here");

@@ -16,9 +16,6 @@ int comfortable_block(const Case& where);
 /// Whether the launch was measured, and took long enough for its shape to matter.
 bool was_measured_to_be_long(const Case& where);
 
-/// Of Thrust or CUB, which choose their own shapes.
-bool is_a_librarys_kernel(const Case& where);
-
 /// A finding that also shows the host's launch, where the shape is written.
 Draft finding_with_launch(const Case& where);
 

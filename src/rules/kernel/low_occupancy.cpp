@@ -186,7 +186,7 @@ std::vector<Candidate> find_low_occupancy(const Case& where) {
   const uint64_t room = uint64_t{1} * now.blocks_per_sm * gpu.sm_count;
   // While the whole grid fits on the GPU at once, room for more would change nothing.
   const bool blocks_wait = room > 0 && where.launch.grid.count() > room;
-  if (!blocks_wait || now.fraction > kLowOccupancy || is_a_librarys_kernel(where)) return {};
+  if (!blocks_wait || now.fraction > kLowOccupancy || where.kernel.is_library()) return {};
   // No number of warps helps a kernel that keeps a unit busy, and the advice may need the compiler.
   constexpr double kSaturated = 0.95;
   if (const auto& prediction = where.execution.prediction;

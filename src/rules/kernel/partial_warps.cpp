@@ -52,7 +52,7 @@ std::vector<Candidate> find_partial_warps(const Case& where) {
   const double filled = ratio(threads, lanes);
   // With an SM for each block, fuller warps would only leave more of the SMs idle.
   const bool blocks_share_sms = where.launch.grid.count() > static_cast<uint64_t>(where.profile.gpu.sm_count);
-  if (filled >= kFullEnough || !blocks_share_sms || is_a_librarys_kernel(where)) return {};
+  if (filled >= kFullEnough || !blocks_share_sms || where.kernel.is_library()) return {};
 
   const int better = comfortable_block(where);
   Candidate candidate{.source = where.kernel.source, .extent = 1 - filled, .is_always_noted = filled <= kPlainlyEmpty};

@@ -171,7 +171,7 @@ std::vector<Candidate> find_small_grid(const Case& where) {
   const uint64_t blocks = where.launch.grid.count();
   const auto sms = static_cast<uint64_t>(gpu.sm_count);
   const uint64_t room = sms * fits.blocks_per_sm;
-  if (blocks == 0 || blocks >= room || is_a_librarys_kernel(where)) return {};
+  if (blocks == 0 || blocks >= room || where.kernel.is_library()) return {};
   const double spread = ratio(blocks, (blocks + sms - 1) / sms * sms);
   if (ratio(blocks, room) * fits.fraction > kFewWarpsShare && spread >= kEvenSpread) return {};
   const GridPlan plan = plan_grid(where, room);

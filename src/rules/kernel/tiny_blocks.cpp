@@ -13,7 +13,7 @@ std::vector<Candidate> find_tiny_blocks(const Case& where) {
   const std::optional<record::Prediction>& prediction = where.execution.prediction;
   const uint64_t threads = where.launch.block.count();
   const int larger = comfortable_block(where);
-  if (!prediction || threads >= static_cast<uint64_t>(larger) || is_a_librarys_kernel(where)) return {};
+  if (!prediction || threads >= static_cast<uint64_t>(larger) || where.kernel.is_library()) return {};
   const auto starts = std::ranges::find_if(prediction->bounds,
                                            [](const auto& bound) { return bound.limit == record::Limit::kBlockStart; });
   if (starts == prediction->bounds.end() || starts->time_ns < kBindingShare * prediction->time_ns) return {};
