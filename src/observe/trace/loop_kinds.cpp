@@ -62,18 +62,20 @@ std::span<const sim::Instruction> instructions_of(const sim::Program& program, u
       .subspan(program.segments[segment].first_instruction, program.segments[segment].instruction_count);
 }
 
+void follow_branch(const sim::Program& program, const Loop& loop, uint32_t branch, uint32_t meeting_point,
+                   Dependents& dependents) {
+  // Where one way can leave the loop, all of its code lies between, a plain counter too.
+  if (meeting_point < loop.head || meeting_point > loop.last) return;
+  for (const uint32_t segment : segments_between(program, branch, meeting_point)) {
+    for (const sim::Instruction& one : instructions_of(program, segment)) dependents.add_results(*one.syntax);
+  }
+}
+
 /// Whether a branch that leaves the loop, and not only one inside it, depends on such an instruction of the loop. With
 /// `meeting_points`, that may be by way of a branch inside it.
 bool end_depends_on(InstructionTest is_origin, const sim::Program& program, const LoopNest& nest, const Loop& loop,
                     std::span<const uint32_t> meeting_points = {}) {
   Dependents dependents(is_origin);
-  const auto follow_branch = [&](uint32_t branch) {
-    // Where one way can leave the loop, all of its code lies between, a plain counter too.
-    if (meeting_points[branch] < loop.head || meeting_points[branch] > loop.last) return;
-    for (const uint32_t segment : segments_between(program, branch, meeting_points[branch])) {
-      for (const sim::Instruction& one : instructions_of(program, segment)) dependents.add_results(*one.syntax);
-    }
-  };
   // The second round sees what one trip leaves for the next.
   for (int round = 0; round < 2; ++round) {
     for (uint32_t segment = loop.head; segment <= loop.last; ++segment) {
@@ -83,7 +85,7 @@ bool end_depends_on(InstructionTest is_origin, const sim::Program& program, cons
       const std::optional<ptx::Operand>& guard = instructions.back().syntax->guard;
       if (!guard || !dependents.contains(guard->index)) continue;
       if (can_leave_its_loop(program, nest, segment)) return true;
-      if (!meeting_points.empty()) follow_branch(segment);
+      if (!meeting_points.empty()) follow_branch(program, loop, segment, meeting_points[segment], dependents);
     }
   }
   return false;

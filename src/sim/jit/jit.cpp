@@ -19,12 +19,13 @@ std::vector<jit::ListedOp> list_ops(const Program& program, const Segment& segme
     ops.push_back({op, &program.operands[op - program.ops.data()]});
 
   std::set<Slot> live;
-  for (auto listed = ops.rbegin(); listed != ops.rend(); ++listed) {
-    const auto slot = [&](int index) { return listed->op[index / Op::kInlineSlots].slots[index % Op::kInlineSlots]; };
-    const Operands& operands = *listed->operands;
+  for (size_t at = ops.size(); at-- > 0;) {
+    jit::ListedOp& listed = ops[at];
+    const auto slot = [&](int index) { return listed.op[index / Op::kInlineSlots].slots[index % Op::kInlineSlots]; };
+    const Operands& operands = *listed.operands;
     for (int index = 0; index < operands.count(); ++index)
-      listed->dead_slots |= uint64_t{!live.contains(slot(index))} << index;
-    for (int index = 0; index < operands.destinations && listed->op->scratch_lanes != 0; ++index)
+      listed.dead_slots |= uint64_t{!live.contains(slot(index))} << index;
+    for (int index = 0; index < operands.destinations && listed.op->scratch_lanes != 0; ++index)
       live.erase(slot(index));
     for (int index = operands.destinations; index < operands.count(); ++index) live.insert(slot(index));
   }
