@@ -12,6 +12,12 @@
 #include "device/handles.h"
 #include "support/files.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+extern "C" void __asan_init();
+#elif defined(__SANITIZE_THREAD__)
+extern "C" void __tsan_init();
+#endif
+
 namespace warpwhy::cudart {
 namespace {
 
@@ -48,8 +54,15 @@ void LoadedObject::overwrite(uint64_t address, std::span<const std::byte> bytes)
 }
 
 /// Each library calls this, if it exists, before its own constructors: it is gprof's hook. Some are initialised before
-/// ours, so nothing here may rely on a static object that has a constructor.
-extern "C" void __gmon_start__() {  // NOLINT(readability-identifier-naming)
+/// ours, so nothing here may rely on a static object that has a constructor. A sanitizer's library calls it too,
+/// before it has started.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::no_sanitize("address", "thread")]] void __gmon_start__() {
+#if defined(__SANITIZE_ADDRESS__)
+  __asan_init();
+#elif defined(__SANITIZE_THREAD__)
+  __tsan_init();
+#endif
   const link_map* object = object_at(__builtin_return_address(0));
   const link_map* own = object_at(reinterpret_cast<const void*>(&object_at));
   if (object != nullptr && object != own && object->l_name[0] != '\0') prepare(object->l_name, object->l_addr);
