@@ -131,8 +131,9 @@ void timers() {
   cudaEventRecord(start);
   compute();
   cudaEventRecord(stop);
+  cudaEventSynchronize(stop);
   float milliseconds = 0;
-  cudaEventElapsedTime(&milliseconds, start, stop);
+  CHECK(cudaEventElapsedTime(&milliseconds, start, stop) == cudaSuccess);
   CHECK(milliseconds > 0.5);
 }
 
