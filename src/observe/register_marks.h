@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/instructions/many_operands.h"
 #include "sim/isa.h"
 #include "sim/op.h"
 
@@ -58,10 +59,5 @@ class RegisterMarks {
   std::vector<sim::Slot> used_;
   size_t marked_slots_ = 0;
 };
-
-/// An operand's slot, which may lie in an op after `op`.
-inline sim::Slot slot_of(const sim::Op* op, int index) {
-  return op[index / sim::Op::kInlineSlots].slots[index % sim::Op::kInlineSlots];
-}
 
 }  // namespace warpwhy::observe

@@ -71,20 +71,12 @@ void learn(Portable /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask m
 }
 
 #ifdef WARPWHY_AVX2
-namespace {
-template <class Address>
-[[WARPWHY_AVX2, gnu::flatten]] void learn_with_avx2(Pattern& pattern, const Address* addresses, Mask mask,
-                                                    uint32_t bytes) {
-  learn_pattern(pattern, addresses, mask, bytes);
-}
-}  // namespace
-
 void learn(Avx2 /*isa*/, Pattern& pattern, const uint32_t* addresses, Mask mask, uint32_t bytes) {
-  learn_with_avx2(pattern, addresses, mask, bytes);
+  with_avx2([&](Avx2 /*isa*/) { learn_pattern(pattern, addresses, mask, bytes); });
 }
 
 void learn(Avx2 /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask mask, uint32_t bytes) {
-  learn_with_avx2(pattern, addresses, mask, bytes);
+  with_avx2([&](Avx2 /*isa*/) { learn_pattern(pattern, addresses, mask, bytes); });
 }
 #endif
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "sim/instructions/many_operands.h"
 #include "sim/jit/translator.h"
 #include "sim/lower/draft.h"
 
@@ -21,13 +22,12 @@ std::vector<jit::ListedOp> list_ops(const Program& program, const Segment& segme
   std::set<Slot> live;
   for (size_t at = ops.size(); at-- > 0;) {
     jit::ListedOp& listed = ops[at];
-    const auto slot = [&](int index) { return listed.op[index / Op::kInlineSlots].slots[index % Op::kInlineSlots]; };
     const Operands& operands = *listed.operands;
     for (int index = 0; index < operands.count(); ++index)
-      listed.dead_slots |= uint64_t{!live.contains(slot(index))} << index;
+      listed.dead_slots |= uint64_t{!live.contains(slot_of(listed.op, index))} << index;
     for (int index = 0; index < operands.destinations && listed.op->scratch_lanes != 0; ++index)
-      live.erase(slot(index));
-    for (int index = operands.destinations; index < operands.count(); ++index) live.insert(slot(index));
+      live.erase(slot_of(listed.op, index));
+    for (int index = operands.destinations; index < operands.count(); ++index) live.insert(slot_of(listed.op, index));
   }
   return ops;
 }
