@@ -191,6 +191,64 @@ static void types() {
   OK(cudaFree(zeros));
 }
 
+/// Two matrices in `c`, and after them two more for solutions or inverses.
+static void factorisations() {
+  constexpr int kApart = 60, kAll = 4 * kApart;
+  float** const factors = to_device(std::vector{c, c + kApart});
+  float** const results = to_device(std::vector{c + 2 * kApart, c + 3 * kApart});
+  const auto complex = [](float** pointers) { return reinterpret_cast<cuComplex**>(pointers); };
+  int* const info = to_device(std::vector<int>(12, 7));
+  const auto check_all = [&](const std::string& name, cublasStatus_t status, size_t words) {
+    recording->check(name + " info", words_at(info, 12));
+    OK(cudaMemset(info, 0, 12 * sizeof(int)));
+    check(name, status, words);
+  };
+  const std::vector<float> random = first_output;
+  for (const int ld : {4, 5}) {
+    for (int* const pivots : {info + 2, static_cast<int*>(nullptr)}) {
+      // Large elements keep the rounding small. With pivoting they lie off the diagonal.
+      const auto prepare = [&](int parts) {
+        first_output = random;
+        for (int at = 0; at < 8; ++at)
+          first_output[at / 4 * kApart + parts * (at % 4 * ld + (pivots == nullptr ? at : 3 * at + at / 4) % 4)] += 4;
+        OK(cudaMemcpy(c, first_output.data(), 4 * kAll, cudaMemcpyHostToDevice));
+      };
+      const auto name = [&](const char* call) { return name_of(call, ld, pivots != nullptr); };
+      prepare(1);
+      check_all(name("Sgetrf"), cublasSgetrfBatched(handle, 4, factors, ld, pivots, info, 2), kAll);
+      cublasSgetrfBatched(handle, 4, factors, ld, pivots, info, 2);
+      check_all(name("Sgetri"), cublasSgetriBatched(handle, 4, factors, ld, pivots, results, 9 - ld, info, 2), kAll);
+      prepare(2);
+      for (const cublasOperation_t op : kOperations) {
+        int wrong = 7;
+        cublasCgetrfBatched(handle, 4, complex(factors), ld, pivots, info, 2);
+        check_all(
+            name_of(name("Cgetrs"), op),
+            cublasCgetrsBatched(handle, op, 4, 3, complex(factors), ld, pivots, complex(results), 9 - ld, &wrong, 2),
+            kAll);
+        EXPECT_EQ(wrong, 0);
+      }
+    }
+  }
+  // What a singular matrix is left with is not documented.
+  OK(cudaMemset(c + 4, 0, 4 * sizeof(float)));
+  check_all("singular Sgetrf", cublasSgetrfBatched(handle, 2, factors, 4, info + 2, info, 1), 0);
+  check_all("singular Sgetri", cublasSgetriBatched(handle, 2, factors, 4, nullptr, results, 2, info, 1), 0);
+  for (const auto& [n, lda, ldb, count] :
+       {std::tuple(-1, 2, 2, 1), {0, 2, 2, 1}, {0, 0, 0, 1}, {2, 1, 2, 1}, {2, 2, 1, 1}, {2, 2, 2, 0}, {2, 2, 2, -1}}) {
+    const auto name = [&, n = n, lda = lda, ldb = ldb, count = count](const char* call) {
+      return name_of(call, n, lda, ldb, count);
+    };
+    int wrong = 7;
+    check_all(name("Sgetrf"), cublasSgetrfBatched(handle, n, factors, lda, nullptr, info, count), 0);
+    check_all(name("Sgetri"), cublasSgetriBatched(handle, n, factors, lda, nullptr, results, ldb, info, count), 0);
+    check_all(name("Sgetrs"), cublasSgetrsBatched(handle, kN, n, 1, factors, lda, nullptr, results, ldb, &wrong, count),
+              0);
+    recording->check(name("Sgetrs argument"), {uint32_t(wrong)});
+  }
+  for (void* array : std::initializer_list<void*>{factors, results, info}) OK(cudaFree(array));
+}
+
 int main(int argc, char** argv) {
   Recording file(argc, argv, __FILE__);
   recording = &file;
@@ -205,6 +263,7 @@ int main(int argc, char** argv) {
   factors_and_operations();
   vectors();
   types();
+  factorisations();
   cublasDestroy(handle);
   for (float* array : {a, b, c}) OK(cudaFree(array));
   return finish();
