@@ -26,6 +26,8 @@ def run(warpwhy, way, *options):
         ("stencil", "fusable-kernels"),
         ("tiled-filter", "needless-shared-memory"),
         ("many-values", "low-occupancy"),
+        ("windows", "load-imbalance"),
+        ("chosen", "tensor-cores-unused"),
         ("timed-waits", "needless-sync"),
         ("host-changes", "round-trip"),
         ("reset", "round-trip"),

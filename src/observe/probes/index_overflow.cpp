@@ -104,9 +104,10 @@ class ExactArithmetic final : public sim::Observer {
     sim::for_each_lane(step.mask, [&](int lane) {
       Mark result = results_[lane];
       if (result.bits == actual(step, operands, 0, lane, false)) return;
+      // An operand above 2^31 may have been unsigned, so a result below zero shows nothing.
+      if (!operands.is_wide(0) && static_cast<int64_t>(result.bits) < 0) return;
       if (result.tag == 0) {
-        if (operands.is_wide(0) || divides || arithmetic_ == Arithmetic::kCopy || static_cast<int64_t>(result.bits) < 0)
-          return;
+        if (operands.is_wide(0) || divides || arithmetic_ == Arithmetic::kCopy) return;
         wraps_.push_back({step.op->instruction, result.bits});
         result.tag = static_cast<uint32_t>(wraps_.size());
       }

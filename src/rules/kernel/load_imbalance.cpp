@@ -41,8 +41,10 @@ std::set<int> uneven_sites(const DataView& view, const std::vector<Loop>& loops,
     if (loop == nullptr || loop->node < outer.node || loop->node >= outer.end) continue;
     const record::Addressing& addressing = site.use.addressing;
     if (addressing.is_ordered) return {};
-    if (addressing.is_known_ahead && (addressing.has_loaded_bound || varies_in_sample(view.workload, *loop)))
-      sites.insert(site.index);
+    // A site speaks only for its own loop. One around it that varies too may run until a value settles.
+    const bool varies_alone =
+        varies_in_sample(view.workload, *loop) && (loop->node == outer.node || !varies_in_sample(view.workload, outer));
+    if (addressing.is_known_ahead && (addressing.has_loaded_bound || varies_alone)) sites.insert(site.index);
   }
   return sites;
 }

@@ -39,6 +39,12 @@ Product find_product(const DataView& view) {
     product.nodes.insert(node);
     for (const MachineOp& op : ops) nearby.insert(op.site);
   }
+  // Where data picks a factor's rows, neighbouring results need not share them, and so form no tile.
+  const auto is_gathered = [&](const Site& site) {
+    return nearby.contains(site.index) && site.is(record::Space::kGlobal, record::AccessKind::kLoad) &&
+           site.use.addressing.is_indirect;
+  };
+  if (std::ranges::any_of(view.sites, is_gathered)) return product;
   for (const record::Space space : {record::Space::kShared, record::Space::kGlobal}) {
     for (const Site& site : view.sites) {
       if (!nearby.contains(site.index) || !site.is(space, record::AccessKind::kLoad) || !site.is_regular()) continue;

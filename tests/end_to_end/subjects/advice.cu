@@ -191,6 +191,29 @@ void send_again(float* a, float* b, float* written) {
   }
 }
 
+// Each thread widens its window until it holds enough, so the window's loop only seems to be counted out.
+__global__ void widen_windows(const float* in, int* out) {
+  const float enough = threadIdx.x < 32 ? 100 : 8;
+  int width = 0;
+  for (float sum = 0; sum < enough;) {
+    ++width;
+    sum = 0;
+#pragma unroll 1
+    for (int k = 0; k < width; ++k) sum += in[thread_index() + k] + 1;
+  }
+  out[thread_index()] = width;
+}
+
+// Each vector is multiplied by a matrix of its own choice.
+__global__ void multiply_by_chosen(const __half* vectors, const __half* matrices, const int* choices, float* out) {
+  constexpr int kLength = 2048;
+  const __half* row = matrices + (choices[blockIdx.x] * gridDim.y + blockIdx.y) * kLength;
+  float sum = 0;
+  for (int k = threadIdx.x; k < kLength; k += 32)
+    sum += __half2float(vectors[blockIdx.x * kLength + k]) * __half2float(row[k]);
+  out[(blockIdx.x * gridDim.y + blockIdx.y) * 32 + threadIdx.x] = sum;
+}
+
 int main(int /*count*/, char** words) {
   const std::string_view way = words[1];
   const int bytes = 8 << 20;
@@ -220,6 +243,9 @@ int main(int /*count*/, char** words) {
   if (way == "counts") count_values<<<std::atoi(words[2]), 256>>>((unsigned char*)a, (unsigned*)b, 2 << 20);
   if (way == "turns") scale_in_turns<<<768, 128>>>(a, b, std::atoi(words[2]));
   if (way == "roots") attract<<<dim3(8, 99), 256>>>((float4*)a, b, 2048);
+  if (way == "windows") widen_windows<<<132, 128>>>(a, (int*)b);
+  if (way == "chosen")
+    multiply_by_chosen<<<dim3(256, 32), 32>>>((half*)a, (half*)a + (1 << 20), (int*)a + (1 << 20), b);
   if (way == "timed-waits") wait_and_time(a);
   if (way == "host-changes") change_between_copies(a, b);
   if (way == "sent-again") send_again(a, b, b);

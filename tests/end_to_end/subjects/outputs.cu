@@ -81,6 +81,11 @@ KERNEL(clean_grid_stride) {
 KERNEL(wraps_unsigned_in_bounds) { reinterpret_cast<char*>(out)[blockIdx.x * unsigned(n) + threadIdx.x] = 1; }
 KERNEL(clean_wide_index) { reinterpret_cast<char*>(out)[blockIdx.x * size_t(n) + threadIdx.x] = 1; }
 KERNEL(clean_hash) { out[thread_number() * 2654435761u % n] = 1; }
+// The compiler divides in 32 bits where the operands allow it, and takes the remainder from a product above 2^31.
+KERNEL(clean_wide_remainder) {
+  const long at = (1L << 31) + 99L * n + thread_number();
+  reinterpret_cast<char*>(out)[(1L << 32) + at % n] = at / n;
+}
 KERNEL(wraps_before_a_division) { out[thread_number()] = in[thread_number() * n / (n / 2)]; }
 
 using Kernel = void (*)(const float*, float*, int);
@@ -175,6 +180,7 @@ int main() {
   clean_wide_index<<<5, 32>>>(in, huge, (1 << 30) + 64);
   wraps_unsigned_in_bounds<<<5, 32>>>(in, huge, (1 << 30) + 64);
   clean_hash<<<2, 32>>>(in, huge, 1009);
+  clean_wide_remainder<<<2, 32>>>(in, huge, 160);
   wraps_before_a_division<<<1, kBlock>>>(in, huge, 1 << 25);
   return cudaDeviceSynchronize();
 }
