@@ -188,7 +188,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.constant_replay_cycles = 7;
   t.l2_dirty_share = 0.52;
   t.l2_common_store_ns = 0.11 * (1980 / gpu.clock_mhz);
-  t.dram_rewrite_factor = 1.25;
+  t.dram_rewrite_factor = 1.35;
   t.constant_miss_latency = 55;
   t.load_return_cycles = 2;
   t.fetch_latency = 2.8;
@@ -204,15 +204,15 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.l2_least_write_sectors = 2.2;
   t.l2_first_miss_share = 0.62;
   t.l2_partial_kept_share = 0.15;
-  t.l2_local_share = 0.5;
+  t.l2_local_share = 0.4;
   t.l2_scattered_room_factor = 2;
   t.scattered_lines = 8;
   t.dram_page_bytes = 1024;
-  t.dram_common_wait_share = 0.6;
+  t.dram_common_wait_share = 0.75;
   t.dram_load_window_cycles = 3000;
   t.dram_highest_load_share = 0.75;
   t.dram_read_queueing_factor = 0.5;
-  t.dram_mixed_queueing_factor = 1.15;
+  t.dram_mixed_queueing_factor = 1.4;
   t.dram_mixed_write_share = 0.2;
 }
 

@@ -13,14 +13,28 @@ namespace {
 using record::AccessKind;
 using record::SiteTraffic;
 
-double serial_ns(const record::SiteShape& site, const record::SiteTrace& counted, const gpu::Timing& timing) {
-  double atomic_ns = site.is_float ? timing.float_atomic_same_address_ns : timing.atomic_same_address_ns;
+double turn_ns(const record::SiteShape& site, const record::SiteTrace& counted, const gpu::Timing& timing) {
+  if (site.kind != AccessKind::kAtomic) return timing.store_same_address_ns;
   // Where each request covers neighbouring sectors, one sum need not wait for the last.
-  if (counted.ideal > counted.requests && counted.cost == counted.ideal)
-    atomic_ns = std::min(atomic_ns, timing.store_same_address_ns);
-  const double picoseconds =
-      std::floor(1000 * (site.kind == AccessKind::kAtomic ? atomic_ns : timing.store_same_address_ns));
-  return static_cast<double>(counted.serialised_accesses) * picoseconds / 1000;
+  if (counted.ideal > counted.requests && counted.cost == counted.ideal && counted.atomic_sectors <= counted.cost) {
+    constexpr double kSectorShare = 0.85;
+    const double sector_ns = kSectorShare * timing.atomic_same_address_ns;
+    return site.is_float && site.bytes == 8 ? std::max(sector_ns, timing.store_same_address_ns) : sector_ns;
+  }
+  return site.is_float ? timing.float_atomic_same_address_ns : timing.atomic_same_address_ns;
+}
+
+/// The busiest slice has its share of the other turns too, and more than that for a while.
+double serial_ns(const record::SiteShape& site, const record::SiteTrace& counted, const gpu::Timing& timing) {
+  const double each_ns = std::floor(1000 * turn_ns(site, counted, timing)) / 1000;
+  const auto busiest = static_cast<double>(counted.serialised_accesses);
+  if (site.kind != AccessKind::kAtomic) return busiest * each_ns;
+  const double slices = timing.atomics_per_ns * timing.atomic_same_address_ns;
+  const auto turns = static_cast<double>(counted.atomic_sectors);
+  const double repeated = std::max(0.0, turns - static_cast<double>(counted.cost));
+  const double spread_ns =
+      (repeated * each_ns + (turns - repeated) * std::min(each_ns, timing.atomic_same_address_ns)) / slices;
+  return std::hypot(busiest * each_ns, spread_ns);
 }
 
 /// Atomics that always go to one line take turns with each other, whichever instruction makes them.
@@ -46,8 +60,8 @@ bool is_global_store(const SiteTraffic& site) {
   return site.kind == AccessKind::kStore && site.space == record::Space::kGlobal;
 }
 
-/// Whether block after block stores to the same few lines.
-bool stores_to_common_lines(const record::Trace& trace, const std::vector<SiteTraffic>& sites) {
+/// Returns the few lines that block after block stores to, if there are such.
+std::set<uint64_t> common_lines(const record::Trace& trace, const std::vector<SiteTraffic>& sites) {
   constexpr size_t kMostLines = 1024, kFewestWriters = 8;
   std::set<uint64_t> all;
   size_t sum_over_blocks = 0;
@@ -61,23 +75,47 @@ bool stores_to_common_lines(const record::Trace& trace, const std::vector<SiteTr
     }
     sum_over_blocks += own.size();
     all.merge(own);
-    if (all.size() > kMostLines) return false;
+    if (all.size() > kMostLines) return {};
   }
-  return !all.empty() && sum_over_blocks >= kFewestWriters * all.size();
+  return sum_over_blocks >= kFewestWriters * all.size() ? all : std::set<uint64_t>();
+}
+
+/// So few lines lie in few slices of L2, and unevenly. If they fit in an SM's queue of stores, most stores merge there,
+/// and what takes time is that each warp waits for its store before it ends or makes the next.
+double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteTraffic>& sites,
+                        const record::LaunchShape& shape, const gpu::Timing& timing) {
+  constexpr double kSectorShare = 0.7, kEvenSlices = 40, kQueuedFactor = 7, kEndingFactor = 1.6;
+  double sectors = 0, requests = 0;
+  for (const SiteTraffic& site : sites) {
+    sectors += is_global_store(site) ? site.sectors : 0;
+    requests += is_global_store(site) ? site.requests : 0;
+  }
+  std::set<uint64_t> slices;
+  for (const uint64_t line : lines)
+    slices.insert(line * gpu::kLineBytes / static_cast<uint64_t>(timing.l2_interleave_bytes));
+  const double unmerged_ns = sectors * kSectorShare * timing.atomic_same_address_ns *
+                             (1 / static_cast<double>(slices.size()) + 1 / kEvenSlices);
+  if (static_cast<double>(lines.size()) > kQueuedFactor * timing.store_merge_lines) return unmerged_ns;
+  const double warps = static_cast<double>(shape.blocks) * shape.warps_per_block;
+  return std::min(unmerged_ns, std::max(requests, kEndingFactor * warps) * timing.l2_common_store_ns);
 }
 
 }  // namespace
 
 void add_hot_spots(const record::Trace& trace, const gpu::Timing& timing, std::vector<SiteTraffic>& sites) {
   find_shared_hot_spots(trace, sites);
-  const bool has_common_lines = stores_to_common_lines(trace, sites);
+  const std::set<uint64_t> lines = common_lines(trace, sites);
+  double stored = 0;
+  for (const SiteTraffic& traffic : sites) stored += is_global_store(traffic) ? traffic.sectors : 0;
+  const double all_ns = lines.empty() ? 0 : common_stores_ns(lines, sites, trace.launch.shape, timing);
   int first_store = -1;
   for (size_t site = 0; site < sites.size(); ++site) {
     SiteTraffic& traffic = sites[site];
     if (traffic.sectors == 0 || traffic.space == record::Space::kLocal) continue;
     traffic.serial_ns = serial_ns(trace.kernel->sites[site], trace.launch.sites[site], timing);
-    const double common_ns = traffic.requests * timing.l2_common_store_ns;
-    if (!has_common_lines || !is_global_store(traffic) || common_ns < traffic.serial_ns) continue;
+    if (lines.empty() || !is_global_store(traffic)) continue;
+    const double common_ns = all_ns * traffic.sectors / stored;
+    if (common_ns < traffic.serial_ns) continue;
     traffic.serial_ns = common_ns;
     traffic.shares_hot_spot_with = first_store;
     if (first_store < 0) first_store = static_cast<int>(site);

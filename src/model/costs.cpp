@@ -56,9 +56,16 @@ double rate_of(const record::MachineOp& op, const gpu::Timing& timing) {
 
 /// Turning between reading and writing costs time, and most where there is as much of each.
 double dram_gb_per_s(const record::Workload& workload, const gpu::Timing& timing) {
+  constexpr double kUsualShare = 0.95;  // Of the rate that `bench` gets from the best of several shapes of stream.
   const double written = written_share(workload);
   const double one_way = written <= 0.5 ? timing.dram_read_gb_per_s : timing.dram_write_gb_per_s;
-  return std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
+  return kUsualShare * std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
+}
+
+/// A write at a random place first reads the rest of its sector, so a third of such traffic is writes.
+double scattered_gb_per_s(const record::Workload& workload, const gpu::Timing& timing) {
+  constexpr double kUpdatingShare = 0.73;
+  return timing.dram_scattered_gb_per_s * std::lerp(1.0, kUpdatingShare, std::min(1.0, 3 * written_share(workload)));
 }
 
 double remote_cycles(const SiteTraffic& traffic, const gpu::Timing& timing) {
@@ -81,7 +88,28 @@ void count_copies_once(const record::Workload& workload, const gpu::Timing& timi
   }
 }
 
-SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, const gpu::Timing& timing) {
+/// Reads and writes travel in opposite directions, and so hold each other up only in the slices themselves.
+void overlap_reads_and_writes(const record::Workload& workload, std::vector<SiteCost>& costs) {
+  constexpr double kHiddenShare = 0.125;
+  double reads = 0, writes = 0;
+  for (size_t site = 0; site < costs.size(); ++site)
+    (workload.sites[site].kind == AccessKind::kLoad ? reads : writes) += costs[site].l2_ns;
+  if (reads == 0 || writes == 0) return;
+  for (SiteCost& cost : costs) cost.l2_ns *= 1 - kHiddenShare * std::min(reads, writes) / (reads + writes);
+}
+
+/// The time of a site's writes to L2, in sectors at its best rate. Each line and each request costs something too.
+double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
+  constexpr double kRequestSectors = 0.6;
+  const double sectors = traffic.l2_sectors, lines = traffic.l2_requests;
+  const double each_further = std::max(0.0, 4 - timing.l2_least_write_sectors) / 3;
+  return std::max({sectors + kRequestSectors * std::min(traffic.requests, lines),
+                   timing.l2_least_write_sectors * lines + each_further * (sectors - lines),
+                   sectors * std::lerp(1.0, timing.partial_write_cost, traffic.partial_share)});
+}
+
+SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, double scattered_rate,
+                 const gpu::Timing& timing) {
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
     // A read at a fixed address is an operand of another instruction, and does not pass through this queue.
@@ -99,17 +127,16 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   if (traffic.kind == AccessKind::kLoad) {
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
                           traffic.l2_requests / timing.l2_requests_per_ns);
+    // A whole line arrives at no cost to other requests, but a lone sector takes a pass.
+    cost.l1_cycles += std::max(0.0, 4 * traffic.l2_requests - traffic.l2_sectors) / 3;
     cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
   } else {
     cost.l1_cycles = std::max(cost.l1_cycles, traffic.l2_requests * timing.l1_store_line_cycles);
-    const double sectors =
-        std::max(std::max(traffic.l2_sectors, timing.l2_least_write_sectors * traffic.l2_requests),
-                 traffic.l2_sectors * std::lerp(1.0, timing.partial_write_cost, traffic.partial_share));
-    cost.l2_ns = sectors * gpu::kSectorBytes / timing.l2_write_gb_per_s;
+    cost.l2_ns = write_sectors(traffic, timing) * gpu::kSectorBytes / timing.l2_write_gb_per_s;
   }
   if (traffic.kind == AccessKind::kAtomic) {
-    // The old value makes the same trip back.
-    cost.atomic_ns = (has_result ? 2 : 1) * traffic.l2_sectors / timing.atomics_per_ns;
+    constexpr double kReturningFactor = 1.6;  // The old value makes the trip back.
+    cost.atomic_ns = (has_result ? kReturningFactor : 1) * traffic.l2_sectors / timing.atomics_per_ns;
     cost.l2_ns = std::min(cost.l2_ns, cost.atomic_ns);
   }
   // What comes from DRAM or goes there passes through L2 once more, but a stream of stores still fills DRAM.
@@ -117,7 +144,7 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
       std::clamp(1 / timing.dram_write_gb_per_s - 1 / timing.l2_write_gb_per_s, 0.0, 1 / timing.l2_read_gb_per_s);
   cost.l2_ns += traffic.dram_read_bytes / timing.l2_read_gb_per_s + traffic.dram_write_bytes * write_back_ns;
   cost.atomic_ns = std::max(cost.atomic_ns, traffic.serial_ns);
-  const double rate = traffic.is_scattered ? std::min(dram_rate, timing.dram_scattered_gb_per_s) : dram_rate;
+  const double rate = traffic.is_scattered ? std::min(dram_rate, scattered_rate) : dram_rate;
   cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate;
   return cost;
 }
@@ -165,6 +192,7 @@ Limit limit_of(Unit unit) {
 
 std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gpu& gpu) {
   const double dram_rate = dram_gb_per_s(workload, gpu.timing);
+  const double scattered_rate = scattered_gb_per_s(workload, gpu.timing);
   std::vector<SiteCost> costs;
   costs.reserve(workload.sites.size());
   std::vector<bool> has_result(workload.sites.size());
@@ -172,8 +200,9 @@ std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gp
     if (op.site >= 0 && op.signals != 0) has_result[op.site] = true;
   }
   for (const SiteTraffic& traffic : workload.sites)
-    costs.push_back(cost_of(traffic, has_result[costs.size()], dram_rate, gpu.timing));
+    costs.push_back(cost_of(traffic, has_result[costs.size()], dram_rate, scattered_rate, gpu.timing));
   count_copies_once(workload, gpu.timing, costs);
+  overlap_reads_and_writes(workload, costs);
   return costs;
 }
 

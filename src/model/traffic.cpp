@@ -7,6 +7,7 @@
 #include "model/caches/l1_model.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
+
 #include "model/stack_use.h"
 
 namespace warpwhy::model {
@@ -86,7 +87,7 @@ void apply_constant_cache(SiteTraffic& traffic, const ConstantOutcome& sampled, 
 
 void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {
   traffic.l2_sectors *= merging.sent;
-  traffic.l2_requests *= merging.sent;
+  traffic.l2_requests = std::max(traffic.l2_requests * merging.sent_lines, traffic.l2_sectors / 4);
   traffic.partial_share *= 1 - merging.merged;
 }
 
@@ -96,12 +97,19 @@ double any_line_misses(const SiteTraffic& traffic, double miss_chance) {
   return traffic.waits_for_l2 * (1 - std::pow(1 - std::min(miss_chance, 1.0), traffic.is_scattered ? lines : 1));
 }
 
-/// Stacks are used again and again, so they miss as far as all of them together exceed L2. Writing back begins sooner.
-void apply_l2_to_local(SiteTraffic& traffic, double bytes, const gpu::Timing& timing) {
-  const double written_back = traffic.kind == AccessKind::kLoad
-                                  ? 0
-                                  : 1 - share(timing.l2_usable_bytes * timing.l2_local_share, std::max(bytes, 1.0));
-  const double miss_chance = std::max(l2_miss_chance(bytes, timing), written_back);
+/// A word of a stack misses as far as what all threads have touched since its last use exceeds L2. Writing back begins
+/// sooner.
+void apply_l2_to_local(SiteTraffic& traffic, const ReuseDistances& reuse, const record::LaunchShape& shape,
+                       const gpu::Timing& timing) {
+  const auto chance_at = [&](double distance) {
+    const double bytes = std::max(local_bytes(shape, distance), 1.0);
+    const double written_back =
+        traffic.kind == AccessKind::kLoad ? 0 : 1 - timing.l2_usable_bytes * timing.l2_local_share / bytes;
+    return std::max(l2_miss_chance(bytes, timing), written_back);
+  };
+  // What has missed L1 is what was used longest ago.
+  const double miss_chance = std::min(chance_at(reuse.shares.rbegin()->first),
+                                      share(reuse.mean_of(chance_at) * traffic.sectors, traffic.l2_sectors));
   const double sectors = traffic.l2_sectors * miss_chance;
   (traffic.kind == AccessKind::kLoad ? traffic.dram_read_bytes : traffic.dram_write_bytes) =
       sectors * gpu::kSectorBytes;
@@ -141,6 +149,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   const std::vector<StoreMerging> merging = merge_stores(trace, timing);
   const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
   const double stack_bytes = used_stack_bytes(trace);
+  const std::vector<ReuseDistances> reuse = stack_reuse(trace, stack_bytes);
   std::vector<SiteTraffic> sites;
   std::vector<bool> is_scattered;
   bool uses_local = false;
@@ -149,7 +158,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], timing);
     if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
-    is_scattered.push_back(traffic.is_scattered);
+    is_scattered.push_back(traffic.is_scattered && traffic.kind != AccessKind::kAtomic);
     uses_local = uses_local || traffic.space == Space::kLocal;
   }
 
@@ -169,7 +178,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     const L2Outcome& outcome = in_l2[site];
     if (traffic.sectors == 0) continue;
     if (traffic.space == Space::kLocal) {
-      apply_l2_to_local(traffic, local_bytes(launch.shape, stack_bytes), timing);
+      apply_l2_to_local(traffic, reuse[site], launch.shape, timing);
       continue;
     }
     if (traffic.kind == AccessKind::kAtomic)
@@ -210,7 +219,7 @@ SiteTraffic spill_traffic(AccessKind kind, double requests, double words, double
                       .l2_sectors = 4 * words * misses,
                       .l2_requests = words * misses,
                       .waits_for_l2 = misses};
-  apply_l2_to_local(traffic, local_bytes(shape, stack_bytes), gpu.timing);
+  apply_l2_to_local(traffic, {{{stack_bytes, 1}}}, shape, gpu.timing);
   return traffic;
 }
 

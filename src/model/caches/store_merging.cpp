@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/caches/neighbour_merging.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -54,7 +56,8 @@ class StoreMerger {
     std::vector<StoreMerging> shares(sums_.size());
     for (size_t site = 0; site < sums_.size(); ++site) {
       const Sums& sums = sums_[site];
-      if (sums.sectors > 0) shares[site] = {sums.sent / sums.sectors, sums.merged / sums.sectors};
+      if (sums.sectors > 0)
+        shares[site] = {sums.sent / sums.sectors, sums.sent / sums.sectors, sums.merged / sums.sectors};
     }
     return shares;
   }
@@ -118,7 +121,9 @@ std::vector<StoreMerging> merge_stores(const record::Trace& trace, const gpu::Ti
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     for (const record::WarpTrace& warp : block.warps) merger.replay(warp);
   }
-  return merger.shares();
+  std::vector<StoreMerging> shares = merger.shares();
+  merge_neighbours(trace, timing, shares);
+  return shares;
 }
 
 }  // namespace warpwhy::model

@@ -13,8 +13,9 @@ namespace warpwhy::model {
 
 /// Shares of the sectors that one site's sampled stores touch.
 struct StoreMerging {
-  double sent = 1;    ///< Stores that merge divide the sector's one trip among them.
-  double merged = 0;  ///< Those that travel with another store's bytes.
+  double sent = 1;        ///< Stores that merge divide the sector's one trip among them.
+  double sent_lines = 1;  ///< The same for the lines, each of which is a request to L2.
+  double merged = 0;      ///< Those that travel with another store's bytes.
 };
 
 /// Returns the shares of each site.

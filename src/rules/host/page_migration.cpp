@@ -29,11 +29,13 @@ std::map<int, Faults> find_faults(const record::Profile& profile) {
     }
     if (!record::is_by_faults(transfer.kind) || last == nullptr) continue;
     ++(is_to_device ? last->rounds : last->returns);
+    // A prefetch to the host gains nothing, since the host then faults again to map the pages.
+    if (!is_to_device) continue;
     const auto time_ns = static_cast<double>(transfer.duration_ns);
-    const double rate = is_to_device ? timing.prefetch_to_device_gb_per_s : timing.prefetch_to_host_gb_per_s;
     last->bytes += transfer.bytes;
     last->time_ns += time_ns;
-    last->prefetched_ns += std::min(time_ns, timing.prefetch_latency_ns + static_cast<double>(transfer.bytes) / rate);
+    last->prefetched_ns += std::min(
+        time_ns, timing.prefetch_latency_ns + static_cast<double>(transfer.bytes) / timing.prefetch_to_device_gb_per_s);
   }
   return by_place;
 }
@@ -51,12 +53,12 @@ void check_page_migration(const Run& run, Findings& findings) {
                                                as_count(std::min(faults.rounds, faults.returns)))
                                       : "managed memory comes to the GPU by page faults";
     finding.add_evidence(
-        {"Moving {size} in that way takes {time} ({time_source}), and prefetching it would take about {prefetch_time}.",
+        {"Bringing {size} to the GPU in that way takes {time} ({time_source}), and prefetching it would take about "
+         "{prefetch_time}.",
          as_size(faults.bytes), as_time(faults.time_ns), record::timeline_source(profile),
          as_time(faults.prefetched_ns)});
     finding.fix = Phrase(
-        "Call cudaMemPrefetchAsync before this line{}.{}",
-        faults.returns > 0 ? ", and again before the host uses the data" : "",
+        "Call cudaMemPrefetchAsync before this line.{}",
         goes_to_and_fro ? " Better still, do the host's step in a kernel too, so that the data stays on the GPU." : "");
     const double saved_ns = faults.time_ns - faults.prefetched_ns;
     if (estimate_host_gain(profile, time, saved_ns, finding, goes_to_and_fro ? Loss::kGrowsWithTheRun : Loss::kAsSeen))

@@ -20,6 +20,9 @@ std::vector<Candidate> find_host_memory_access(const Case& where) {
   }
   if (sites.empty()) return {};
 
+  // What the host has just written is still in its core's cache, and a copy gets it from there more slowly. These were
+  // measured on the host of an H100.
+  constexpr double kHostCacheBytes = 2 << 20, kHostCacheGbPerS = 35;
   const gpu::Timing& timing = where.profile.gpu.timing;
   double copied_bytes = 0, copies_ns = 0;
   for (const int index : arrays) {
@@ -34,6 +37,7 @@ std::vector<Candidate> find_host_memory_access(const Case& where) {
       copied_bytes += bytes;
       copies_ns += timing.copy_latency_ns + bytes / rate;
     }
+    copies_ns += std::min(array.read_bytes, kHostCacheBytes) / kHostCacheGbPerS;
   }
   const int busiest =
       *std::ranges::max_element(sites, {}, [&](int site) { return view->workload.sites[site].l2_sectors; });
