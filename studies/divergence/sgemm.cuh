@@ -3,6 +3,10 @@
 // A thread keeps 16 x 8 elements of C in registers, so 24 values from shared memory feed 128 multiply-adds. Both kinds
 // of load are pipelined: the next slabs of A and B come from global memory while this pair is multiplied, and the next
 // fragments come from shared memory while these are.
+//
+// The last tenth of the speed depends on the registers that ptxas chooses. They lie in two banks, and a multiply-add
+// only issues at full rate if it reuses one operand of the one before, and its other two are in different banks. Small
+// edits change that choice, so measure after each.
 #pragma once
 
 #include <cstdint>
@@ -16,15 +20,21 @@ namespace sgemm {
 constexpr int kThreads = 128, kColumns = 128, kThreadColumns = 8;
 template <int kRows>
 constexpr int kThreadRows = kRows / 8;
-constexpr int kDepth = 8;  // Of a slab.
+// The depth of a slab. Turing's shared memory would hold only one block with deep ones.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kDepth = 8;
+#else
+constexpr int kDepth = 16;
+#endif
 // A warp's lanes form a grid of 4 x 8. Each owns pieces of 4 x 4, interleaved with the other lanes', so that the
 // warp's 16-byte loads from shared memory are contiguous.
 constexpr int kLaneRows = 4, kLaneColumns = 8;
 
-/// A is transposed, so that a thread's rows are neighbours. Its padding spreads the stores over the banks.
+/// A is transposed, so that a thread's rows are neighbours. Its padding spreads the stores over more banks.
 template <int kRows>
 struct alignas(16) Slabs {
-  float a[kDepth][kRows + 4];
+  static constexpr int kPitchOfA = kRows + 4;
+  float a[kDepth][kPitchOfA];
   float b[kDepth][kColumns];
 };
 
@@ -92,23 +102,23 @@ template <int kRows>
 struct Fragments {
   alignas(16) float a[kThreadRows<kRows>], b[kThreadColumns];
 
-  __device__ void load(const Slabs<kRows>& slabs, int depth, int row, int column) {
+  __device__ void load(const float* from_a, const float* from_b) {
     const auto copy = [](float& to, const float& from) {
       reinterpret_cast<float4&>(to) = reinterpret_cast<const float4&>(from);
     };
 #pragma unroll
-    for (int i = 0; i < kThreadRows<kRows>; i += 4) copy(a[i], slabs.a[depth][row + i * kLaneRows]);
+    for (int i = 0; i < kThreadRows<kRows>; i += 4) copy(a[i], from_a[i * kLaneRows]);
 #pragma unroll
-    for (int j = 0; j < kThreadColumns; j += 4) copy(b[j], slabs.b[depth][column + j * kLaneColumns]);
+    for (int j = 0; j < kThreadColumns; j += 4) copy(b[j], from_b[j * kLaneColumns]);
   }
 
-  /// Goes along one row and back along the next, so that each multiply-add reuses an operand of the one before.
+  /// Goes down one column and up the next, so that each multiply-add reuses an operand of the one before.
   __device__ void add_product_to(float (&sums)[kThreadRows<kRows>][kThreadColumns]) const {
 #pragma unroll
-    for (int i = 0; i < kThreadRows<kRows>; ++i) {
+    for (int j = 0; j < kThreadColumns; ++j) {
 #pragma unroll
-      for (int step = 0; step < kThreadColumns; ++step) {
-        const int j = i % 2 == 0 ? step : kThreadColumns - 1 - step;
+      for (int step = 0; step < kThreadRows<kRows>; ++step) {
+        const int i = j % 2 == 0 ? step : kThreadRows<kRows> - 1 - step;
         sums[i][j] += a[i] * b[j];
       }
     }
@@ -126,7 +136,8 @@ __device__ void store(const float (&sums)[kThreadRows<kRows>][kThreadColumns], f
       if (y >= m || x >= n) continue;
       float* const to = c + size_t(y) * n + x;
       if constexpr (kAligned) {
-        *reinterpret_cast<float4*>(to) = {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
+        // A 16-byte store needs four registers in a row, which would fix the sums' banks. Adding zero copies them.
+        *reinterpret_cast<float4*>(to) = {sums[i][j] + 0, sums[i][j + 1] + 0, sums[i][j + 2] + 0, sums[i][j + 3] + 0};
       } else {
         *to = sums[i][j];
       }
@@ -149,21 +160,30 @@ __global__ void __launch_bounds__(kThreads, 2)
   courier.deliver(slabs[0]);
   __syncthreads();
   float sums[kThreadRows<kRows>][kThreadColumns] = {};
-  Fragments<kRows> fragments[2];
-  fragments[0].load(slabs[0], 0, row, column);
+  constexpr int kPitchOfA = Slabs<kRows>::kPitchOfA;
+  const float *from_a = &slabs[0].a[0][row], *from_b = &slabs[0].b[0][column];
+  Fragments<kRows> even, odd;
+  even.load(from_a, from_b);
   for (int done = 0, current = 0; done < k; done += kDepth) {
     if (done + kDepth < k) courier.fetch();
-#pragma unroll
-    for (int depth = 0; depth < kDepth; ++depth) {
-      // One barrier is enough: all threads had read the other slabs before the last one.
-      if (depth == kDepth - 1) {
-        current ^= 1;
-        courier.deliver(slabs[current]);
-        __syncthreads();
-      }
-      fragments[(depth + 1) % 2].load(slabs[current], (depth + 1) % kDepth, row, column);
-      fragments[depth % 2].add_product_to(sums);
+      // If this loop is unrolled, ptxas mixes the steps' multiply-adds, and fewer of them reuse an operand.
+#pragma unroll 1
+    for (int depth = 0; depth < kDepth - 2; depth += 2) {
+      odd.load(from_a += kPitchOfA, from_b += kColumns);
+      even.add_product_to(sums);
+      even.load(from_a += kPitchOfA, from_b += kColumns);
+      odd.add_product_to(sums);
     }
+    odd.load(from_a + kPitchOfA, from_b + kColumns);
+    even.add_product_to(sums);
+    // One barrier is enough: all threads had read the other slabs before the last one.
+    current ^= 1;
+    courier.deliver(slabs[current]);
+    __syncthreads();
+    from_a = &slabs[current].a[0][row];
+    from_b = &slabs[current].b[0][column];
+    even.load(from_a, from_b);
+    odd.add_product_to(sums);
   }
   store<kRows, kAligned>(sums, c, top + row, left + column, m, n);
 }

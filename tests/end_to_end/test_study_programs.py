@@ -23,9 +23,10 @@ def run_study(warpwhy, source, arguments, *options):
         ("stencil/volume.cu", "--size 9 --runs 0", 6),
         ("divergence/matmul.cu", "--size 1 --runs 0", 4),
         ("divergence/matmul.cu", "--size 132 --rows 131 --depth 24 --runs 0", 4),
+        ("divergence/matmul.cu", "--size 132 --rows 131 --depth 48 --runs 0", 4),
         ("divergence/matmul.cu", "--size 131 --rows 3 --depth 17 --runs 0", 4),
-        ("divergence/matmul.cu", "--size 1100 --rows 1000 --depth 16 --versions pipelined --runs 0", 1),
-        ("divergence/matmul.cu", "--size 1101 --rows 1000 --depth 9 --versions pipelined --runs 0", 1),
+        ("divergence/matmul.cu", "--size 1100 --rows 1000 --depth 32 --versions pipelined --runs 0", 1),
+        ("divergence/matmul.cu", "--size 1101 --rows 1000 --depth 19 --versions pipelined --runs 0", 1),
         ("divergence/reduce.cu", "--size 1 --offset 1 --runs 0", 6),
         ("divergence/reduce.cu", "--size 70000 --offset 3 --runs 1", 6),
     ],
@@ -33,6 +34,14 @@ def run_study(warpwhy, source, arguments, *options):
 def test_every_version_agrees_with_the_cpu(warpwhy, source, arguments, versions):
     result = run_study(warpwhy, source, arguments)
     assert (result.status, result.stdout.count("agrees with the CPU")) == (0, versions), result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("gpu", ["t4", "h100"])
+@pytest.mark.parametrize("depth", [48, 41])
+def test_the_pipelined_product_is_right_with_shallow_and_deep_slabs(warpwhy, gpu, depth):
+    arguments = f"--size 132 --depth {depth} --versions pipelined --runs 0"
+    result = run_study(warpwhy, "divergence/matmul.cu", arguments, f"--gpu={gpu}", "--check=races")
+    assert (result.status, result.stdout.count("agrees with the CPU")) == (0, 1), result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("graph", ["--rmat 9", "--grid 9", "--random 1"])
@@ -50,7 +59,7 @@ def test_the_correct_searches_give_the_same_depths_for_any_block_size(warpwhy, g
         ("stencil/solver.cu", "--size 107 --sweeps 6 --versions several-sweeps", "sweep_fused"),
         ("stencil/solver.cu", "--size 40 --sweeps 1", "sweep_shared"),
         ("bfs/bfs.cu", "--versions direction --rmat 10", "step_bottom_up"),
-        ("divergence/matmul.cu", "--versions pipelined --size 132 --depth 24", "product_pipelined"),
+        ("divergence/matmul.cu", "--versions pipelined --size 132 --depth 48", "product_pipelined"),
         ("divergence/reduce.cu", "--versions vectors --size 40000", "sum_vectors"),
     ],
 )
