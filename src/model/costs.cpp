@@ -113,8 +113,11 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
     // A read at a fixed address is an operand of another instruction, and does not pass through this queue.
-    const double each = timing.constant_address_cycles + traffic.waits_for_l2 * timing.constant_miss_cycles;
-    return {.constant_cycles = has_result ? traffic.passes * each : 0};
+    constexpr double kFurtherMissFactor = 4.5;  // Warps share the wait for a first line, but not for the others.
+    const double misses = std::max(traffic.waits_for_l2, 1 + kFurtherMissFactor * (traffic.waits_for_l2 - 1));
+    const double cycles =
+        traffic.passes * timing.constant_address_cycles + traffic.requests * misses * timing.constant_miss_cycles;
+    return {.constant_cycles = has_result ? cycles : 0};
   }
   const double issue_cycles = traffic.requests * gpu::kWarpSize / timing.load_store_rate;
   cost.l1_cycles = std::max(issue_cycles, traffic.passes * gpu::kLineBytes / timing.shared_bytes_per_cycle);

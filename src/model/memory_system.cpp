@@ -41,10 +41,18 @@ std::array<double, 4> reach_starts(const std::vector<record::Reach>& reaches) {
   return starts;
 }
 
-double near_latency(Space space, const gpu::Timing& timing) {
-  switch (space) {
+/// A read of constant memory is replayed for each further address, and waits for each further line that it misses.
+double constant_latency(const record::SiteTraffic& traffic, const gpu::Timing& timing) {
+  constexpr double kReplayShare = 0.58, kFurtherMissFactor = 1.4;
+  const double replays = std::max(0.0, traffic.passes / std::max(traffic.requests, 1.0) - 1);
+  return timing.constant_latency * (1 + kReplayShare * replays) +
+         std::max(0.0, traffic.waits_for_l2 - 1) * kFurtherMissFactor * timing.constant_miss_latency;
+}
+
+double near_latency(const record::SiteTraffic& traffic, const gpu::Timing& timing) {
+  switch (traffic.space) {
     case Space::kShared: return timing.shared_latency;
-    case Space::kConstant: return timing.constant_latency;
+    case Space::kConstant: return constant_latency(traffic, timing);
     case Space::kTexture: return timing.texture_latency;
     default: return timing.l1_latency;
   }
@@ -81,8 +89,7 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .l2 = cost.l2_ns * shared_cycles * each,
         .atomic = cost.atomic_ns * shared_cycles * each,
         .dram = cost.dram_ns * shared_cycles * each,
-        .near_latency =
-            std::lerp(near_latency(traffic.space, timing_), timing_.remote_shared_latency, traffic.remote.share),
+        .near_latency = std::lerp(near_latency(traffic, timing_), timing_.remote_shared_latency, traffic.remote.share),
         .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
         .executed_share = traffic.requests * each,
         .waits_for_l2 = traffic.waits_for_l2,

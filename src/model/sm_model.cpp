@@ -251,6 +251,11 @@ class Sm {
            workload_.nodes[warp.path[warp.next_node - 1]].end_address;
   }
 
+  double jump_cycles(const MachineOp& op) const {
+    constexpr double kCallFactor = 2.4;
+    return timing_.branch_latency * (op.origin == record::Origin::kCall ? kCallFactor : 1);
+  }
+
   Wait execute(ModelWarp& warp, const MachineOp& op, double now) {
     const auto after = [&](double cycles) { return Wait{now + cycles, Stall::kDependency, op.line}; };
     switch (op.unit) {
@@ -276,7 +281,7 @@ class Sm {
       case Unit::kFence: warp.own_stall = after_fence(op, now); break;
       case Unit::kBranch:
         if (is_taken(warp))
-          warp.own_stall = {std::max(warp.own_stall.until, now + timing_.branch_latency), Stall::kBranch, op.line};
+          warp.own_stall = {std::max(warp.own_stall.until, now + jump_cycles(op)), Stall::kBranch, op.line};
         // A bulk copy waits for the one before it to pass through the memory pipeline.
         if (op.origin == record::Origin::kLaneLoop) warp.own_stall.until += timing_.shared_latency;
         break;

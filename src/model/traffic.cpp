@@ -82,6 +82,7 @@ void apply_constant_cache(SiteTraffic& traffic, const ConstantOutcome& sampled, 
   const double on_one_sm = traffic.requests / static_cast<double>(std::min<uint64_t>(shape.blocks, shape.sm_count));
   traffic.waits_for_dram = share(sampled.first, std::max(sampled.reads, on_one_sm));
   traffic.waits_for_l2 = std::lerp(share(sampled.missing, sampled.reads - sampled.first), 1.0, traffic.waits_for_dram);
+  traffic.waits_for_l2 += share(sampled.further_misses, sampled.reads);
   traffic.l2_requests = traffic.requests * share(sampled.moving, sampled.reads);
 }
 

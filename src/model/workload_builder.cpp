@@ -240,7 +240,7 @@ class WorkloadBuilder {
     if (block.ops.back().op.origin == record::Origin::kLaneLoop) return copying_lanes(block, segment);
     if (block.retried_atomic < 0 || launch_.sites[block.retried_atomic].requests == 0) return 1;
     const record::SiteTrace& counted = launch_.sites[block.retried_atomic];
-    double tries = ratio(counted.cost, counted.requests);
+    double tries = ratio(counted.cost, counted.ideal);
     // Where a warp's lanes all update one address, so do the other warps, and one lane of them all succeeds at a time.
     if (tries > gpu::kWarpSize - 1) tries *= workload_.warps_per_block;
     record::SiteTraffic& traffic = workload_.sites[block.retried_atomic];

@@ -43,9 +43,9 @@ constexpr auto enum_names(Type<TensorType> /*type*/) {
   return std::array{"half", "half_sums", "tf32", "fp64", "small_fp64", "fp8", "int8", "int4", "bit"};
 }
 constexpr auto enum_names(Type<Origin> /*type*/) {
-  return std::array{"other",           "integer_division", "widening",  "narrowing",       "retryable_atomic",
-                    "heap_call",       "printf",           "lane_loop", "cluster_barrier", "constant_operand",
-                    "uniform_constant"};
+  return std::array{
+      "other",  "integer_division", "widening",        "narrowing",        "retryable_atomic", "heap_call",
+      "printf", "lane_loop",        "cluster_barrier", "constant_operand", "uniform_constant", "call"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
   return std::array{"spinning",  "atomic_retries", "heap_calls",   "printf",

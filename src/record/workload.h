@@ -74,6 +74,7 @@ enum class Origin : uint8_t {
   kClusterBarrier,
   kConstantOperand,  ///< An operand lies at a fixed place in constant memory.
   kUniformConstant,  ///< It loads from constant memory at an index that all lanes share.
+  kCall,             ///< It calls a routine, or returns from one.
 };
 
 inline constexpr double kOperationsInATensorPass = 64;
@@ -162,6 +163,7 @@ struct SiteTraffic {
   bool is_scattered = false;                    ///< Its addresses are far apart and in no order.
   double waits_for_l2 = 0, waits_for_dram = 0;  ///< The shares of its requests that miss L1, and L2.
   // For constant memory, those two are the shares that miss its cache, and that are their SM's first of a line.
+  // The first exceeds 1 where a request misses several lines.
   // `l2_requests` then counts the reads that are in another line than their warp's last.
   double serial_ns = 0;  ///< The time of its atomics or stores that must take turns at one place.
   /// The reach of `run_length` successive requests of each of a few warps. It is empty if all were alike.

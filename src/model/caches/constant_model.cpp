@@ -1,6 +1,7 @@
 #include "model/caches/constant_model.h"
 
 #include <algorithm>
+#include <span>
 #include <unordered_set>
 
 #include "model/caches/l1_model.h"
@@ -13,44 +14,57 @@ constexpr double kConstantLineBytes = 64;
 class ConstantCache {
  public:
   explicit ConstantCache(const gpu::Timing& timing)
-      : capacity_(static_cast<size_t>(std::max(1.0, timing.constant_cache_bytes / kConstantLineBytes))) {}
+      : sets_(static_cast<size_t>(std::max(1.0, timing.constant_cache_bytes / kConstantLineBytes / kWays))) {}
 
-  /// A read also waits for a line that another warp has just asked for.
-  void read(uint64_t line, size_t round, ConstantOutcome& outcome) {
-    auto found = std::ranges::find(lines_, line, &Line::number);
-    if (found == lines_.end()) {
-      if (lines_.size() == capacity_) lines_.pop_back();
-      found = lines_.insert(lines_.end(), {line, round, seen_.insert(line).second});
-    }
-    std::rotate(lines_.begin(), found, found + 1);
+  /// A read also waits for its first line if another warp has just asked for that.
+  void read(const std::vector<uint64_t>& lines, size_t round, ConstantOutcome& outcome) {
     ++outcome.reads;
-    if (lines_.front().filled_in_round == round) ++(lines_.front().is_first ? outcome.first : outcome.missing);
+    const Line first = touch(lines.front(), round);
+    if (first.filled_in_round == round) ++(first.is_first ? outcome.first : outcome.missing);
+    const uint64_t fills_before = fills_;
+    for (const uint64_t line : std::span(lines).subspan(1)) touch(line, round);
+    outcome.further_misses += static_cast<double>(fills_ - fills_before);
   }
 
  private:
+  static constexpr size_t kWays = 4;
   struct Line {
     uint64_t number;
     size_t filled_in_round;
     bool is_first;
   };
 
-  size_t capacity_;
-  std::vector<Line> lines_;  ///< The one that was used last comes first.
+  Line touch(uint64_t line, size_t round) {
+    std::vector<Line>& set = sets_[line % sets_.size()];
+    auto found = std::ranges::find(set, line, &Line::number);
+    if (found == set.end()) {
+      if (set.size() == kWays) set.pop_back();
+      found = set.insert(set.end(), {line, round, seen_.insert(line).second});
+      ++fills_;
+    }
+    std::rotate(set.begin(), found, found + 1);
+    return set.front();
+  }
+
+  std::vector<std::vector<Line>> sets_;  ///< In each, the line that was used last comes first.
   std::unordered_set<uint64_t> seen_;
+  uint64_t fills_ = 0;
 };
 
 struct ConstantRead {
   uint32_t site;
-  uint64_t line;
+  std::vector<uint64_t> lines;
 };
 
-/// The lowest address stands for a request that has several.
 std::vector<ConstantRead> constant_reads_of(const record::WarpTrace& warp) {
   std::vector<ConstantRead> reads;
   for (const record::TracedRequest& request : warp.requests) {
     if (request.space != record::Space::kConstant) continue;
-    const record::TouchedLine line = lines_of(warp, request).front();
-    reads.push_back({request.site, 2 * line.line() + ((line.sectors() & 3) == 0 ? 1 : 0)});
+    ConstantRead& read = reads.emplace_back(ConstantRead{request.site});
+    for (const record::TouchedLine line : lines_of(warp, request)) {
+      if ((line.sectors() & 0b0011) != 0) read.lines.push_back(2 * line.line());
+      if ((line.sectors() & 0b1100) != 0) read.lines.push_back(2 * line.line() + 1);
+    }
   }
   return reads;
 }
@@ -71,8 +85,8 @@ std::vector<ConstantOutcome> replay_constant_reads(const record::Trace& trace, c
     for (const std::vector<ConstantRead>& warp : warps) {
       if (round >= warp.size()) continue;
       ConstantOutcome& outcome = outcomes[warp[round].site];
-      cache.read(warp[round].line, round, outcome);
-      if (round > 0 && warp[round].line != warp[round - 1].line) ++outcome.moving;
+      cache.read(warp[round].lines, round, outcome);
+      if (round > 0 && warp[round].lines.front() != warp[round - 1].lines.front()) ++outcome.moving;
     }
   }
   return outcomes;

@@ -1,5 +1,5 @@
 // The constant model replays the sampled reads of constant memory through an SM's small constant cache, from which the
-// line that was used longest ago leaves first. The warps take turns, one read each.
+// line of a set that was used longest ago leaves first. The warps take turns, one read each.
 #pragma once
 
 #include <vector>
@@ -12,9 +12,10 @@ namespace warpwhy::model {
 /// Sums over one site's sampled reads.
 struct ConstantOutcome {
   double reads = 0;
-  double first = 0;    ///< They wait for a line that this SM has never had.
-  double missing = 0;  ///< They wait for a line that it has lost again.
-  double moving = 0;   ///< They are in another line than their warp's last read.
+  double first = 0;           ///< They wait for a line that this SM has never had.
+  double missing = 0;         ///< They wait for a line that it has lost again.
+  double further_misses = 0;  ///< The lines that they fetch beyond their first, where lanes read at several places.
+  double moving = 0;          ///< They are in another line than their warp's last read.
 };
 
 /// Returns an outcome for each site.

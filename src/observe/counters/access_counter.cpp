@@ -7,11 +7,15 @@
 namespace warpwhy::observe {
 namespace {
 
-Cost cost_in(sim::Space space, const sim::AccessSite& site, const Request& request) {
+/// Of atomics, the hardware merges only increments whose old values are not wanted.
+bool lanes_share_words(const sim::AccessSite& site, const SiteMerge& merge, const sim::Pattern& pattern) {
+  return site.kind != sim::AccessKind::kAtomic || (site.is_increment && !merge.returns_values) ||
+         (merge.is_aggregated && pattern.span == pattern.bytes);
+}
+
+Cost cost_in(sim::Space space, const sim::AccessSite& site, const SiteMerge& merge, const Request& request) {
   switch (space) {
-    // The hardware merges a warp's increments of one address, and no other atomics.
-    case sim::Space::kShared:
-      return shared_wavefronts(request, site.kind != sim::AccessKind::kAtomic || site.is_increment);
+    case sim::Space::kShared: return shared_wavefronts(request, lanes_share_words(site, merge, request.pattern));
     case sim::Space::kLocal: return local_sectors(request);
     case sim::Space::kConstant: return constant_addresses(request);
     default: return global_sectors(request);
@@ -73,7 +77,8 @@ void AccessCounter::on_repeats(uint32_t site, sim::Space space, uint32_t phase, 
 
 Cost AccessCounter::count(uint32_t site, sim::Space space, const Request& request, uint64_t times) {
   const uint32_t bytes = std::max(request.bytes, merges_[site].bytes);
-  const Cost cost = cost_in(space, program_.sites[site], {request.pattern, request.base & ~uint64_t{bytes - 1}, bytes});
+  const Cost cost = cost_in(space, program_.sites[site], merges_[site],
+                            {request.pattern, request.base & ~uint64_t{bytes - 1}, bytes});
   AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
   tally.requests += times;
   tally.lanes += times * std::popcount(request.pattern.mask);

@@ -21,6 +21,8 @@ struct SiteMerge {
   /// unrolled the loop around the site's own `segment` completely.
   std::optional<double> requests;
   uint32_t home = 0, segment = 0;
+  bool is_aggregated = false;   ///< For an atomic: one lane makes it for all, if they have one address.
+  bool returns_values = false;  ///< For an atomic: each lane gets an old value of its own.
 };
 
 /// The requests of one memory instruction to one space.

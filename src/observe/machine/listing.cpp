@@ -154,6 +154,8 @@ class FunctionLister {
                     fields};
     if (fields.has_constant_operand && placed.op.origin == record::Origin::kOther)
       placed.op.origin = record::Origin::kConstantOperand;
+    if ((fields.opcode.is_call() || fields.opcode == "RET") && placed.op.origin == record::Origin::kOther)
+      placed.op.origin = record::Origin::kCall;
     if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;
     if (fields.signals != 0 && changes_bits(*program_.instructions[instruction].syntax))
       placed.op.origin = record::Origin::kRetryableAtomic;

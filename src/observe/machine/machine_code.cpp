@@ -12,6 +12,13 @@
 namespace warpwhy::observe {
 namespace {
 
+/// ptxas adds these wherever it lacks a register, and gives them a neighbour's line.
+bool only_moves(const binary::InstructionFields& fields) {
+  const bool multiplies_zero = fields.sources[0] == binary::kZeroRegister;
+  return fields.opcode.is_among({"MOV", "UMOV", "S2R", "S2UR", "LDC", "ULDC"}) ||
+         (fields.opcode == "IMAD" && multiplies_zero);
+}
+
 /// How well a machine instruction marks one execution of its PTX: 2 for those that ptxas neither splits nor joins.
 int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
   const Unit unit = placed.op.unit;
@@ -33,6 +40,7 @@ int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
     case sim::Work::kBarrier: return unit == Unit::kBarrier ? 2 : 0;
     case sim::Work::kInteger:
     case sim::Work::kIntegerMultiply: {
+      if (only_moves(placed.fields)) return 0;
       const std::optional<ptx::Type> type = instruction.syntax->source_type();
       return static_cast<int>(!instruction.syntax->modifiers.empty() && (!type || ptx::size_of(*type) != 8));
     }
@@ -105,6 +113,9 @@ class Placer {
         const bool is_elected = has_voted && placed.op.site >= 0 && placed.fields.is_conditional &&
                                 !program_.instructions[placed.instruction].syntax->names_a_float();
         if (votes || is_elected) code_.has_vote[placed.instruction] = true;
+        if (placed.op.site < 0) continue;
+        code_.merges[placed.op.site].is_aggregated = code_.has_vote[placed.instruction];
+        code_.merges[placed.op.site].returns_values = placed.fields.opcode == "ATOMS" && placed.op.signals != 0;
       }
     }
   }
@@ -177,8 +188,11 @@ class Placer {
       for (const ListedBlock* block : blocks) {
         for (const ListedOp& placed : block->ops) {
           const bool is_own = loops_.innermost[home_of(placed)] == loop;
-          if (is_own && marker_rank(placed, program_.instructions[placed.instruction]) == rank)
-            ++repeats[placed.instruction];
+          // A loop that retries an atomic has several accesses for it, and one branch.
+          const int own_rank = block->retried_atomic >= 0
+                                   ? (placed.op.unit == Unit::kBranch ? 2 : 0)
+                                   : marker_rank(placed, program_.instructions[placed.instruction]);
+          if (is_own && own_rank == rank) ++repeats[placed.instruction];
         }
       }
       std::map<int, int> votes;

@@ -46,6 +46,7 @@ std::vector<Candidate> find_constant_divergence(const Case& where) {
         if (site.space != record::Space::kConstant || !is_line(workload, site.line, source)) continue;
         // From the L1 cache, where a small table's lanes fall in a line or two.
         site.space = record::Space::kGlobal;
+        site.waits_for_l2 = site.waits_for_dram;
         site.passes = std::min(site.passes, 2 * site.ideal_passes);
       }
     };
