@@ -82,7 +82,7 @@ LADDERS = [
         "--size 4096",
         "--size 1024",
         "cublas",
-        ("pipelined", 0.9),
+        ("pipelined", 1.0),
         library_flags="-DWITH_LIBRARIES -lcublas",
     ),
     Ladder("branch", "divergence/branch.cu", "--size 67108864", "--size 4194304", "branch"),

@@ -211,7 +211,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.dram_common_wait_share = 0.75;
   t.dram_load_window_cycles = 3000;
   t.dram_highest_load_share = 0.75;
-  t.dram_read_queueing_factor = 0.5;
+  t.dram_read_queueing_factor = 0.8;
   t.dram_mixed_queueing_factor = 1.4;
   t.dram_mixed_write_share = 0.2;
 }

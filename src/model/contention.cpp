@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/caches/l1_model.h"
+#include "model/caches/request_weights.h"
 
 namespace warpwhy::model {
 namespace {
@@ -37,22 +38,66 @@ double serial_ns(const record::SiteShape& site, const record::SiteTrace& counted
   return std::hypot(busiest * each_ns, spread_ns);
 }
 
-/// Atomics that always go to one line take turns with each other, whichever instruction makes them.
-void find_shared_hot_spots(const record::Trace& trace, std::vector<SiteTraffic>& sites) {
-  std::map<uint32_t, std::set<uint64_t>> lines_of_site;
+/// For each global load and atomic whose sampled requests all go to one line, that line.
+std::map<uint32_t, uint64_t> only_lines(const record::Trace& trace, const std::vector<SiteTraffic>& sites) {
+  std::vector<std::set<uint64_t>> lines_of_site(sites.size());
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     for (const record::WarpTrace& warp : block.warps) {
       for (const record::TracedRequest& request : warp.requests) {
-        if (sites[request.site].kind != AccessKind::kAtomic || lines_of_site[request.site].size() > 1) continue;
+        if (request.space != record::Space::kGlobal || lines_of_site[request.site].size() > 1) continue;
         for (const record::TouchedLine line : lines_of(warp, request)) lines_of_site[request.site].insert(line.line());
       }
     }
   }
+  std::map<uint32_t, uint64_t> only;
+  for (uint32_t site = 0; site < sites.size(); ++site) {
+    if (lines_of_site[site].size() == 1 && sites[site].kind != AccessKind::kStore)
+      only[site] = *lines_of_site[site].begin();
+  }
+  return only;
+}
+
+/// Atomics that always go to one line take turns with each other, whichever instruction makes them.
+void find_shared_hot_spots(const std::map<uint32_t, uint64_t>& only, std::vector<SiteTraffic>& sites) {
   std::map<uint64_t, uint32_t> first_site;
-  for (const auto& [site, lines] : lines_of_site) {
-    if (lines.size() != 1) continue;
-    const auto [first, is_new] = first_site.try_emplace(*lines.begin(), site);
+  for (const auto& [site, line] : only) {
+    if (sites[site].kind != AccessKind::kAtomic) continue;
+    const auto [first, is_new] = first_site.try_emplace(line, site);
     if (!is_new) sites[site].shares_hot_spot_with = static_cast<int>(first->second);
+  }
+}
+
+bool is_retried(const record::SegmentShape& segment, uint32_t site) {
+  if (segment.loop < 0 || segment.translations.empty()) return false;
+  return std::ranges::any_of(segment.translations.front().blocks, [site](const record::MachineBlock& block) {
+    return std::ranges::any_of(block.ops, [site](const record::PlacedOp& placed) {
+      return placed.op.site == static_cast<int>(site) && placed.op.origin == record::Origin::kRetryableAtomic;
+    });
+  });
+}
+
+/// Where a thread looks at a word and swaps it only if its own value is better, few do so on the simulator. On a card
+/// all threads of the first wave see the first value, and try once.
+void add_first_tries(const record::Trace& trace, const std::map<uint32_t, uint64_t>& only, const gpu::Timing& timing,
+                     std::vector<SiteTraffic>& sites) {
+  const record::LaunchShape& shape = trace.launch.shape;
+  const std::vector<uint32_t> segment_of = segments_of_sites(*trace.kernel);
+  const double first_wave =
+      static_cast<double>(shape.resident_blocks()) / static_cast<double>(shape.blocks_on_busiest_sm());
+  for (const auto& [load, line] : only) {
+    const uint32_t swap = load + 1;
+    if (sites[load].kind != AccessKind::kLoad || swap == sites.size()) continue;
+    // The sample may well have none of the swaps.
+    const record::SiteTrace& counted = trace.launch.sites[swap];
+    const bool is_at_one_place = counted.atomic_sectors > 0 && counted.serialised_accesses == counted.atomic_sectors &&
+                                 (!only.contains(swap) || only.at(swap) == line);
+    const record::SegmentShape& loop = trace.kernel->segments[segment_of[swap]];
+    if (!is_at_one_place || !is_retried(loop, swap) || trace.kernel->segments[segment_of[load]].loop == loop.loop)
+      continue;
+    const double lanes = std::min(static_cast<double>(trace.launch.segments[segment_of[load]].lanes),
+                                  static_cast<double>(shape.blocks) * shape.threads_per_block) *
+                         first_wave;
+    sites[swap].serial_ns = std::max(sites[swap].serial_ns, lanes * timing.atomic_same_address_ns);
   }
 }
 
@@ -103,7 +148,8 @@ double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteT
 }  // namespace
 
 void add_hot_spots(const record::Trace& trace, const gpu::Timing& timing, std::vector<SiteTraffic>& sites) {
-  find_shared_hot_spots(trace, sites);
+  const std::map<uint32_t, uint64_t> only = only_lines(trace, sites);
+  find_shared_hot_spots(only, sites);
   const std::set<uint64_t> lines = common_lines(trace, sites);
   double stored = 0;
   for (const SiteTraffic& traffic : sites) stored += is_global_store(traffic) ? traffic.sectors : 0;
@@ -120,6 +166,7 @@ void add_hot_spots(const record::Trace& trace, const gpu::Timing& timing, std::v
     traffic.shares_hot_spot_with = first_store;
     if (first_store < 0) first_store = static_cast<int>(site);
   }
+  add_first_tries(trace, only, timing, sites);
 }
 
 }  // namespace warpwhy::model

@@ -56,10 +56,10 @@ double rate_of(const record::MachineOp& op, const gpu::Timing& timing) {
 
 /// Turning between reading and writing costs time, and most where there is as much of each.
 double dram_gb_per_s(const record::Workload& workload, const gpu::Timing& timing) {
-  constexpr double kUsualShare = 0.95;  // Of the rate that `bench` gets from the best of several shapes of stream.
+  constexpr double kUsualShare = 0.95;  // Of the rate that `bench` gets from the best of several shapes of copy.
   const double written = written_share(workload);
   const double one_way = written <= 0.5 ? timing.dram_read_gb_per_s : timing.dram_write_gb_per_s;
-  return kUsualShare * std::lerp(one_way, timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
+  return std::lerp(one_way, kUsualShare * timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
 }
 
 /// A write at a random place first reads the rest of its sector, so a third of such traffic is writes.
@@ -90,12 +90,13 @@ void count_copies_once(const record::Workload& workload, const gpu::Timing& timi
 
 /// Reads and writes travel in opposite directions, and so hold each other up only in the slices themselves.
 void overlap_reads_and_writes(const record::Workload& workload, std::vector<SiteCost>& costs) {
-  constexpr double kHiddenShare = 0.125;
+  constexpr double kMostOfReads = 0.4, kMostOfWrites = 0.17;
   double reads = 0, writes = 0;
   for (size_t site = 0; site < costs.size(); ++site)
     (workload.sites[site].kind == AccessKind::kLoad ? reads : writes) += costs[site].l2_ns;
   if (reads == 0 || writes == 0) return;
-  for (SiteCost& cost : costs) cost.l2_ns *= 1 - kHiddenShare * std::min(reads, writes) / (reads + writes);
+  const double hidden = std::min(kMostOfReads * reads, kMostOfWrites * writes);
+  for (SiteCost& cost : costs) cost.l2_ns *= 1 - hidden / (reads + writes);
 }
 
 /// The time of a site's writes to L2, in sectors at its best rate. Each line and each request costs something too.
@@ -130,8 +131,6 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   if (traffic.kind == AccessKind::kLoad) {
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
                           traffic.l2_requests / timing.l2_requests_per_ns);
-    // A whole line arrives at no cost to other requests, but a lone sector takes a pass.
-    cost.l1_cycles += std::max(0.0, 4 * traffic.l2_requests - traffic.l2_sectors) / 3;
     cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
   } else {
     cost.l1_cycles = std::max(cost.l1_cycles, traffic.l2_requests * timing.l1_store_line_cycles);

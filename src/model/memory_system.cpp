@@ -75,6 +75,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
   }
   // While this SM is served, so is every other.
   const double shared_cycles = gpu.clock_mhz / 1000 * (is_alone ? 1 : distribution_of(workload, gpu).busy_sms);
+  // A site's time may include tries that the simulator never made. Those are not any one request's.
+  const double longest_turns_ns = 2 * gpu::kWarpSize * timing_.float_atomic_same_address_ns;
   for (size_t index = 0; index < costs.size(); ++index) {
     const record::SiteTraffic& traffic = workload.sites[index];
     const SiteCost& cost = costs[index];
@@ -87,14 +89,16 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .constant = cost.constant_cycles * each,
         .link = cost.link_cycles * each,
         .l2 = cost.l2_ns * shared_cycles * each,
-        .atomic = cost.atomic_ns * shared_cycles * each,
+        .atomic = std::min(cost.atomic_ns * each, longest_turns_ns) * shared_cycles,
         .dram = cost.dram_ns * shared_cycles * each,
         .near_latency = std::lerp(near_latency(traffic, timing_), timing_.remote_shared_latency, traffic.remote.share),
         .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
         .executed_share = traffic.requests * each,
         .waits_for_l2 = traffic.waits_for_l2,
         .waits_for_dram = traffic.waits_for_dram,
-        .lines = std::max(1.0, traffic.l2_requests / std::max(traffic.requests * traffic.waits_for_l2, 1.0)),
+        .lines = traffic.is_scattered
+                     ? std::max(1.0, traffic.l2_requests / std::max(traffic.requests * traffic.waits_for_l2, 1.0))
+                     : 1,
         .leaves_sm = traffic.l2_sectors > 0,
         .hot_spot = hot_spot_of(workload, index),
         .traffic = &traffic,
@@ -174,7 +178,7 @@ double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double
 }
 
 /// The other SMs' requests come at random, so a request meets a queue even before DRAM is saturated. A request for
-/// several lines waits for the slowest.
+/// scattered lines waits for the slowest.
 double MemorySystem::dram_latency(const RequestCost& request, double quantile, double now) {
   recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / timing_.dram_load_window_cycles);
   recent_at_ = std::max(recent_at_, now);

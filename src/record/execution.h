@@ -37,7 +37,8 @@ struct Access {
   /// The costliest request of the first block that made one: each lane's address, and which lanes were active.
   std::vector<uint64_t> example_addresses;
   uint32_t example_mask = 0;
-  std::string variable;  ///< The shared array that the example falls in, as the source names it, if known.
+  std::string variable;      ///< The shared array that the example falls in, as the source names it, if known.
+  bool is_fragment = false;  ///< A matrix instruction makes it, and so chooses each lane's part.
 
   bool operator==(const Access&) const = default;
 };

@@ -122,7 +122,7 @@ WARPWHY_FIELDS(SteadyWork, warp_instructions, memory_sectors, shared_wavefronts,
 WARPWHY_FIELDS(SourceLine, file, line, column)
 WARPWHY_FIELDS(LineCounters, source, counters)
 WARPWHY_FIELDS(Access, source, space, kind, bytes_per_lane, requests, lanes, cost, ideal, example_addresses,
-               example_mask, variable)
+               example_mask, variable, is_fragment)
 WARPWHY_FIELDS(Branch, source, is_loop, executions, divergent, region_warp_instructions, region_thread_instructions,
                predicated)
 WARPWHY_FIELDS(AllocationInfo, address, bytes, name, allocated_at, freed_at)

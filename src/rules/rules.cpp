@@ -71,6 +71,7 @@ constexpr std::array kSpeedRules = {
     SpeedRule{"global-accumulator", find_global_accumulator, true},
     SpeedRule{"barrier-bound", find_barrier_bound, true},
     SpeedRule{"tensor-cores-unused", find_tensor_cores_unused, true},
+    SpeedRule{"register-banks", find_register_banks, true},
     SpeedRule{"few-stages", find_few_stages, true},
     SpeedRule{"missing-swizzle", find_missing_swizzle},
     SpeedRule{"last-wave", find_last_wave},

@@ -106,11 +106,50 @@ def test_mechanisms_take_the_time_that_they_took_on_an_h100(warpwhy):
     assert errors[len(errors) * 9 // 10] <= 0.3
 
 
-def test_constants_long_loops_and_stacks_take_the_time_that_they_took_on_an_h100(warpwhy):
-    result, errors = run_recorded(warpwhy, "l1_paths", "--check", "none")
+def errors_by_kernel(warpwhy, program):
+    result, errors = run_recorded(warpwhy, program, "--check", "none")
     by_kernel = {}
     for launch, error in zip(result.saved["launches"], errors, strict=True):
         by_kernel.setdefault(launch["kernel"], []).append(error)
+    return by_kernel
+
+
+@pytest.mark.parametrize(
+    ("program", "kernels"),
+    [
+        ("partial_stores", ["fill<float>", "add_one<float>", "transpose"]),
+        ("crowded_memory", ["use_stack<24>", "use_stack<128>", "add_to_few<float>", "store_alike<float>"]),
+        ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls"]),
+    ],
+)
+def test_stores_atomics_and_calls_take_the_time_that_they_took_on_an_h100(warpwhy, program, kernels):
+    by_kernel = errors_by_kernel(warpwhy, program)
+    assert {kernel: max(by_kernel[kernel]) for kernel in kernels if max(by_kernel[kernel]) > 0.35} == {}
+
+
+SMALLEST = """
+__global__ void keep_smallest(int* smallest) {
+  const int own = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int seen = *smallest, expected = ~seen; own < seen && seen != expected;)
+    seen = atomicCAS(smallest, expected = seen, own);
+}
+int main() {
+  int* smallest;
+  cudaMalloc(&smallest, sizeof(int));
+  cudaMemset(smallest, 0x7f, sizeof(int));
+  keep_smallest<<<1024, 256>>>(smallest);
+}
+"""
+
+
+def test_each_thread_of_the_first_wave_tries_to_swap_in_its_value(warpwhy, tmp_path):
+    (launch,) = launches_of(warpwhy, tmp_path, SMALLEST)
+    assert launch["metrics"]["atomic_operations"] < 1000
+    assert launch["time_ns"] == pytest.approx(1024 * 256 * 0.734, rel=0.1)
+
+
+def test_constants_long_loops_and_stacks_take_the_time_that_they_took_on_an_h100(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "l1_paths")
     for kernel in (
         "set_wide_fields<char, 16>",
         "load_what_was_stored",

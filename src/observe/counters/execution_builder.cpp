@@ -124,6 +124,7 @@ class ExecutionBuilder {
     struct Group {
       uint32_t instruction;
       AccessTally tally;
+      bool is_fragment = false;
     };
     std::map<std::tuple<uint32_t, sim::Space, sim::AccessKind, uint32_t>, Group> groups;
     for (size_t index = 0; index < accesses.size(); ++index) {
@@ -138,6 +139,7 @@ class ExecutionBuilder {
         Group& group = groups[{kernel_.sources.line_of(site.instruction), space, site.kind, site.bytes()}];
         if (tally.example_waste > group.tally.example_waste) group.instruction = site.instruction;
         group.tally.add(tally);
+        group.is_fragment = site.is_warp_wide;
       }
     }
     for (auto& [key, group] : groups) {
@@ -152,7 +154,8 @@ class ExecutionBuilder {
                                                           .cost = group.tally.cost,
                                                           .ideal = group.tally.ideal,
                                                           .example_addresses = std::move(group.tally.example_addresses),
-                                                          .example_mask = group.tally.example_mask});
+                                                          .example_mask = group.tally.example_mask,
+                                                          .is_fragment = group.is_fragment});
       shift_example(access);
     }
   }

@@ -37,7 +37,8 @@ PatternFinder find_atomic_contention, find_bank_conflict, find_constant_divergen
     find_divergence, find_double_precision, find_integer_division, find_local_memory, find_low_occupancy,
     find_needless_shared_memory, find_partial_warps, find_small_grid, find_tiny_blocks, find_uncoalesced_access;
 PatternFinder find_barrier_bound, find_few_loads_in_flight, find_global_accumulator, find_host_memory_access,
-    find_load_imbalance, find_low_reuse, find_narrow_access, find_slow_math, find_tensor_cores_unused;
+    find_load_imbalance, find_low_reuse, find_narrow_access, find_register_banks, find_slow_math,
+    find_tensor_cores_unused;
 PatternFinder find_few_stages, find_last_wave, find_missing_swizzle;
 
 struct SpeedRule {

@@ -25,7 +25,7 @@ uint64_t fair_sectors(const Access& access) {
 uint64_t excess_sectors(const Access& access) { return access.cost - fair_sectors(access); }
 
 bool is_uncoalesced(const Access& access) {
-  return access.space == record::Space::kGlobal && access.kind != record::AccessKind::kAtomic &&
+  return access.space == record::Space::kGlobal && access.kind != record::AccessKind::kAtomic && !access.is_fragment &&
          ratio(access.cost, fair_sectors(access)) >= kUncoalescedRatio &&
          infer_pattern(access).kind != AccessPattern::Kind::kConsecutive;
 }
