@@ -37,6 +37,7 @@ constexpr auto kStatements = std::to_array<std::string_view>({"add.u32 R, R, R",
                                                               "neg.f32 R, R",
                                                               "add.sat.f32 R, R, R",
                                                               "cvt.rn.f32.s32 R, R",
+                                                              "cvt.rn.f32.u32 R, R",
                                                               "add.u64 W, W, W",
                                                               "mul.lo.u64 W, W, W",
                                                               "mul.wide.s32 W, R, R",
@@ -57,6 +58,8 @@ constexpr auto kStatements = std::to_array<std::string_view>({"add.u32 R, R, R",
                                                               "setp.lt.s32 P, R, R",
                                                               "setp.geu.f32 P, R, R",
                                                               "setp.le.u64 P, W, W",
+                                                              "setp.gt.u32 P, R, R",
+                                                              "setp.ne.s64 P, W, W",
                                                               "setp.gt.or.f64 P, W, W, P",
                                                               "xor.pred P, P, P",
                                                               "not.pred P, P",
@@ -131,7 +134,7 @@ class RandomKernel {
 };
 
 TEST(HostCode, GivesTheBitsOfThePortableHandlers) {
-  if (host_vectors() < Vectors::kAvx512) GTEST_SKIP() << "this host has no AVX-512";
+  if (host_vectors() == Vectors::kPortable) GTEST_SKIP() << "this host has no AVX2";
   for (unsigned seed = 0; seed < 300; ++seed) {
     RandomKernel kernel(seed);
     const std::string text = kernel.text();
@@ -144,7 +147,8 @@ TEST(HostCode, GivesTheBitsOfThePortableHandlers) {
     };
     const std::vector<uint32_t> expected = results(Vectors::kPortable);
     ASSERT_NE(expected, data);
-    ASSERT_EQ(results(Vectors::kAvx512), expected) << "seed " << seed;
+    ASSERT_EQ(results(Vectors::kAvx2), expected) << "seed " << seed;
+    ASSERT_EQ(results(host_vectors()), expected) << "seed " << seed;
   }
 }
 

@@ -1,11 +1,12 @@
 #include "sim/jit/jit.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
 #include "sim/instructions/many_operands.h"
-#include "sim/jit/translator.h"
+#include "sim/jit/run.h"
 #include "sim/lower/draft.h"
 
 namespace warpwhy::sim {
@@ -34,18 +35,18 @@ std::vector<jit::ListedOp> list_ops(const Program& program, const Segment& segme
 
 class HostCode : public Xbyak::CodeGenerator {
  public:
-  HostCode() : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::AutoGrow) {}
+  explicit HostCode(const jit::Backend& backend)
+      : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::AutoGrow), backend_(backend) {}
 
-  /// Compiles each run of ops that belong, unless an earlier call has compiled one from the same op.
-  template <class Test>
-  void add_runs(std::span<const jit::ListedOp> ops, Test belongs) {
-    for (auto first = ops.begin(); (first = std::find_if(first, ops.end(), belongs)) != ops.end();) {
-      const auto end = std::find_if_not(first, ops.end(), belongs);
-      if (entries_.try_emplace(first->op, getSize()).second) {
-        jit::translate_run({first, end}, end->op->run == &stop, *this);
+  /// Compiles each run of these ops, unless an earlier call has compiled one from the same op.
+  void add_runs(jit::Run ops) {
+    while (!ops.empty()) {
+      const size_t length = backend_.run_length(ops);
+      if (length > 0 && entries_.try_emplace(ops.front().op, getSize()).second) {
+        backend_.translate(ops.first(length), *this);
         align();
       }
-      first = end;
+      ops = ops.subspan(std::max<size_t>(length, 1));
     }
   }
 
@@ -57,27 +58,31 @@ class HostCode : public Xbyak::CodeGenerator {
   }
 
  private:
+  const jit::Backend& backend_;
   std::map<const Op*, size_t> entries_;
 };
 
 }  // namespace
 
-void compile_to_host_code(Program& program) {
-  auto code = std::make_shared<HostCode>();
-  const auto is_primitive = [](const jit::ListedOp& one) {
-    return one.operands->primitive.operation != Operation::kNone;
-  };
+void compile_to_host_code(Program& program, Vectors vectors) {
+  if (vectors == Vectors::kPortable) return;
+  auto code = std::make_shared<HostCode>(vectors == Vectors::kAvx512 ? jit::kAvx512Backend : jit::kAvx2Backend);
   for (const Segment& segment : program.segments) {
     const std::vector<jit::ListedOp> ops = list_ops(program, segment);
-    code->add_runs(ops, is_primitive);
+    code->add_runs(ops);
     // These follow a load that has taken its side exit.
-    code->add_runs(ops, [&](const jit::ListedOp& one) { return is_primitive(one) && !one.is_load(); });
+    const auto is_load = std::mem_fn(&jit::ListedOp::is_load);
+    for (auto load = std::ranges::find_if(ops, is_load); load != ops.end();) {
+      const auto first = load + 1;
+      load = std::find_if(first, ops.end(), is_load);
+      code->add_runs({first, load});
+    }
   }
   code->install(program);
   program.host_code = std::move(code);
 }
 #else
-void compile_to_host_code(Program& /*program*/) {}
+void compile_to_host_code(Program& /*program*/, Vectors /*vectors*/) {}
 #endif
 
 }  // namespace warpwhy::sim

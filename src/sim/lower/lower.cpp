@@ -116,7 +116,7 @@ std::unique_ptr<Program> lower(const Module& module, const Symbol& kernel, const
   for (uint32_t op = 0; op < program->operands.size(); ++op) {
     if (program->operands[op].accesses_memory) program->sites[program->ops[op].site].op = op;
   }
-  if (options.vectors == Vectors::kAvx512) compile_to_host_code(*program);
+  compile_to_host_code(*program, options.vectors);
   return program;
 }
 

@@ -1,0 +1,57 @@
+#include "sim/jit/repeat_check.h"
+
+#ifdef WARPWHY_AVX2
+namespace warpwhy::sim::jit {
+
+using Xbyak::util::eax, Xbyak::util::edi, Xbyak::util::r10, Xbyak::util::r10d, Xbyak::util::r11, Xbyak::util::r8,
+    Xbyak::util::r9, Xbyak::util::rax, Xbyak::util::rdi;
+
+void RepeatCheck::load_sites(const Xbyak::Reg64& sites, Xbyak::CodeGenerator& code) {
+  code.mov(sites, code.ptr[r8 + offset_of(&Warp::sites)]);
+}
+
+void RepeatCheck::check_room(size_t loads, const Xbyak::Label& exit, Xbyak::CodeGenerator& code) {
+  code.mov(r11, code.ptr[r8 + offset_of(&Warp::shared_loads)]);
+  code.imul(r10, code.ptr[r11 + offset_of(&SharedLoadLog::step)], static_cast<int>(loads * sizeof(SharedLoad)));
+  code.add(r10, code.ptr[r11 + offset_of(&SharedLoadLog::next)]);
+  code.cmp(r10, code.ptr[r11 + offset_of(&SharedLoadLog::end)]);
+  code.ja(exit, kFar);
+}
+
+Xbyak::Address RepeatCheck::offset_of_lane(int lane) const {
+  return code_.ptr[r9 + in_pattern(&Pattern::offsets) + lane * sizeof(int32_t)];
+}
+
+void RepeatCheck::check_site(const Xbyak::Label& exit) {
+  code_.cmp(code_.dword[r9 + in_pattern(&Pattern::mask)], -1);
+  code_.jne(exit, kFar);
+  code_.mov(r10, rax);
+  code_.sub(r10, code_.ptr[r9 + in_site(&SiteCache::first_base)]);
+  code_.cmp(r10, code_.ptr[r9 + in_site(&SiteCache::base_count)]);
+  code_.jae(exit, kFar);
+  static_assert(SiteCache::kPhases == 32);
+  code_.mov(r10d, code_.ptr[r9 + in_site(&SiteCache::announced_phases)]);
+  code_.bt(r10d, eax);
+  code_.jnc(exit, kFar);
+  code_.mov(r10d, code_.ptr[r9 + in_site(&SiteCache::watch)]);
+  code_.test(code_.ptr[r8 + offset_of(&Warp::watch)], r10d);
+  code_.jne(exit, kFar);
+}
+
+void RepeatCheck::count() {
+  code_.mov(r11, code_.ptr[r8 + offset_of(&Warp::shared_loads)]);
+  code_.mov(r10, code_.ptr[r11 + offset_of(&SharedLoadLog::next)]);
+  code_.mov(code_.ptr[r10 + offset_of(&SharedLoad::base)], eax);
+  code_.mov(edi, code_.ptr[r8 + offset_of(&Warp::index)]);
+  code_.add(edi, op_.site * kLanes);
+  code_.mov(code_.ptr[r10 + offset_of(&SharedLoad::site_and_warp)], edi);
+  code_.mov(rdi, code_.ptr[r11 + offset_of(&SharedLoadLog::step)]);
+  code_.lea(r10, code_.ptr[r10 + rdi * sizeof(SharedLoad)]);
+  code_.mov(code_.ptr[r11 + offset_of(&SharedLoadLog::next)], r10);
+  code_.mov(edi, eax);
+  code_.and_(edi, SiteCache::kPhases - 1);
+  code_.inc(code_.qword[r9 + in_site(&SiteCache::repeats) + rdi * sizeof(uint64_t)]);
+}
+
+}  // namespace warpwhy::sim::jit
+#endif

@@ -1,0 +1,43 @@
+// `locate_repeat` of exec/access.h as host code, for a load of one word from shared memory.
+#pragma once
+
+#include "sim/exec/core.h"
+#include "sim/jit/offsets.h"
+#include "sim/jit/register_cache.h"
+
+#ifdef WARPWHY_AVX2
+namespace warpwhy::sim::jit {
+
+inline constexpr auto kFar = Xbyak::CodeGenerator::T_NEAR;
+
+/// Its code finds the warp's sites in r9 and the load's base in eax, and uses rdi, r10 and r11.
+class RepeatCheck {
+ public:
+  RepeatCheck(const Op& op, Xbyak::CodeGenerator& code) : op_(op), code_(code) {}
+
+  static void load_sites(const Xbyak::Reg64& sites, Xbyak::CodeGenerator& code);
+  /// Leaves unless the log of loads has room for so many more.
+  static void check_room(size_t loads, const Xbyak::Label& exit, Xbyak::CodeGenerator& code);
+
+  template <class Member>
+  size_t in_pattern(Member Pattern::*member) const {
+    return in_site(&SiteCache::pattern) + offset_of(member);
+  }
+  Xbyak::Address offset_of_lane(int lane) const;
+
+  /// Leaves unless the site's pattern is one of all lanes, and its region and phase are known.
+  void check_site(const Xbyak::Label& exit);
+  void count();
+
+ private:
+  template <class Member>
+  size_t in_site(Member SiteCache::*member) const {
+    return op_.site * sizeof(SiteCache) + offset_of(member);
+  }
+
+  const Op& op_;
+  Xbyak::CodeGenerator& code_;
+};
+
+}  // namespace warpwhy::sim::jit
+#endif
