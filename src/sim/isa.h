@@ -68,6 +68,21 @@ struct Portable {
 struct Avx2 {
   static constexpr int kVectorLanes = 8;
 
+  /// Whether each lane's value is `first` plus its offset.
+  template <class Value, class Offset>
+  [[WARPWHY_AVX2]] static bool none_astray(const Value* values, Value first, const Offset* offsets) {
+    constexpr int kEach = 32 / sizeof(Value);
+    __m256i differences{};
+#pragma GCC unroll 8
+    for (int at = 0; at < kLanes; at += kEach) {
+      const __m256i own = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + at));
+      const __m256i wanted = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(offsets + at));
+      differences |= wanted ^ (sizeof(Value) == 4 ? _mm256_sub_epi32(own, _mm256_set1_epi32(first))
+                                                  : _mm256_sub_epi64(own, _mm256_set1_epi64x(first)));
+    }
+    return _mm256_testz_si256(differences, differences) != 0;
+  }
+
   [[WARPWHY_AVX2]] static Mask top_bits(const uint32_t* lanes) {
     const auto* groups = reinterpret_cast<const float*>(lanes);
     Mask mask = 0;

@@ -24,14 +24,13 @@ bool repeats(const Pattern& pattern, const Address* addresses, Address first, Ma
   if (pattern.mask != mask) return false;
   const auto* offsets = offsets_for<Address>(pattern);
   if constexpr (Isa::kVectorLanes == kLanes / 2) return (Isa::lanes_astray(addresses, first, offsets) & mask) == 0;
+  if constexpr (Isa::kVectorLanes == kLanes / 4) {
+    if (mask == kAllLanes) [[likely]]
+      return Isa::none_astray(addresses, first, offsets);
+  }
   Address difference = 0;
-  if (mask == kAllLanes) [[likely]] {
-#pragma GCC unroll 8
-    for (int lane = 0; lane < kLanes; ++lane) difference |= addresses[lane] - first - offsets[lane];
-  } else {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      difference |= (addresses[lane] - first - offsets[lane]) & lane_select<Address>(mask, lane);
-    }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    difference |= (addresses[lane] - first - offsets[lane]) & lane_select<Address>(mask, lane);
   }
   return difference == 0;
 }

@@ -99,13 +99,13 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
 
 void run_path(Warp& warp, const Start& start) {
   Path path{start.frame, start.segment, start.lanes};
-  const uint32_t limit = start.limit;
+  uint32_t limit = start.limit;
   const Segment* segments = warp.core->grid.program.segments.data();
   SegmentCount* counts = warp.core->counts.segments.data();
   std::byte* registers = path.frame->registers;
   std::byte* constants = warp.core->grid.constants;
-  const Mask lanes = path.lanes;
-  const int lane_count = lanes == kAllLanes ? kLanes : std::popcount(lanes);
+  Mask& lanes = path.lanes;
+  int lane_count = lanes == kAllLanes ? kLanes : std::popcount(lanes);
   const uint32_t tracers = warp.block->tracers;
   warp.frame = path.frame;
 
@@ -131,11 +131,23 @@ void run_path(Warp& warp, const Start& start) {
         count.taken_lanes += lane_count;
         target = segment.taken;
       } else if (taken != 0) {
-        count.taken_lanes += std::popcount(taken);
+        const int taken_count = std::popcount(taken);
+        count.taken_lanes += taken_count;
         ++count.divergent;
-        park(warp, path, taken, segment.taken);
-        park(warp, path, lanes & ~taken, segment.next);
-        return;
+        const uint32_t ahead = std::max(segment.taken, segment.next);
+        if (ahead <= path.segment) {
+          park(warp, path, taken, segment.taken);
+          park(warp, path, lanes & ~taken, segment.next);
+          return;
+        }
+        // The side that is behind would be the next to run anyway.
+        const bool is_taken_behind = segment.taken < segment.next;
+        const Mask behind = is_taken_behind ? taken : lanes & ~taken;
+        warp.add_path(path.frame, ahead, lanes & ~behind);
+        limit = std::min(limit, ahead);
+        target = std::min(segment.taken, segment.next);
+        lanes = behind;
+        lane_count = is_taken_behind ? taken_count : lane_count - taken_count;
       }
     } else if (segment.exit != Exit::kJump) {
       if (!take_exit(warp, path, segment.exit, Step{end, registers, constants, lanes, &warp})) return;

@@ -39,18 +39,25 @@ void RepeatCheck::check_site(const Xbyak::Label& exit) {
 }
 
 void RepeatCheck::count() {
-  code_.mov(r11, code_.ptr[r8 + offset_of(&Warp::shared_loads)]);
-  code_.mov(r10, code_.ptr[r11 + offset_of(&SharedLoadLog::next)]);
-  code_.mov(code_.ptr[r10 + offset_of(&SharedLoad::base)], eax);
-  code_.mov(edi, code_.ptr[r8 + offset_of(&Warp::index)]);
-  code_.add(edi, op_.site * kLanes);
-  code_.mov(code_.ptr[r10 + offset_of(&SharedLoad::site_and_warp)], edi);
-  code_.mov(rdi, code_.ptr[r11 + offset_of(&SharedLoadLog::step)]);
-  code_.lea(r10, code_.ptr[r10 + rdi * sizeof(SharedLoad)]);
-  code_.mov(code_.ptr[r11 + offset_of(&SharedLoadLog::next)], r10);
   code_.mov(edi, eax);
   code_.and_(edi, SiteCache::kPhases - 1);
   code_.inc(code_.qword[r9 + in_site(&SiteCache::repeats) + rdi * sizeof(uint64_t)]);
+}
+
+void RepeatCheck::open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code) {
+  code.mov(r11, code.ptr[r8 + offset_of(&Warp::shared_loads)]);
+  code.cmp(code.qword[r11 + offset_of(&SharedLoadLog::step)], 0);
+  code.je(unheard, kFar);
+  code.mov(r10, code.ptr[r11 + offset_of(&SharedLoadLog::next)]);
+  code.add(code.qword[r11 + offset_of(&SharedLoadLog::next)], loads * sizeof(SharedLoad));
+  code.mov(edi, code.ptr[r8 + offset_of(&Warp::index)]);
+}
+
+void RepeatCheck::log(size_t entry) {
+  const Xbyak::RegExp load = r10 + entry * sizeof(SharedLoad);
+  code_.mov(code_.ptr[load + offset_of(&SharedLoad::base)], eax);
+  code_.lea(r11.cvt32(), code_.ptr[rdi + size_t{op_.site} * kLanes]);
+  code_.mov(code_.ptr[load + offset_of(&SharedLoad::site_and_warp)], r11.cvt32());
 }
 
 }  // namespace warpwhy::sim::jit

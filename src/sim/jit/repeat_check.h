@@ -28,6 +28,9 @@ class RepeatCheck {
   /// Leaves unless the site's pattern is one of all lanes, and its region and phase are known.
   void check_site(const Xbyak::Label& exit);
   void count();
+  /// Makes that many entries in the log, or goes to `unheard` if nobody hears of them. Only `log` may follow.
+  static void open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code);
+  void log(size_t entry);
 
  private:
   template <class Member>

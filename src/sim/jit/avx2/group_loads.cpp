@@ -63,6 +63,13 @@ void prepare_group_loads(Run run, const Xbyak::Label& exit, Xbyak::CodeGenerator
     load_base(*op, RegisterCache::start_of(op->slots[1]), code);
     RepeatCheck(*op, code).count();
   }
+  Xbyak::Label logged;
+  RepeatCheck::open_log(loads.size(), logged, code);
+  for (size_t entry = 0; entry < loads.size(); ++entry) {
+    load_base(*loads[entry], RegisterCache::start_of(loads[entry]->slots[1]), code);
+    RepeatCheck(*loads[entry], code).log(entry);
+  }
+  code.L(logged);
   // The groups find the sites in rdi, and shared memory's address 0 in r10.
   RepeatCheck::load_sites(rdi, code);
   const Xbyak::RegExp shared = r8 + offset_of(&Warp::shared);

@@ -79,6 +79,10 @@ void translate_warp_load(const ListedOp& listed, WarpRegisters& registers, std::
   check.check_site(exit);
   RepeatCheck::check_room(1, exit, code);
   check.count();
+  Xbyak::Label logged;
+  RepeatCheck::open_log(1, logged, code);
+  check.log(0);
+  code.L(logged);
   read_lanes(check, results, spare, code);
   for (int part = 0; part < 2; ++part)
     registers.write({op.slots[0], Width::k32, part}, results[part], {.lasts = op.scratch_lanes == 0});
