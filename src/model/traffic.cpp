@@ -141,6 +141,19 @@ void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing
   }
 }
 
+/// `usual_miss_chance` stands in where the sample of L2 has no touch by the site.
+void apply_l2(SiteTraffic& traffic, const L2Outcome& in_l2, const L1Outcome& in_l1, double usual_miss_chance) {
+  traffic.dram_read_bytes = in_l2.read_bytes;
+  traffic.dram_write_bytes = in_l2.written_bytes;
+  traffic.dram_accesses = in_l2.accesses;
+  traffic.waits_for_dram =
+      any_line_misses(traffic, in_l2.touches > 0 ? in_l2.missed_touches / in_l2.touches : usual_miss_chance);
+  // What an SM fetches again, or beside what it has fetched, comes from DRAM only if L2 has had time to lose it.
+  const double new_share = in_l1.waiting_requests > 0 ? in_l1.new_requests / in_l1.waiting_requests : 1;
+  const double dram_share = share(in_l2.read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
+  traffic.waits_for_dram *= std::max(new_share, std::min(1.0, 2 * dram_share - 1));
+}
+
 }  // namespace
 
 std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2) {
@@ -187,18 +200,8 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     if (in_l1[site].requests == 0)
       traffic.waits_for_l2 = std::clamp(outcome.touches * record::kGranuleBytes / gpu::kSectorBytes / traffic.sectors,
                                         traffic.waits_for_l2, 1.0);
-    traffic.dram_read_bytes = outcome.read_bytes;
-    traffic.dram_write_bytes = outcome.written_bytes;
-    traffic.dram_accesses = outcome.accesses;
-    traffic.waits_for_dram = any_line_misses(
-        traffic, outcome.touches > 0
-                     ? outcome.missed_touches / outcome.touches
-                     : usual_miss_chance * (in_l1[site].requests > 0 ? 1 : timing.unsampled_miss_share));
-    // What an SM fetches again, or beside what it has fetched, comes from DRAM only if L2 has had time to lose it.
-    const double new_share =
-        in_l1[site].waiting_requests > 0 ? in_l1[site].new_requests / in_l1[site].waiting_requests : 1;
-    const double dram_share = share(outcome.read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
-    traffic.waits_for_dram *= std::max(new_share, std::min(1.0, 2 * dram_share - 1));
+    const double sampled_share = in_l1[site].requests > 0 ? 1 : timing.unsampled_miss_share;
+    apply_l2(traffic, outcome, in_l1[site], usual_miss_chance * sampled_share);
   }
   drop_reads_of_own_stores(sites, timing);
   add_hot_spots(trace, timing, sites);

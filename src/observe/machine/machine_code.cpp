@@ -22,22 +22,23 @@ bool only_moves(const binary::InstructionFields& fields) {
 /// How well a machine instruction marks one execution of its PTX: 2 for those that ptxas neither splits nor joins.
 int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
   const Unit unit = placed.op.unit;
+  const auto if_on = [&](Unit wanted) { return unit == wanted ? 2 : 0; };
   switch (instruction.work) {
     case sim::Work::kLoad:
     case sim::Work::kStore:
     case sim::Work::kTexture: return placed.op.site >= 0 ? 2 : 0;
     case sim::Work::kAtomic: return placed.op.site >= 0 ? 1 : 0;
     case sim::Work::kFp32: return unit == Unit::kFp32 ? 2 : static_cast<int>(unit == Unit::kInteger);
-    case sim::Work::kFp64: return unit == Unit::kFp64 ? 2 : 0;
-    case sim::Work::kFp16: return unit == Unit::kFp16 ? 2 : 0;
+    case sim::Work::kFp64: return if_on(Unit::kFp64);
+    case sim::Work::kFp16: return if_on(Unit::kFp16);
     case sim::Work::kSpecialFunction:
     case sim::Work::kBitCount:
     case sim::Work::kFp64Divide:
-    case sim::Work::kIntegerDivide: return unit == Unit::kSpecial ? 2 : 0;
+    case sim::Work::kIntegerDivide: return if_on(Unit::kSpecial);
     case sim::Work::kFp32Divide: return unit == Unit::kSpecial && placed.fields.opcode != "FCHK" ? 2 : 0;
-    case sim::Work::kWarpCollective: return unit == Unit::kShuffle ? 2 : 0;
+    case sim::Work::kWarpCollective: return if_on(Unit::kShuffle);
     case sim::Work::kTensor: return placed.op.tensor.is_async && placed.op.site >= 0 ? 2 : 0;
-    case sim::Work::kBarrier: return unit == Unit::kBarrier ? 2 : 0;
+    case sim::Work::kBarrier: return if_on(Unit::kBarrier);
     case sim::Work::kInteger:
     case sim::Work::kIntegerMultiply: {
       if (only_moves(placed.fields)) return 0;
@@ -180,6 +181,12 @@ class Placer {
     return key_with_most(votes);
   }
 
+  int rank_in(const ListedBlock& block, const ListedOp& placed) const {
+    // A loop that retries an atomic has several accesses for it, and one branch.
+    if (block.retried_atomic >= 0) return placed.op.unit == Unit::kBranch ? 2 : 0;
+    return marker_rank(placed, program_.instructions[placed.instruction]);
+  }
+
   /// How many trips of a PTX loop the blocks hold together, going by how often they repeat its instructions.
   int copies_in(const std::vector<const ListedBlock*>& blocks, int loop) const {
     if (loop < 0 || program_.functions.front().module->is_debug) return 1;
@@ -188,11 +195,7 @@ class Placer {
       for (const ListedBlock* block : blocks) {
         for (const ListedOp& placed : block->ops) {
           const bool is_own = loops_.innermost[home_of(placed)] == loop;
-          // A loop that retries an atomic has several accesses for it, and one branch.
-          const int own_rank = block->retried_atomic >= 0
-                                   ? (placed.op.unit == Unit::kBranch ? 2 : 0)
-                                   : marker_rank(placed, program_.instructions[placed.instruction]);
-          if (is_own && own_rank == rank) ++repeats[placed.instruction];
+          if (is_own && rank_in(*block, placed) == rank) ++repeats[placed.instruction];
         }
       }
       std::map<int, int> votes;

@@ -57,6 +57,21 @@ void park(Warp& warp, const Path& from, Mask lanes, uint32_t target) {
   }
 }
 
+/// At a divergent branch the path keeps the side that is behind, which would be the next to run anyway. Returns false
+/// if both sides go back, and are on the list.
+[[gnu::always_inline]] inline bool split(Warp& warp, Path& path, const Segment& branch, Mask taken) {
+  const uint32_t ahead = std::max(branch.taken, branch.next);
+  if (ahead <= path.segment) {
+    park(warp, path, taken, branch.taken);
+    park(warp, path, path.lanes & ~taken, branch.next);
+    return false;
+  }
+  const Mask behind = branch.taken < branch.next ? taken : path.lanes & ~taken;
+  warp.add_path(path.frame, ahead, path.lanes & ~behind);
+  path.lanes = behind;
+  return true;
+}
+
 void take_switch(Warp& warp, const Path& path, const Step& end) {
   const Program& program = warp.core->grid.program;
   const std::vector<uint32_t>& targets = program.switches[program.segments[path.segment].detail];
@@ -104,7 +119,7 @@ void run_path(Warp& warp, const Start& start) {
   SegmentCount* counts = warp.core->counts.segments.data();
   std::byte* registers = path.frame->registers;
   std::byte* constants = warp.core->grid.constants;
-  Mask& lanes = path.lanes;
+  const Mask& lanes = path.lanes;
   int lane_count = lanes == kAllLanes ? kLanes : std::popcount(lanes);
   const uint32_t tracers = warp.block->tracers;
   warp.frame = path.frame;
@@ -131,23 +146,12 @@ void run_path(Warp& warp, const Start& start) {
         count.taken_lanes += lane_count;
         target = segment.taken;
       } else if (taken != 0) {
-        const int taken_count = std::popcount(taken);
-        count.taken_lanes += taken_count;
+        count.taken_lanes += std::popcount(taken);
         ++count.divergent;
-        const uint32_t ahead = std::max(segment.taken, segment.next);
-        if (ahead <= path.segment) {
-          park(warp, path, taken, segment.taken);
-          park(warp, path, lanes & ~taken, segment.next);
-          return;
-        }
-        // The side that is behind would be the next to run anyway.
-        const bool is_taken_behind = segment.taken < segment.next;
-        const Mask behind = is_taken_behind ? taken : lanes & ~taken;
-        warp.add_path(path.frame, ahead, lanes & ~behind);
-        limit = std::min(limit, ahead);
+        if (!split(warp, path, segment, taken)) return;
+        limit = std::min(limit, std::max(segment.taken, segment.next));
         target = std::min(segment.taken, segment.next);
-        lanes = behind;
-        lane_count = is_taken_behind ? taken_count : lane_count - taken_count;
+        lane_count = std::popcount(lanes);
       }
     } else if (segment.exit != Exit::kJump) {
       if (!take_exit(warp, path, segment.exit, Step{end, registers, constants, lanes, &warp})) return;
