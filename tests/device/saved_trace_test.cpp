@@ -45,7 +45,7 @@ DONE:
 )";
 
 class SavedTrace : public testing::Test {
- protected:
+ public:
   /// Launches twice, so that the second launch finds its data in L2.
   void SetUp() override {
     ComputeEngine engine(h100, {.checks = record::Checks::kNone, .trace_folder = folder.path()});

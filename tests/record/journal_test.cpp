@@ -16,7 +16,7 @@ namespace warpwhy::record {
 namespace {
 
 class Journal : public ::testing::Test {
- protected:
+ public:
   std::filesystem::path only_file() const { return std::filesystem::directory_iterator(folder.path())->path(); }
   Profile read_back() const { return JournalReader(folder.path()).finish(); }
 

@@ -12,7 +12,7 @@ namespace {
 
 /// A run whose one kernel begins on `line` of a file with these bytes.
 class SavedText : public testing::Test {
- protected:
+ public:
   void read(std::string_view bytes, int line) {
     write_file(file, bytes);
     profile.kernels = {{.source = {file, line}}};

@@ -30,7 +30,7 @@ TEST(SweepAxes, FillInEachCombination) {
 }
 
 class Overrides : public testing::Test {
- protected:
+ public:
   std::string write(const std::string& name, std::string_view text) {
     write_file(sources.path() / name, text);
     return sources.path() / name;

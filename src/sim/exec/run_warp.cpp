@@ -129,12 +129,9 @@ void run_path(Warp& warp, const Start& start) {
     SegmentCount& count = counts[path.segment];
     ++count.warps;
     count.lanes += lane_count;
-    const Op* end = nullptr;
-    if ((tracers | warp.steppers) != 0) [[unlikely]] {
-      end = run_observed_segment(warp, path, segment.ops);
-    } else {
-      end = segment.ops->run(segment.ops, registers, constants, lanes, &warp);
-    }
+    const Op* end = __builtin_expect((tracers | warp.steppers) != 0, 0)
+                        ? run_observed_segment(warp, path, segment.ops)
+                        : segment.ops->run(segment.ops, registers, constants, lanes, &warp);
     if (warp.interrupted_lanes != 0) [[unlikely]]
       end = step_through(end, registers, constants, lanes, warp);
     warp.instructions += segment.instruction_count;
