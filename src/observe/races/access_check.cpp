@@ -28,7 +28,7 @@ RaceNature nature_of(bool is_lockstep, bool lacks_scope) {
 void AccessCheck::compare_own_lanes(const Piece& piece) {
   if (origin_.is_strong && !(origin_.is_volatile && access_.space == sim::Space::kShared)) return;
   if (origin_.is_async) return;  // Its values are not known, and lanes past an edge often all copy the last element.
-  const auto [first, last] = piece.who.lanes_at(0, 0);
+  const auto [first, last] = piece.who.lanes_at(0);
   const uint64_t address = piece.line + first_byte(piece.bytes);
   int other = last;
   bool are_equal = access_.store != nullptr;
@@ -75,7 +75,7 @@ LineBytes AccessCheck::compare(const AccessRecord& earlier, const Piece& piece) 
   const bool is_lockstep = origin_.is_volatile && theirs.is_volatile && access_.space == sim::Space::kShared &&
                            earlier.who.warp() == access_.warp;
   const bool can_race = any_writes && (!are_strong || is_lockstep);
-  const bool are_same_threads = earlier.who == piece.who && !is_other_block && theirs.size_bits == origin_.size_bits;
+  const bool are_same_threads = earlier.who == piece.who && !is_other_block;
   if ((are_same_threads && !(can_race && piece.who.are_several())) ||
       access_.order.follows_all(access_.warp, moment_of(earlier))) {
     report_if_stale(earlier, theirs, piece);
@@ -113,9 +113,8 @@ void AccessCheck::find_cause_of_early_read(uint32_t writer, uint64_t address, Ra
 void AccessCheck::report_if_stale(const AccessRecord& earlier, const Origin& theirs, const Piece& piece) {
   if (!origin_.is_read_only || !theirs.writes()) return;
   const int byte = first_byte(earlier.bytes & piece.bytes);
-  log_.add({.cause = record::RaceCause::kReadOnlyLoad},
-           side_of(earlier, theirs, earlier.who.lanes_at(byte, theirs.size_bits)[0]),
-           own_side(piece.who.lanes_at(byte, origin_.size_bits)[0]), access_.space, piece.line + byte);
+  log_.add({.cause = record::RaceCause::kReadOnlyLoad}, side_of(earlier, theirs, earlier.who.lanes_at(byte)[0]),
+           own_side(piece.who.lanes_at(byte)[0]), access_.space, piece.line + byte);
 }
 
 LineBytes AccessCheck::compare_lanes(const AccessRecord& earlier, const Origin& theirs, const Piece& piece,
@@ -130,8 +129,8 @@ LineBytes AccessCheck::compare_lanes(const AccessRecord& earlier, const Origin& 
     const int byte = first_byte(rest);
     const LineBytes element = byte_mask(byte, size - byte % size);
     rest &= ~element;
-    const std::array<int, 2> lanes = piece.who.lanes_at(byte, origin_.size_bits);
-    const std::array<int, 2> earlier_lanes = earlier.who.lanes_at(byte, theirs.size_bits);
+    const std::array<int, 2> lanes = piece.who.lanes_at(byte);
+    const std::array<int, 2> earlier_lanes = earlier.who.lanes_at(byte);
     const int pairs = piece.who.are_several() || earlier.who.are_several() ? 4 : 1;
     int pair = 0;
     while (may_follow && pair < pairs &&

@@ -18,10 +18,10 @@ Footprint::Footprint(uint32_t warp, uint64_t base, const LaneOffsets& lanes, int
   }
 }
 
-void Footprint::add(uint64_t address, LineBytes bytes, int lane, int other_lane, bool steps) {
+void Footprint::add(uint64_t address, LineBytes bytes, int lane, int other_lane, uint32_t stride) {
   const auto offset = static_cast<uint32_t>(address % kShadowLineBytes);
-  if (steps) other_lane = lane = (lane - static_cast<int>(offset >> size_bits_)) & 31;
-  pieces_[count_++] = {bytes << offset, address - offset, {warp_, lane, other_lane, steps}};
+  if (stride != 0) other_lane = lane = (lane - static_cast<int>(offset / stride)) & 31;
+  pieces_[count_++] = {bytes << offset, address - offset, {warp_, lane, other_lane, stride}};
 }
 
 /// Each group of 8 lanes is contiguous, or each is at one address.
@@ -32,19 +32,20 @@ void Footprint::add_groups(uint64_t base, const LaneOffsets& lanes) {
     const auto continues = [&](int at) { return lanes.offsets[at] - first == (steps ? (at - lane) << size_bits_ : 0); };
     for (end = lane + kLanesInAGroup; end < sim::kLanes && continues(end);) end += kLanesInAGroup;
     if (!steps) {
-      add(base + first, byte_mask(0, 1 << size_bits_), lane, end - 1, false);
+      add(base + first, byte_mask(0, 1 << size_bits_), lane, end - 1, 0);
       continue;
     }
     for (uint64_t address = base + first; lane < end;) {
       const uint32_t bytes =
           std::min<uint32_t>((end - lane) << size_bits_, kShadowLineBytes - address % kShadowLineBytes);
-      add(address, byte_mask(0, bytes), lane, lane, true);
+      add(address, byte_mask(0, bytes), lane, lane, 1U << size_bits_);
       address += bytes;
       lane += static_cast<int>(bytes >> size_bits_);
     }
   }
 }
 
+/// Lanes join while they are at one address, or a whole number of elements apart, as in an array of structs.
 void Footprint::add_lanes(uint64_t base, const LaneOffsets& lanes) {
   const LineBytes element = byte_mask(0, 1 << size_bits_);
   for (sim::Mask rest = lanes.mask; rest != 0;) {
@@ -53,18 +54,20 @@ void Footprint::add_lanes(uint64_t base, const LaneOffsets& lanes) {
     const auto room = static_cast<int32_t>(kShadowLineBytes - address % kShadowLineBytes);
     LineBytes bytes = element;
     int other_lane = lane;
+    int32_t stride = 0;
     for (rest &= rest - 1; rest != 0; rest &= rest - 1) {
       const int next = std::countr_zero(rest);
       const int32_t distance = lanes.offsets[next] - lanes.offsets[lane];
-      if (distance == 0 && bytes == element) {
+      if (distance == 0 && stride == 0) {
         other_lane = next;
-      } else if (distance == (next - lane) << size_bits_ && distance < room && other_lane == lane) {
-        bytes |= element << distance;
-      } else {
-        break;
+        continue;
       }
+      if (distance <= 0 || distance >= room || other_lane != lane) break;
+      if (stride == 0 && distance % ((next - lane) << size_bits_) == 0) stride = distance / (next - lane);
+      if (distance != (next - lane) * stride) break;
+      bytes |= element << distance;
     }
-    add(address, bytes, lane, other_lane, bytes != element);
+    add(address, bytes, lane, other_lane, stride);
   }
 }
 

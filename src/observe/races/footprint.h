@@ -35,7 +35,7 @@ class Footprint {
  private:
   void add_groups(uint64_t base, const LaneOffsets& lanes);
   void add_lanes(uint64_t base, const LaneOffsets& lanes);
-  void add(uint64_t address, LineBytes bytes, int lane, int other_lane, bool steps);
+  void add(uint64_t address, LineBytes bytes, int lane, int other_lane, uint32_t stride);
 
   uint32_t warp_;
   int size_bits_;

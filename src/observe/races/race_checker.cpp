@@ -446,7 +446,7 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
       if (issuing_lane < 0) [[likely]] {
         comparison.visit(line, piece);
       } else {
-        comparison.visit(line, {piece.bytes, piece.line, {access.warp, issuing_lane, issuing_lane, false}});
+        comparison.visit(line, {piece.bytes, piece.line, {access.warp, issuing_lane, issuing_lane, 0}});
       }
       if (line.size > before && (follows_other_block || before == kCrowdedLine)) block.crowded_lines.push_back(&line);
     }

@@ -1,5 +1,5 @@
-// What is remembered of the accesses to memory. The unit is a 128-byte line and not a word, so that a coalesced access
-// costs a single record, and a mask tells its bytes apart.
+// What is remembered of the accesses to memory. The unit is a 128-byte line and not a word, so that an access with
+// an even stride costs a single record, and a mask tells its bytes apart.
 #pragma once
 
 #include <algorithm>
@@ -33,22 +33,21 @@ class Accessors {
  public:
   Accessors() = default;
   /// `other_lane` differs from `lane` where several lanes accessed the same bytes: two are enough to show a race.
-  /// With `steps`, each element belongs to the next lane, and the lanes are those that the line's first would have.
-  Accessors(uint32_t warp, int lane, int other_lane, bool steps)
-      : bits_(static_cast<uint16_t>(warp | lane << 5 | other_lane << 10 | (steps ? kSteps : 0))) {}
+  /// With a `stride`, the next lane begins that many bytes on, and the lanes are those of the line's first byte.
+  Accessors(uint32_t warp, int lane, int other_lane, uint32_t stride)
+      : bits_(static_cast<uint16_t>(warp | lane << 5 | other_lane << 10)), stride_(static_cast<uint16_t>(stride)) {}
 
   bool operator==(const Accessors&) const = default;
   uint32_t warp() const { return bits_ % 32; }
   bool are_several() const { return (bits_ >> 5) % 32 != (bits_ >> 10) % 32; }
   /// The lanes that accessed this byte of the line; mostly the same one twice.
-  std::array<int, 2> lanes_at(int byte, int size_bits) const {
-    const int step = (bits_ & kSteps) != 0 ? byte >> size_bits : 0;
+  std::array<int, 2> lanes_at(int byte) const {
+    const int step = stride_ != 0 ? byte / stride_ : 0;
     return {((bits_ >> 5) + step) % 32, ((bits_ >> 10) + step) % 32};
   }
 
  private:
-  static constexpr int kSteps = 1 << 15;
-  uint16_t bits_;
+  uint16_t bits_, stride_;
 };
 
 struct AccessRecord {

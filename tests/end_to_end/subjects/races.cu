@@ -28,6 +28,14 @@ KERNEL(clean_refilled_tile) { refill<true>(data, flags[0] + 3); }
 
 KERNEL(clean_neighbouring_bytes) { reinterpret_cast<char*>(data)[threadIdx.x * gridDim.x + blockIdx.x] += 1; }
 
+template <int Field>
+__device__ void update_structs(int* data) {
+  char* own = reinterpret_cast<char*>(data) + 3 * thread_number();
+  own[0] = own[Field] + 1;
+}
+KERNEL(clean_fields_of_structs) { update_structs<2>(data); }
+KERNEL(racy_field_of_the_next_struct) { update_structs<3>(data); }
+
 KERNEL(racy_byte_in_a_word) {
   if (thread_number() == 0) data[0] = 1;
   if (thread_number() == 100) flags[0] = reinterpret_cast<char*>(data)[3];
@@ -329,6 +337,8 @@ int main() {
                             racy_refilled_tile,
                             clean_refilled_tile,
                             clean_neighbouring_bytes,
+                            clean_fields_of_structs,
+                            racy_field_of_the_next_struct,
                             racy_byte_in_a_word,
                             racy_many_readers,
                             racy_lanes_of_one_store,
