@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 #include <set>
 
@@ -29,6 +30,22 @@ std::pair<int, int> figures(Cost cost) { return {cost.actual, cost.ideal}; }
 std::pair<int, int> wavefronts(uint32_t bytes, uint64_t stride, uint64_t group) {
   const Lanes lanes(bytes, [&](uint64_t lane) { return lane / group * stride * bytes; });
   return figures(shared_wavefronts(lanes.request(), true));
+}
+
+TEST(AccessCosts, ASectorTakesAsManyTurnsAsItsBusiestAddress) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    const auto mask = static_cast<sim::Mask>(round % 2 == 0 ? sim::kAllLanes : random() | 0x100);
+    std::map<uint64_t, int> uses;
+    std::set<std::pair<uint64_t, int>> turns;
+    const auto address_of = [&](uint64_t lane) {
+      const uint64_t word = random() % (1 + round % 40) + (round % 3 == 0 ? random() % 2 << 33 : 0);
+      if (((mask >> lane) & 1) != 0) turns.emplace(word / 8, uses[word]++);
+      return 4 * word;
+    };
+    const Lanes lanes(4, address_of, mask);
+    ASSERT_EQ(std::popcount(first_in_each_turn(lanes.request())), turns.size()) << round;
+  }
 }
 
 TEST(AccessCosts, SectorsEqualThoseOfASet) {

@@ -89,6 +89,21 @@ Mask first_in_each(Isa isa, const Request& request, uint32_t granule) {
   return first_active(request, repeated_keys(isa, keys));
 }
 
+/// A turn's key is its sector, plus the number of lower lanes at the same address.
+template <class Isa, class Key>
+Mask first_in_each_turn(Isa isa, const Request& request, const std::array<Key, kLanes>& offsets) {
+  std::array<Key, kLanes> keys;
+  const auto phase = static_cast<Key>(request.base % kSectorBytes);
+  for (int lane = 0; lane < kLanes; ++lane) keys[lane] = (offsets[lane] + phase) & -Key{kSectorBytes};
+  sim::for_each_lane(request.pattern.mask, [&](int lower) {
+    for (int lane = 0; lane < kLanes; ++lane) keys[lane] += (offsets[lane] == offsets[lower]) & (lane > lower);
+  });
+  // An inactive lane must hide no turn, and so repeats the first.
+  const Key first = keys[std::countr_zero(request.pattern.mask)];
+  sim::for_each_lane(~request.pattern.mask, [&](int lane) { keys[lane] = first; });
+  return first_active(request, repeated_keys(isa, keys));
+}
+
 template <class Isa>
 Cost global_sectors(Isa isa, const Request& request) {
   const Mask sectors = first_in_each(isa, request, kSectorBytes);
@@ -143,6 +158,14 @@ Cost shared_wavefronts(Isa isa, const Request& request, bool shares_words) {
 
 Mask first_in_each(const Request& request, uint32_t granule) {
   return sim::with_host_vectors([&](auto isa) { return first_in_each(isa, request, granule); });
+}
+
+Mask first_in_each_turn(const Request& request) {
+  const sim::Pattern& pattern = request.pattern;
+  if (pattern.span == pattern.bytes) return pattern.mask;
+  if (first_in_each(request, 1) == pattern.mask) return first_in_each(request, kSectorBytes);
+  if (!pattern.is_compact) return first_in_each_turn(sim::Portable{}, request, pattern.wide_offsets);
+  return sim::with_host_vectors([&](auto isa) { return first_in_each_turn(isa, request, pattern.offsets); });
 }
 
 Cost global_sectors(const Request& request) {

@@ -24,6 +24,8 @@ struct Request {
 
 /// The lanes that are the first to touch their aligned block of `granule` bytes, a power of two.
 sim::Mask first_in_each(const Request& request, uint32_t granule);
+/// L2 serves a sector's atomics in turns, and each turn serves every address in it once. This is a lane of each turn.
+sim::Mask first_in_each_turn(const Request& request);
 
 /// The sectors touched, and those that the same bytes would fill.
 Cost global_sectors(const Request& request);

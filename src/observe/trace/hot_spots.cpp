@@ -11,29 +11,6 @@ namespace {
 
 constexpr int kSliceBits = 9;
 
-/// L2 serves a sector in turns, and each turn serves every address in it once. This returns one lane for each turn.
-sim::Mask lanes_that_take_a_turn(const sim::Pattern& pattern, uint64_t base) {
-  if (pattern.span == pattern.bytes) return pattern.mask;
-  const Request request{pattern, base, pattern.bytes};
-  const sim::Mask first_at_address = first_in_each(request, 1);
-  if (first_at_address == pattern.mask) return first_in_each(request, kSectorBytes);
-
-  std::array<int64_t, sim::kLanes> turns{};
-  sim::Mask lanes = 0;
-  sim::for_each_lane(pattern.mask, [&](int lane) {
-    int64_t earlier = 0;
-    const sim::Mask lower = pattern.mask & (sim::kLaneBit[lane] - 1);
-    if ((first_at_address & sim::kLaneBit[lane]) == 0) {
-      sim::for_each_lane(
-          lower, [&](int other) { earlier += pattern.wide_offsets[other] == pattern.wide_offsets[lane] ? 1 : 0; });
-    }
-    turns[lane] = static_cast<int64_t>((base + pattern.wide_offsets[lane]) / kSectorBytes * kSectorBytes) + earlier;
-    if (std::find(turns.begin(), turns.begin() + lane, turns[lane]) == turns.begin() + lane)
-      lanes |= sim::kLaneBit[lane];
-  });
-  return lanes;
-}
-
 }  // namespace
 
 HotSpots::HotSpots(const gpu::Timing& timing)
@@ -49,7 +26,7 @@ void HotSpots::add(uint32_t site, sim::AccessKind kind, bool is_aggregated, cons
   }
   for (const sim::Visit& visit : visits) {
     const bool is_one_turn = is_aggregated && pattern.span == pattern.bytes;
-    const sim::Mask lanes = is_one_turn ? 1 : lanes_that_take_a_turn(pattern, visit.base);
+    const sim::Mask lanes = is_one_turn ? 1 : first_in_each_turn({pattern, visit.base, pattern.bytes});
     sim::for_each_lane(lanes, [&](int lane) { count(visit.base + pattern.wide_offsets[lane], sites_[site]); });
     sites_[site].atomic_sectors += std::popcount(lanes);
   }

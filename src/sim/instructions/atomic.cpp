@@ -57,7 +57,7 @@ Bits update_float(AtomicForm form, Bits old, Bits operand, bool in_shared) {
 }
 
 template <class Bits>
-Bits updated(AtomicForm form, Bits old, Bits operand, Bits replacement, bool in_shared) {
+[[gnu::always_inline]] inline Bits updated(AtomicForm form, Bits old, Bits operand, Bits replacement, bool in_shared) {
   if (ptx::is_float(form.type)) return update_float(form, old, operand, in_shared);
   using Signed = std::make_signed_t<Bits>;
   const bool is_less = ptx::is_signed(form.type) ? static_cast<Signed>(old) < static_cast<Signed>(operand)  //
@@ -76,15 +76,14 @@ Bits updated(AtomicForm form, Bits old, Bits operand, Bits replacement, bool in_
   }
 }
 
-template <class Bits>
-Bits apply_atomically(AtomicForm form, std::byte* address, Bits operand, Bits replacement) {
+/// `next_of` is called again if another host thread gets in between.
+template <class Bits, class Next>
+void apply_atomically(std::byte* address, Next next_of) {
   const std::atomic_ref<Bits> word(*reinterpret_cast<Bits*>(address));
-  if (form.update == Update::kAdd && !ptx::is_float(form.type)) return word.fetch_add(operand);
   Bits old = word.load();
-  for (Bits next = 0; (next = updated(form, old, operand, replacement, false)) != old;) {
+  for (Bits next = 0; (next = next_of(old)) != old;) {
     if (word.compare_exchange_weak(old, next)) break;
   }
-  return old;
 }
 
 template <class Bits>
@@ -92,7 +91,7 @@ void apply_to_each(AtomicForm form, std::byte* target, std::span<const std::byte
   for (size_t at = 0; at < operands.size(); at += sizeof(Bits)) {
     Bits operand = 0;
     std::memcpy(&operand, &operands[at], sizeof operand);
-    apply_atomically(form, target + at, operand, operand);
+    apply_atomically<Bits>(target + at, [&](Bits old) { return updated(form, old, operand, operand, false); });
   }
 }
 
@@ -110,24 +109,55 @@ LanePointers locate_atomic(const Step& step, int slot, uint32_t bytes) {
   return pointers;
 }
 
+/// The first lane of `rest`, and those right after it that have its address.
+Mask lanes_at_one_word(const LanePointers& pointers, Mask rest) {
+  const std::byte* word = pointers.at[std::countr_zero(rest)];
+  Mask others = rest & (rest - 1);
+  while (others != 0 && pointers.at[std::countr_zero(others)] == word) others &= others - 1;
+  return rest & ~others;
+}
+
+/// `update` gives the next value from a lane's number and the old value.
+template <class Bits, class Next>
+void update_lanes(const Step& step, const LanePointers& pointers, Next update) {
+  // A result may replace an operand, which a retry needs again.
+  std::array<Bits, kLanes> results{};
+  const auto fold = [&](Mask lanes, Bits value, bool in_shared) {
+    for_each_lane(lanes, [&](int lane) {
+      results[lane] = value;
+      value = update(lane, value, in_shared);
+    });
+    return value;
+  };
+  const Mask in_block = step.mask & (pointers.shared | pointers.local);
+  for_each_lane(in_block, [&](int lane) {
+    Bits old = 0;
+    pointers.read(lane, reinterpret_cast<std::byte*>(&old), sizeof old);
+    const Bits next = fold(kLaneBit[lane], old, true);
+    pointers.write(lane, reinterpret_cast<const std::byte*>(&next), sizeof next);
+  });
+  // The host's atomic costs more than all else, so lanes with one address share one.
+  for (Mask rest = step.mask & pointers.valid & ~in_block; rest != 0;) {
+    const Mask lanes = lanes_at_one_word(pointers, rest);
+    apply_atomically<Bits>(pointers.at[std::countr_zero(rest)], [&](Bits old) { return fold(lanes, old, false); });
+    rest &= ~lanes;
+  }
+  for_each_lane(step.mask, [&](int lane) { step.out<LaneBits<Bits>>(0)[lane] = results[lane]; });
+}
+
 template <class Bits, class Address>
 struct AtomicBody : AccessesMemory {
   template <class Isa>
   static void run(const Step& step) {
     const auto form = std::bit_cast<AtomicForm>(step.op->flags);
     const LanePointers pointers = locate_atomic<Address>(step, 1, sizeof(Bits));
-    for_each_lane(step.mask, [&](int lane) {
-      const auto operand = static_cast<Bits>(step.in<LaneBits<Bits>>(2)[lane]);
-      const auto replacement = static_cast<Bits>(step.in<LaneBits<Bits>>(3)[lane]);
-      Bits old = 0;
-      if (((pointers.shared | pointers.local) & kLaneBit[lane]) != 0) {
-        pointers.read(lane, reinterpret_cast<std::byte*>(&old), sizeof old);
-        const Bits next = updated(form, old, operand, replacement, true);
-        pointers.write(lane, reinterpret_cast<const std::byte*>(&next), sizeof next);
-      } else if ((pointers.valid & kLaneBit[lane]) != 0) {
-        old = apply_atomically(form, pointers.at[lane], operand, replacement);
-      }
-      step.out<LaneBits<Bits>>(0)[lane] = old;
+    const auto* operands = step.in<LaneBits<Bits>>(2);
+    const auto* replacements = step.in<LaneBits<Bits>>(3);
+    if (form.update == Update::kAdd && !ptx::is_float(form.type)) {
+      return update_lanes<Bits>(step, pointers, [&](int lane, Bits old, bool) -> Bits { return old + operands[lane]; });
+    }
+    update_lanes<Bits>(step, pointers, [&](int lane, Bits old, bool in_shared) {
+      return updated<Bits>(form, old, operands[lane], replacements[lane], in_shared);
     });
   }
 };
