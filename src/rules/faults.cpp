@@ -14,7 +14,7 @@ using record::Space;
 
 Phrase first_thread_sentence(const Case& where, const Fault& fault) {
   const bool is_offset = fault.space == Space::kShared || fault.space == Space::kLocal;
-  return Phrase("Thread {thread} of block {block} makes a {access_bytes}-byte {access} at {}{}.",
+  return Phrase("Thread {thread} of block {block} makes this {access_bytes}-byte {access} at {}{}.",
                 position_text(fault.thread, where.launch.block), position_text(fault.block, where.launch.grid),
                 fault.bytes, kind_noun(fault.kind),
                 is_offset ? Phrase("offset {offset}", static_cast<int32_t>(fault.address))

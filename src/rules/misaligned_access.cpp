@@ -19,7 +19,7 @@ Draft explain_misaligned(const Case& /*where*/, const record::Fault& fault) {
   }
   finding.evidence = {Phrase("{}. A GPU, unlike most CPUs, refuses such an access.", sentence)};
   finding.fix = Phrase(
-      "Cast a pointer to a {access_bytes}-byte type only at a multiple of {access_bytes} bytes: {}, or use narrower "
+      "Cast a pointer to {access_bytes}-byte types only at a multiple of {access_bytes} bytes: {}, or use narrower "
       "accesses (or memcpy) for what is not aligned.",
       bytes, bytes,
       fault.space == record::Space::kGlobal

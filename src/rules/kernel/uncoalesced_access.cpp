@@ -34,7 +34,7 @@ Phrase strided_fix(const Case& where, const Access& access, uint64_t stride) {
   constexpr uint64_t kLargestRecord = 64;
   if (stride <= kLargestRecord) {
     return Phrase(
-        "Make neighbouring threads use neighbouring elements. If this is a field of a {struct_bytes}-byte struct, keep "
+        "Make neighbouring threads use neighbouring elements. If this is a field of {struct_bytes}-byte structs, keep "
         "each field in an array of its own; if each thread takes several elements, let it step by the number of "
         "threads.",
         stride);
