@@ -117,15 +117,17 @@ Mask lanes_at_one_word(const LanePointers& pointers, Mask rest) {
   return rest & ~others;
 }
 
-/// `update` gives the next value from a lane's number and the old value.
-template <class Bits, class Next>
-void update_lanes(const Step& step, const LanePointers& pointers, Next update) {
+template <class Bits>
+void update_lanes(const Step& step, const LanePointers& pointers) {
+  const auto form = std::bit_cast<AtomicForm>(step.op->flags);
+  const auto* operands = step.in<LaneBits<Bits>>(2);
+  const auto* replacements = step.in<LaneBits<Bits>>(3);
   // A result may replace an operand, which a retry needs again.
   std::array<Bits, kLanes> results{};
   const auto fold = [&](Mask lanes, Bits value, bool in_shared) {
     for_each_lane(lanes, [&](int lane) {
       results[lane] = value;
-      value = update(lane, value, in_shared);
+      value = updated<Bits>(form, value, operands[lane], replacements[lane], in_shared);
     });
     return value;
   };
@@ -149,16 +151,7 @@ template <class Bits, class Address>
 struct AtomicBody : AccessesMemory {
   template <class Isa>
   static void run(const Step& step) {
-    const auto form = std::bit_cast<AtomicForm>(step.op->flags);
-    const LanePointers pointers = locate_atomic<Address>(step, 1, sizeof(Bits));
-    const auto* operands = step.in<LaneBits<Bits>>(2);
-    const auto* replacements = step.in<LaneBits<Bits>>(3);
-    if (form.update == Update::kAdd && !ptx::is_float(form.type)) {
-      return update_lanes<Bits>(step, pointers, [&](int lane, Bits old, bool) -> Bits { return old + operands[lane]; });
-    }
-    update_lanes<Bits>(step, pointers, [&](int lane, Bits old, bool in_shared) {
-      return updated<Bits>(form, old, operands[lane], replacements[lane], in_shared);
-    });
+    update_lanes<Bits>(step, locate_atomic<Address>(step, 1, sizeof(Bits)));
   }
 };
 
