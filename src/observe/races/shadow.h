@@ -1,5 +1,5 @@
 // What is remembered of the accesses to memory. The unit is a 128-byte line and not a word, so that an access with
-// an even stride costs a single record, and a mask tells its bytes apart.
+// a constant stride costs a single record, and a mask tells its bytes apart.
 #pragma once
 
 #include <algorithm>
