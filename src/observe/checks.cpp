@@ -8,6 +8,7 @@
 #include "observe/faults/accumulator_log.h"
 #include "observe/faults/barrier_log.h"
 #include "observe/faults/fault_log.h"
+#include "observe/faults/heap_log.h"
 #include "observe/faults/mask_log.h"
 #include "observe/probes/index_overflow.h"
 #include "observe/probes/short_grid.h"
@@ -38,6 +39,7 @@ struct alignas(128) LaunchChecks::ThreadChecks {
   MaskLog masks;
   std::optional<DefinednessChecker> values;
   std::optional<AccumulatorLog> accumulators;
+  std::optional<HeapLog> heap;
 };
 
 LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::LaunchConfig config, int order,
@@ -86,6 +88,7 @@ void LaunchChecks::add_observers(std::vector<sim::Observer*>& observers) {
   ThreadChecks& checks = *threads_.emplace_back(new ThreadChecks{
       {kernel_, device_.memory_, config_.block}, {kernel_, config_.block}, AbortLog(kernel_), MaskLog(kernel_)});
   observers.insert(observers.end(), {&checks.faults, &checks.barriers, &checks.aborts, &checks.masks});
+  if (kernel_.program->calls_malloc) observers.push_back(&checks.heap.emplace(kernel_, config_));
   if (checks_races_ && !races_)
     races_.emplace(kernel_, device_.memory_, config_.grid, config_.block, config_.parameters, has_several_threads_);
   // The race check comes first, as it locks what an access touches.
@@ -108,6 +111,7 @@ std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, 
     all.barriers.add(other.barriers);
     all.aborts.add(other.aborts);
     all.masks.add(other.masks);
+    if (all.heap) all.heap->add(*other.heap);
     if (all.values) all.values->add(*other.values);
     if (all.accumulators) all.accumulators->add(*other.accumulators);
   }
@@ -115,6 +119,7 @@ std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, 
   execution.divergent_barriers = all.barriers.barriers(counts);
   execution.aborts = all.aborts.aborts();
   execution.bad_masks = all.masks.masks();
+  if (all.heap) execution.heap_overflow = all.heap->overflow(device_.memory_);
   if (all.accumulators) execution.early_reads = all.accumulators->reads();
   execution.races_checked = races_.has_value();
   if (races_) execution.races = races_->races();

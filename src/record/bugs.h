@@ -46,6 +46,14 @@ struct Abort {
   bool operator==(const Abort&) const = default;
 };
 
+/// The threads that a card runs together would hold more of the heap than there is.
+struct HeapOverflow {
+  ThreadAt at;  ///< The malloc that takes the most.
+  uint64_t threads = 0, needed_bytes = 0, heap_bytes = 0;
+
+  bool operator==(const HeapOverflow&) const = default;
+};
+
 enum class MaskFault : uint8_t {
   kCallerNotNamed,
   kMemberAbsent,  ///< A named lane has not exited, and never comes.

@@ -180,6 +180,7 @@ struct Execution {
   std::vector<InlinedCall> inlined_calls;
   DataUse data;
   std::vector<EarlyRead> early_reads;
+  std::optional<HeapOverflow> heap_overflow;
 
   bool operator==(const Execution&) const = default;
 };

@@ -164,7 +164,7 @@ WARPWHY_FIELDS(OperationCount, line, operation, warps, lanes)
 WARPWHY_FIELDS(DataUse, arrays, sites, operations)
 WARPWHY_FIELDS(Execution, totals, lines, accesses, branches, faults, prediction, workload, divergent_barriers,
                races_checked, races, float_atomics, aborts, bad_masks, values_checked, undefined_uses, index_overflows,
-               steady_work, least_work, inlined_calls, data, early_reads)
+               steady_work, least_work, inlined_calls, data, early_reads, heap_overflow)
 WARPWHY_FIELDS(BlockStride, axis, elements, source)
 WARPWHY_FIELDS(BlockIndexing, reads_block_size, strides)
 WARPWHY_FIELDS(FloatLine, source, instructions)
@@ -197,6 +197,7 @@ WARPWHY_FIELDS(Profile, backend, gpu, command, exit_code, ending, failure, failu
 
 WARPWHY_FIELDS(ThreadAt, source, block, thread)
 WARPWHY_FIELDS(Abort, kind, at, what, call_depth, stack_bytes, stack_limit)
+WARPWHY_FIELDS(HeapOverflow, at, threads, needed_bytes, heap_bytes)
 WARPWHY_FIELDS(BadMask, fault, at, mask, lanes)
 WARPWHY_FIELDS(EarlyRead, at, product, is_committed, lacks_fence)
 WARPWHY_FIELDS(IndexOverflow, at, computed_at, exact_value, allocation_bytes, is_in_bounds)

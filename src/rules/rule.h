@@ -94,7 +94,7 @@ using Check = void(const Run& run, Findings& findings);
 Check check_debug_build, check_fusable_kernels, check_optimised_away, check_misaligned_access, check_out_of_bounds,
     check_unchecked_error, check_use_after_free;
 Check check_barrier_divergence, check_data_race, check_early_accumulator, check_read_before_sync, check_stream_race;
-Check check_index_overflow, check_kernel_trap, check_stack_overflow, check_uninitialised_read, check_unwritten_output,
-    check_warp_mask;
+Check check_heap_overflow, check_index_overflow, check_kernel_trap, check_stack_overflow, check_uninitialised_read,
+    check_unwritten_output, check_warp_mask;
 
 }  // namespace warpwhy::rules

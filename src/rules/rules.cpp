@@ -21,6 +21,7 @@ constexpr std::array kRules = {
     Rule{"misaligned-access", check_misaligned_access},
     Rule{"use-after-free", check_use_after_free},
     Rule{"stack-overflow", check_stack_overflow},
+    Rule{"heap-overflow", check_heap_overflow},
     Rule{"kernel-trap", check_kernel_trap},
     Rule{"unchecked-error", check_unchecked_error},
     Rule{"barrier-divergence", check_barrier_divergence},

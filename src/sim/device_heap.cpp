@@ -5,13 +5,11 @@
 #include "sim/address_spaces.h"
 
 namespace warpwhy::sim {
-namespace {
 
-constexpr uint64_t kHeapAlignment = 16;
-
-uint64_t bytes_with_gap(uint64_t bytes) { return round_up(bytes, kHeapAlignment) + kHeapAlignment; }
-
-}  // namespace
+uint64_t DeviceHeap::bytes_with_gap(uint64_t bytes) {
+  constexpr uint64_t kAlignment = 16;
+  return round_up(bytes, kAlignment) + kAlignment;
+}
 
 std::optional<uint64_t> DeviceHeap::find_room(uint64_t from, uint64_t slot_bytes) const {
   for (auto at = pieces_.lower_bound(from); at != pieces_.end() && at->first < from + slot_bytes; ++at) {
@@ -32,6 +30,7 @@ uint64_t DeviceHeap::allocate(uint64_t bytes) {
   next_ = *address + slot_bytes;
   pieces_.erase(pieces_.lower_bound(*address), pieces_.lower_bound(next_));
   pieces_[*address] = {bytes};
+  in_use_ += slot_bytes;
   return *address;
 }
 
@@ -39,6 +38,7 @@ bool DeviceHeap::free(uint64_t address) {
   const auto found = pieces_.find(address);
   if (found == pieces_.end() || found->second.freed) return false;
   found->second.freed = true;
+  in_use_ -= bytes_with_gap(found->second.bytes);
   smallest_refused_ = ~uint64_t{0};
   return true;
 }

@@ -15,6 +15,9 @@ class DeviceHeap {
   explicit DeviceHeap(Region region) : region_(region), next_(region.address) {}
 
   const Region& region() const { return region_; }
+  /// What a block of this size takes of the heap.
+  static uint64_t bytes_with_gap(uint64_t bytes);
+  uint64_t bytes_in_use() const { return in_use_; }
   /// 0 if there is no room.
   uint64_t allocate(uint64_t bytes);
   bool free(uint64_t address);
@@ -34,7 +37,7 @@ class DeviceHeap {
 
   Region region_;
   std::map<uint64_t, Piece> pieces_;
-  uint64_t next_;
+  uint64_t next_, in_use_ = 0;
   uint64_t smallest_refused_ = ~uint64_t{0};  ///< Since the last free: a full heap is not searched again and again.
 };
 

@@ -256,6 +256,11 @@ Region DeviceMemory::heap() const {
   return heap_ ? heap_->region() : Region{};
 }
 
+uint64_t DeviceMemory::heap_bytes_in_use() const {
+  const std::shared_lock lock(mutex_);
+  return heap_ ? heap_->bytes_in_use() : 0;
+}
+
 void DeviceMemory::remove_heap() {
   const std::lock_guard creation(heap_creation_);
   if (heap_) free(heap_->region().address);

@@ -68,6 +68,7 @@ class DeviceMemory final : public Memory {
   bool set_heap_bytes(uint64_t bytes);
   /// All of it; empty until it is made.
   Region heap() const;
+  uint64_t heap_bytes_in_use() const;
   /// Back to no heap, and the default size.
   void remove_heap();
   static constexpr uint64_t kDefaultHeapBytes = 8 << 20;

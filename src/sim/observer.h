@@ -108,8 +108,10 @@ class Observer {
   /// The lanes of `callee` have entered it; `lanes` are about to leave it.
   virtual void on_call(const Warp& /*warp*/, const Frame& /*callee*/) {}
   virtual void on_return(const Warp& /*warp*/, const Frame& /*callee*/, Mask /*lanes*/) {}
-  /// A kernel is about to give back what a kernel's malloc gave.
-  virtual void on_free(uint64_t /*address*/, uint64_t /*bytes*/) {}
+  /// A lane has called malloc, and got this address: 0 if there was no room.
+  virtual void on_malloc(const Step& /*step*/, int /*lane*/, uint64_t /*address*/, uint64_t /*bytes*/) {}
+  /// A warp is about to give back what a kernel's malloc gave.
+  virtual void on_free(const Warp& /*warp*/, uint64_t /*address*/, uint64_t /*bytes*/) {}
   virtual void on_bad_access(const Warp& /*warp*/, uint32_t /*site*/, const BadAccess& /*access*/) {}
   /// `what` is the assertion's text, or the mangled name of the function that found no room on the stack.
   virtual void on_abort(const Warp& /*warp*/, Mask /*lanes*/, uint32_t /*instruction*/, Abort /*reason*/,

@@ -144,6 +144,7 @@ struct Program {
   bool sees_ranks = false;  ///< It uses its cluster, so its shared addresses hold their block's rank.
   bool has_bulk_copies = false;
   bool has_warpgroup_products = false;
+  bool calls_malloc = false;
 
   /// "file.cu:12", with the lines that it was inlined at; failing that, the line of the PTX.
   std::string describe_position(uint32_t instruction) const;

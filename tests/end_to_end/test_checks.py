@@ -129,6 +129,54 @@ def test_a_kernel_that_ends_early_fails_the_gate(warpwhy, tmp_path):
     assert outcome(500, stack=32768) == outcome(10) == (0, [])
 
 
+HEAP = """
+#include <cstdlib>
+
+__device__ void borrow(int* out, int bytes) {
+  auto* own = static_cast<volatile int*>(malloc(bytes));
+  *own = 1;
+  out[blockIdx.x * blockDim.x + threadIdx.x] = *own;
+  free(const_cast<int*>(own));
+}
+
+__global__ void borrow_all(int* out, int bytes, bool take_turns) {
+  for (int warp = 0; warp < blockDim.x / 32; ++warp) {
+    if (threadIdx.x == 32 * warp) borrow(out, bytes);
+    if (take_turns) __syncthreads();
+  }
+}
+
+int main(int, char** words) {
+  const int blocks = atoi(words[1]);
+  int* out;
+  cudaMalloc(&out, blocks * 1024 * sizeof(int));
+  cudaDeviceSetLimit(cudaLimitMallocHeapSize, size_t(atoi(words[4])) << 20);
+  borrow_all<<<blocks, 1024>>>(out, atoi(words[2]), atoi(words[3]));
+  return cudaDeviceSynchronize() != cudaSuccess;
+}
+"""
+
+
+def test_the_heap_must_hold_what_all_resident_warps_take(warpwhy, tmp_path):
+    source = tmp_path / "heap.cu"
+    source.write_text(HEAP)
+
+    def needed(blocks, size, take_turns=0, heap_mib=8, jobs=2):
+        result = warpwhy.run("--jobs", jobs, source, "--", blocks, size, take_turns, heap_mib)
+        errors = [(one["rule"], one["line"]) for one in result.saved["findings"] if one["severity"] == "error"]
+        overflow = result.saved["executions"][0]["heap_overflow"]
+        assert errors == ([("heap-overflow", line_of(source, "malloc("))] if overflow else [])
+        return overflow and (overflow["threads"], overflow["needed_bytes"])
+
+    gap = 16
+    assert needed(1, 1 << 20) == (32, 32 * ((1 << 20) + gap))
+    assert needed(1, 1 << 20, take_turns=1) is None
+    assert needed(1, 1 << 20, heap_mib=64) is None
+    # An H100 holds 264 of these blocks at a time.
+    assert needed(1000, 256) is None
+    assert needed(1000, 2048) == needed(1000, 2048, jobs=1) == (264 * 32, 264 * 32 * (2048 + gap))
+
+
 LIBRARY = """
 #include <thrust/device_vector.h>
 #include <thrust/set_operations.h>

@@ -270,7 +270,7 @@ void DefinednessChecker::on_return(const sim::Warp& warp, const sim::Frame& call
                  program_.calls[program_.segments[callee.call_segment].detail].results);
 }
 
-void DefinednessChecker::on_free(uint64_t address, uint64_t bytes) {
+void DefinednessChecker::on_free(const sim::Warp& /*warp*/, uint64_t address, uint64_t bytes) {
   if (GlobalDefinedness::Area* heap = global_.find(address)) heap->states.forget(address, bytes);
 }
 

@@ -24,7 +24,7 @@ class DefinednessChecker final : public sim::Observer {
   bool on_segment(const sim::Warp& warp, uint32_t segment, sim::Mask lanes) override;
   void on_call(const sim::Warp& warp, const sim::Frame& callee) override;
   void on_return(const sim::Warp& warp, const sim::Frame& callee, sim::Mask lanes) override;
-  void on_free(uint64_t address, uint64_t bytes) override;
+  void on_free(const sim::Warp& warp, uint64_t address, uint64_t bytes) override;
   bool watches(uint32_t site, sim::Space space, const sim::Region& region) override;
   void on_access(const sim::Access& access) override;
   void on_collective(const sim::Step& step) override;

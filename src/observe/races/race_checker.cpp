@@ -121,7 +121,7 @@ class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
   }
 
   /// The next owner of a kernel's allocation has nothing to do with the last.
-  void on_free(uint64_t address, uint64_t bytes) override {
+  void on_free(const sim::Warp& /*warp*/, uint64_t address, uint64_t bytes) override {
     const LineTable& lines = *common_.global.find_area(address, true).lines;
     for (const uint64_t end = address + bytes; address < end;) {
       const auto first = static_cast<uint32_t>(address % kShadowLineBytes);

@@ -74,7 +74,9 @@ struct MallocBody {
   static void run(const Step& step) {
     for_each_lane(step.mask, [&](int lane) {
       const LaneCall call(step, lane);
-      call.set_result(step.warp->core->grid.memory.allocate_on_heap(call.argument(0)));
+      const uint64_t bytes = call.argument(0), address = step.warp->core->grid.memory.allocate_on_heap(bytes);
+      step.warp->core->observers.tell_all(&Observer::on_malloc, step, lane, address, bytes);
+      call.set_result(address);
     });
   }
 };
@@ -86,7 +88,7 @@ struct FreeBody {
     for_each_lane(step.mask, [&](int lane) {
       const uint64_t address = LaneCall(step, lane).argument(0);
       if (const Region block = core.grid.memory.find(address); address != 0 && block.address == address) {
-        core.observers.tell_all(&Observer::on_free, address, block.bytes);
+        core.observers.tell_all(&Observer::on_free, *step.warp, address, block.bytes);
       }
       if (address == 0 || core.grid.memory.free_on_heap(address)) return;
       fail("the kernel frees {:#x}, which has been freed already or did not come from a kernel's malloc or new, at {}",
@@ -110,6 +112,7 @@ void emit_builtin_call(Decoder& decoder, std::string_view name, uint32_t call) {
     decoder.emit_op({.handlers = scalar_handlers<AssertBody>(), .flags = call});
     decoder.builder().end_segment(Exit::kExit);
   } else if (name == "malloc" && arguments == 1) {
+    decoder.builder().program().calls_malloc = true;
     decoder.emit_op({.handlers = scalar_handlers<MallocBody>(), .flags = call});
   } else if (name == "free" && arguments == 1) {
     decoder.emit_op({.handlers = scalar_handlers<FreeBody>(), .flags = call});

@@ -238,10 +238,12 @@ KERNEL(racy_mbarrier_without_wait) { meet_at_mbarrier<false>(data); }
 // Together the threads take more than the heap holds, so it hands out the same bytes again.
 KERNEL(clean_reused_heap) {
   if (threadIdx.x % 32 != 0) return;
-  auto* own = static_cast<int*>(malloc(3 << 20));
-  own[flags[0]] = thread_number();
-  data[thread_number()] = own[flags[1]];
-  free(own);
+  for (int trip = 0; trip < 8; ++trip) {  // Together, twice the heap.
+    auto* own = static_cast<int*>(malloc(256 << 10));
+    own[flags[0]] = thread_number();
+    data[thread_number()] = own[flags[1]];
+    free(own);
+  }
 }
 
 KERNEL(clean_early_return) {
