@@ -125,10 +125,19 @@ std::set<uint64_t> common_lines(const record::Trace& trace, const std::vector<Si
   return sum_over_blocks >= kFewestWriters * all.size() ? all : std::set<uint64_t>();
 }
 
+/// The time of each store where stores merge in their SM's queue. With the fewest lines, one slice is the limit even
+/// so. Fewer merge as there is more work between them.
+double merged_store_ns(double lines, double instructions_apart, const gpu::Timing& timing) {
+  constexpr double kOneLineFactor = 7.5, kLinesExponent = 0.72, kApartFactor = 2.1, kFarApart = 100;
+  return timing.l2_common_store_ns *
+         std::max(kOneLineFactor / std::pow(lines, kLinesExponent),
+                  std::lerp(1.0, kApartFactor, std::min(1.0, instructions_apart / kFarApart)));
+}
+
 /// So few lines lie in few slices of L2, and unevenly. If they fit in an SM's queue of stores, most stores merge there,
 /// and what takes time is that each warp waits for its store before it ends or makes the next.
 double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteTraffic>& sites,
-                        const record::LaunchShape& shape, const gpu::Timing& timing) {
+                        const record::Trace& trace, const gpu::Timing& timing) {
   constexpr double kSectorShare = 0.7, kEvenSlices = 40, kQueuedFactor = 7, kEndingFactor = 1.6;
   double sectors = 0, requests = 0;
   for (const SiteTraffic& site : sites) {
@@ -141,8 +150,13 @@ double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteT
   const double unmerged_ns = sectors * kSectorShare * timing.atomic_same_address_ns *
                              (1 / static_cast<double>(slices.size()) + 1 / kEvenSlices);
   if (static_cast<double>(lines.size()) > kQueuedFactor * timing.store_merge_lines) return unmerged_ns;
-  const double warps = static_cast<double>(shape.blocks) * shape.warps_per_block;
-  return std::min(unmerged_ns, std::max(requests, kEndingFactor * warps) * timing.l2_common_store_ns);
+  const auto warps = static_cast<double>(trace.launch.shape.blocks * trace.launch.shape.warps_per_block);
+  uint64_t instructions = 0;
+  for (size_t index = 0; index < trace.launch.segments.size(); ++index)
+    instructions += trace.launch.segments[index].warps * trace.kernel->segments[index].instruction_count;
+  const double each_ns =
+      merged_store_ns(static_cast<double>(lines.size()), static_cast<double>(instructions) / requests, timing);
+  return std::min(unmerged_ns, std::max(requests * each_ns, kEndingFactor * warps * timing.l2_common_store_ns));
 }
 
 }  // namespace
@@ -153,7 +167,7 @@ void add_hot_spots(const record::Trace& trace, const gpu::Timing& timing, std::v
   const std::set<uint64_t> lines = common_lines(trace, sites);
   double stored = 0;
   for (const SiteTraffic& traffic : sites) stored += is_global_store(traffic) ? traffic.sectors : 0;
-  const double all_ns = lines.empty() ? 0 : common_stores_ns(lines, sites, trace.launch.shape, timing);
+  const double all_ns = lines.empty() ? 0 : common_stores_ns(lines, sites, trace, timing);
   int first_store = -1;
   for (size_t site = 0; site < sites.size(); ++site) {
     SiteTraffic& traffic = sites[site];

@@ -90,7 +90,7 @@ void count_copies_once(const record::Workload& workload, const gpu::Timing& timi
 
 /// Reads and writes travel in opposite directions, and so hold each other up only in the slices themselves.
 void overlap_reads_and_writes(const record::Workload& workload, std::vector<SiteCost>& costs) {
-  constexpr double kMostOfReads = 0.4, kMostOfWrites = 0.17;
+  constexpr double kMostOfReads = 0.25, kMostOfWrites = 0.22;
   double reads = 0, writes = 0;
   for (size_t site = 0; site < costs.size(); ++site)
     (workload.sites[site].kind == AccessKind::kLoad ? reads : writes) += costs[site].l2_ns;
@@ -99,14 +99,13 @@ void overlap_reads_and_writes(const record::Workload& workload, std::vector<Site
   for (SiteCost& cost : costs) cost.l2_ns *= 1 - hidden / (reads + writes);
 }
 
-/// The time of a site's writes to L2, in sectors at its best rate. Each line and each request costs something too.
+/// The time of a site's writes to L2, in sectors at its best rate. A line that is written in part sends its mask of
+/// bytes too, and costs more again if the launch has read it.
 double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
-  constexpr double kRequestSectors = 0.6;
-  const double sectors = traffic.l2_sectors, lines = traffic.l2_requests;
-  const double each_further = std::max(0.0, 4 - timing.l2_least_write_sectors) / 3;
-  return std::max({sectors + kRequestSectors * std::min(traffic.requests, lines),
-                   timing.l2_least_write_sectors * lines + each_further * (sectors - lines),
-                   sectors * std::lerp(1.0, timing.partial_write_cost, traffic.partial_share)});
+  const double sectors = traffic.l2_sectors, lines = traffic.l2_requests, partial = traffic.partial_share * lines;
+  const double least = timing.l2_least_write_sectors;
+  return std::max(sectors + 4 * (timing.partial_write_cost - 1) * partial, least * (lines + (sectors - lines) / 3)) +
+         traffic.rewritten_share * partial;
 }
 
 SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, double scattered_rate,
@@ -142,9 +141,11 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
     cost.l2_ns = std::min(cost.l2_ns, cost.atomic_ns);
   }
   // What comes from DRAM or goes there passes through L2 once more, but a stream of stores still fills DRAM.
+  constexpr double kFillFactor = 1.3;
   const double write_back_ns =
       std::clamp(1 / timing.dram_write_gb_per_s - 1 / timing.l2_write_gb_per_s, 0.0, 1 / timing.l2_read_gb_per_s);
-  cost.l2_ns += traffic.dram_read_bytes / timing.l2_read_gb_per_s + traffic.dram_write_bytes * write_back_ns;
+  cost.l2_ns +=
+      kFillFactor * traffic.dram_read_bytes / timing.l2_read_gb_per_s + traffic.dram_write_bytes * write_back_ns;
   cost.atomic_ns = std::max(cost.atomic_ns, traffic.serial_ns);
   const double rate = traffic.is_scattered ? std::min(dram_rate, scattered_rate) : dram_rate;
   cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate;

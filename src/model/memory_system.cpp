@@ -58,6 +58,13 @@ double near_latency(const record::SiteTraffic& traffic, const gpu::Timing& timin
   }
 }
 
+/// A request is complete with its last sector, so a wide one waits a little longer for DRAM.
+double width_factor(const record::SiteTraffic& traffic) {
+  constexpr double kOneSector = 0.96, kEachDoubling = 0.02, kMostSectors = 8;
+  const double sectors = traffic.l2_sectors / std::max(traffic.requests * traffic.waits_for_l2, 1.0);
+  return kOneSector + kEachDoubling * std::log2(std::clamp(sectors, 1.0, kMostSectors));
+}
+
 }  // namespace
 
 MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
@@ -96,9 +103,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .executed_share = traffic.requests * each,
         .waits_for_l2 = traffic.waits_for_l2,
         .waits_for_dram = traffic.waits_for_dram,
-        .lines = traffic.is_scattered
-                     ? std::max(1.0, traffic.l2_requests / std::max(traffic.requests * traffic.waits_for_l2, 1.0))
-                     : 1,
+        .lines = traffic.awaited_lines,
+        .dram_width = width_factor(traffic),
         .leaves_sm = traffic.l2_sectors > 0,
         .hot_spot = hot_spot_of(workload, index),
         .traffic = &traffic,
@@ -178,14 +184,14 @@ double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double
 }
 
 /// The other SMs' requests come at random, so a request meets a queue even before DRAM is saturated. A request for
-/// scattered lines waits for the slowest.
+/// distant lines waits for the slowest.
 double MemorySystem::dram_latency(const RequestCost& request, double quantile, double now) {
   recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / timing_.dram_load_window_cycles);
   recent_at_ = std::max(recent_at_, now);
   const double load = std::min(recent_dram_work_ / timing_.dram_load_window_cycles, timing_.dram_highest_load_share);
   const double mean_wait = timing_.dram_latency * (timing_.dram_latency_spread + queueing_ * load / (1 - load));
   const double wait = mean_wait * (std::log(request.lines) - std::log(1 - quantile));
-  return std::max(timing_.dram_latency * (1 - timing_.dram_latency_spread) + wait,
+  return std::max(timing_.dram_latency * (request.dram_width - timing_.dram_latency_spread) + wait,
                   dram_free_ - now + timing_.l2_latency);
 }
 

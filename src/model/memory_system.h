@@ -41,7 +41,7 @@ class MemorySystem {
     double near_latency = 0, far_latency = 0;
     double executed_share = 1;  ///< The share of executions in which a predicate leaves it any lanes.
     double waits_for_l2 = 0, waits_for_dram = 0;
-    double lines = 1;
+    double lines = 1, dram_width = 1;
     bool leaves_sm = false;
     size_t hot_spot = 0;
     const record::SiteTraffic* traffic = nullptr;

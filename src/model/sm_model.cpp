@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/block_gates.h"
+#include "model/block_room.h"
 #include "model/bounds.h"
 #include "model/front_end.h"
 #include "model/scheduler.h"
@@ -19,9 +20,7 @@ using record::MachineOp;
 using record::Stall;
 using record::Unit;
 
-/// The SM has room for a fixed number of these, and a new block takes over from one that has ended.
 struct ResidentBlock {
-  double free_at = 0;  ///< This is kNever while the block runs.
   uint32_t live = 0, arrived = 0;
   double last_arrival = 0;
   BlockGates gates;
@@ -47,8 +46,9 @@ class Sm {
         plan_(plan),
         memory_(std::move(memory)),
         schedulers_(gpu.schedulers_per_sm),
-        residents_(plan.resident_blocks),
-        warps_(size_t{plan.resident_blocks} * plan.warps_per_block),
+        room_(plan.resident_blocks, plan.most_blocks, plan.warps_per_block),
+        residents_(plan.most_blocks),
+        warps_(size_t{plan.most_blocks} * plan.warps_per_block),
         cold_until_(cold_start_cycles(workload, timing_)),
         now_(cold_until_),
         has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
@@ -109,27 +109,21 @@ class Sm {
     now_ = now;
   }
 
-  ResidentBlock& first_to_leave() {
-    return *std::min_element(residents_.begin(), residents_.end(),
-                             [](const auto& a, const auto& b) { return a.free_at < b.free_at; });
-  }
-
   void plan_next_start() {
     const std::vector<double>& starts = outcome_.block_starts;
     const double paced = starts.empty() ? 0 : starts.back() + plan_.start_interval;
-    next_start_ = starts.size() == plan_.blocks ? kNever : std::max(paced, first_to_leave().free_at);
+    next_start_ = starts.size() == plan_.blocks ? kNever : std::max(paced, room_.next_opening());
   }
 
   void start_block() {
     const double now = next_start_;
-    ResidentBlock& resident = first_to_leave();
-    const auto resident_index = static_cast<uint32_t>(&resident - residents_.data());
+    const uint32_t resident_index = room_.admit();
     const auto block = static_cast<uint32_t>(outcome_.block_starts.size());
     outcome_.block_starts.push_back(now);
     // Each block starts at another scheduler, so that the first warps of all blocks do not share one.
     const uint32_t first_scheduler =
         plan_.warps_per_block % schedulers_.size() == 0 ? resident_index : resident_index * plan_.warps_per_block;
-    resident = {.free_at = kNever, .live = plan_.warps_per_block};
+    residents_[resident_index] = {.live = plan_.warps_per_block};
     for (uint32_t index = 0; index < plan_.warps_per_block; ++index) {
       const uint32_t place = resident_index * plan_.warps_per_block + index;
       ModelWarp& warp = warps_[place];
@@ -420,8 +414,9 @@ class Sm {
     outcome_.cycles = std::max(outcome_.cycles, now);
     ResidentBlock& resident = residents_[warp.resident];
     resident.last_arrival = std::max(resident.last_arrival, now);
+    room_.end_warp();
     if (--resident.live > 0) return open_barrier_if_complete(warp.resident);
-    resident.free_at = resident.last_arrival + timing_.block_turnaround_cycles;
+    room_.end_block(warp.resident, resident.last_arrival + timing_.block_turnaround_cycles);
     plan_next_start();
   }
 
@@ -430,6 +425,7 @@ class Sm {
   const SmPlan& plan_;
   MemorySystem memory_;
   std::vector<Scheduler> schedulers_;
+  BlockRoom room_;
   std::vector<ResidentBlock> residents_;
   std::vector<ModelWarp> warps_;
   std::vector<OpFacts> facts_;    ///< This is indexed like Workload::ops.

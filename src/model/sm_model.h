@@ -18,6 +18,7 @@ inline constexpr size_t kStallKinds = static_cast<size_t>(record::Stall::kNotSel
 
 struct SmPlan {
   uint32_t blocks = 0, resident_blocks = 0, warps_per_block = 0;
+  uint32_t most_blocks = 0;   ///< See BlockRoom.
   double start_interval = 0;  ///< The least number of cycles between two blocks' starts.
   /// Gives the nodes that a warp of a block runs, in order.
   std::function<std::vector<uint32_t>(uint32_t block, uint32_t warp)> path;

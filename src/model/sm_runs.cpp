@@ -13,7 +13,7 @@ using record::Workload;
 
 // The SM model simulates about this share of the launch's instructions, kept between these two numbers.
 constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSimulated = 400'000;
-constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 5;
+constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 8;
 constexpr double kMostRuns = 4;
 constexpr double kMuchShortened = 0.5;
 
@@ -101,6 +101,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     SmPlan plan{.blocks = static_cast<uint32_t>(blocks),
                 .resident_blocks = static_cast<uint32_t>(resident),
                 .warps_per_block = workload.warps_per_block,
+                .most_blocks = std::min(workload.blocks_per_sm + workload.spare_blocks, static_cast<uint32_t>(blocks)),
                 .start_interval = gpu.timing.block_start_ns * distribution.busy_sms * gpu.clock_mhz / 1000,
                 .kept = kept,
                 .seed = seed};
@@ -149,13 +150,10 @@ SmOutcome simulate_longest_warp(const Workload& workload, const std::vector<Site
   const double instructions = instructions_in(workload, workload.longest_warp);
   const double share = std::min(1.0, kFewestSimulated / 2 / instructions);
   const std::vector<double> factors = shorten_loops(workload, workload.longest_warp, share);
-  const SmPlan plan{
-      1,
-      1,
-      1,
-      0,
-      [&](uint32_t /*block*/, uint32_t /*warp*/) { return plan_path(workload, workload.longest_warp, factors, 0.5); },
-      factors};
+  SmPlan plan{.blocks = 1, .resident_blocks = 1, .warps_per_block = 1, .most_blocks = 1, .kept = factors};
+  plan.path = [&](uint32_t /*block*/, uint32_t /*warp*/) {
+    return plan_path(workload, workload.longest_warp, factors, 0.5);
+  };
   return in_full(simulate_sm(workload, gpu, plan, MemorySystem(workload, costs, gpu, true)), workload, gpu);
 }
 

@@ -75,6 +75,11 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   traffic.partial_share = share(sampled.partial_sectors, sampled.sectors);
   keep_reaches(traffic, sampled.reaches);
   traffic.is_scattered = 2 * sampled.scattered_requests > sampled.requests;
+  // Lines at a regular distance mostly fare alike.
+  constexpr double kIndependentShare = 0.25;
+  const double lines =
+      share(traffic.is_scattered ? sampled.missed_lines : sampled.distant_lines, sampled.waiting_requests);
+  traffic.awaited_lines = std::lerp(1.0, std::max(1.0, lines), traffic.is_scattered ? 1 : kIndependentShare);
 }
 
 /// However long an SM works, it meets a line for the first time only once.
@@ -94,8 +99,7 @@ void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {
 
 /// A request waits for DRAM if any of its lines does.
 double any_line_misses(const SiteTraffic& traffic, double miss_chance) {
-  const double lines = std::max(1.0, share(traffic.l2_requests, traffic.requests * traffic.waits_for_l2));
-  return traffic.waits_for_l2 * (1 - std::pow(1 - std::min(miss_chance, 1.0), traffic.is_scattered ? lines : 1));
+  return traffic.waits_for_l2 * (1 - std::pow(1 - std::min(miss_chance, 1.0), traffic.awaited_lines));
 }
 
 /// A word of a stack misses as far as what all threads have touched since its last use exceeds L2. Writing back begins
@@ -146,6 +150,7 @@ void apply_l2(SiteTraffic& traffic, const L2Outcome& in_l2, const L1Outcome& in_
   traffic.dram_read_bytes = in_l2.read_bytes;
   traffic.dram_write_bytes = in_l2.written_bytes;
   traffic.dram_accesses = in_l2.accesses;
+  traffic.rewritten_share = share(in_l2.rewritten, in_l2.written);
   traffic.waits_for_dram =
       any_line_misses(traffic, in_l2.touches > 0 ? in_l2.missed_touches / in_l2.touches : usual_miss_chance);
   // What an SM fetches again, or beside what it has fetched, comes from DRAM only if L2 has had time to lose it.

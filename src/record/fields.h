@@ -148,13 +148,13 @@ WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
-               neighbour_share)
+               neighbour_share, rewritten_share, awaited_lines)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)
 WARPWHY_FIELDS(Workload, blocks, warps_per_block, blocks_per_sm, lines, ops, nodes, sites, warp_kinds, sampled_blocks,
                longest_warp, longest_warp_position, imbalance, from_machine_code, is_sampled, fp16_operations,
-               fp32_operations, fp64_operations, host, cluster_blocks)
+               fp32_operations, fp64_operations, host, cluster_blocks, spare_blocks)
 WARPWHY_FIELDS(LeastWork, distinct_bytes, fp16_operations, fp32_operations, integer_operations, special_operations)
 WARPWHY_FIELDS(InlinedCall, source, call, warp_instructions)
 WARPWHY_FIELDS(ArrayUse, parameter, variable, bytes, is_host_visible, read_bytes, written_bytes)

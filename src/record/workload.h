@@ -174,6 +174,8 @@ struct SiteTraffic {
   PipelineRole pipeline;
   RemoteUse remote;
   double neighbour_share = 0;  ///< See SiteTrace.
+  double rewritten_share = 0;  ///< Of the memory that a store writes, what the launch also reads.
+  double awaited_lines = 1;    ///< A request that misses waits for the slowest of this many.
 
   bool operator==(const SiteTraffic&) const = default;
 };
@@ -200,6 +202,7 @@ struct Workload {
   double fp16_operations = 0, fp32_operations = 0, fp64_operations = 0;
   HostTraffic host;
   uint32_t cluster_blocks = 1;
+  uint32_t spare_blocks = 0;  ///< An SM has shared memory for so many more blocks, which start as warps end.
 
   bool operator==(const Workload&) const = default;
 };

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "model/block_room.h"
 #include "model/caches/request_weights.h"
 
 namespace warpwhy::model {
@@ -30,11 +31,10 @@ class SectoredCache {
 
   Found touch(record::TouchedLine touched, size_t round, size_t warp, bool is_read) {
     Entry& entry = lines_[touched.line()];
-    if (entry.sectors == 0 || allocations_ - entry.last_use >= lifetime_of(touched.line())) {
-      entry.sectors = 0;
-      ++allocations_;
-    }
-    entry.last_use = allocations_;
+    const uint64_t age = lines_used_ - entry.last_use;
+    if (age >= lifetime_of(touched.line())) entry.sectors = 0;
+    // A hit ages the other lines too, but a line that is used again and again must count only now and then.
+    if (entry.sectors == 0 || age >= capacity_ / 4) entry.last_use = ++lines_used_;
     const uint32_t missing = touched.sectors() & ~entry.sectors;
     if (entry.filled_in_round != round) entry.arriving = 0;
     if (missing != 0 && is_read) {
@@ -56,13 +56,13 @@ class SectoredCache {
 
  private:
   struct Entry {
-    uint64_t last_use = 0;  ///< Time is counted in allocations, since each brings every other line nearer to eviction.
+    uint64_t last_use = 0;  ///< Time is counted in distinct lines, since each brings the others nearer to eviction.
     size_t filled_in_round = ~size_t{0}, new_in_round = ~size_t{0};
     size_t last_warp = 0;
     uint32_t sectors = 0, arriving = 0, awaited_by_last_warp = 0, halves_seen = 0;
   };
 
-  /// Sets fill unevenly, so some lines leave long before the whole cache has been replaced, and some long after.
+  /// Sets fill unevenly, so some lines leave before the whole cache has been replaced, and some after.
   uint64_t lifetime_of(uint64_t line) const {
     const double chance = static_cast<double>(line * 0x9e37'79b9'7f4a'7c15 >> 54) / 1024;
     return static_cast<uint64_t>(static_cast<double>(capacity_) *
@@ -70,7 +70,7 @@ class SectoredCache {
   }
 
   double first_miss_share_, last_miss_factor_;
-  uint64_t capacity_, allocations_ = 0;
+  uint64_t capacity_, lines_used_ = 0;
   std::unordered_map<uint64_t, Entry> lines_;
 };
 
@@ -160,7 +160,9 @@ class SmReplay {
       if (request.sector_bytes < timing_.partial_sector_bytes) outcome.partial_sectors += sectors;
       outcome.missed_sectors += weight * std::popcount(found.missing);
       outcome.missed_lines += found.missing != 0 ? weight : 0;
-      waits = waits || found.missing != 0 || found.is_on_its_way;
+      const bool is_awaited = found.missing != 0 || found.is_on_its_way;
+      if (is_awaited && request.line_spacing >= timing_.l2_interleave_bytes) outcome.distant_lines += weight;
+      waits = waits || is_awaited;
       is_new = is_new || found.is_new;
     }
     outcome.requests += weight;
@@ -200,12 +202,7 @@ SharedLines find_shared_lines(const std::vector<record::BlockTrace>& blocks, boo
 
 double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
   if (!gpu.timing.l1_shares_with_shared) return gpu.timing.l1_bytes;
-  const int needed =
-      static_cast<int>(shape.blocks_per_sm) * (shape.shared_bytes_per_block + gpu.limits.shared_reserved_per_block);
-  const int wanted = std::max(needed, gpu.limits.shared_per_sm / 100 * shape.carveout_percent);
-  const std::vector<int>& sizes = gpu.limits.shared_carveouts;
-  const auto size = std::lower_bound(sizes.begin(), sizes.end(), wanted);
-  return std::max(0.0, gpu.timing.l1_bytes - (size == sizes.end() ? gpu.limits.shared_per_sm : *size));
+  return std::max(0.0, gpu.timing.l1_bytes - shared_carveout(gpu, shape));
 }
 
 std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes) {

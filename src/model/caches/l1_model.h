@@ -23,6 +23,7 @@ struct L1Outcome {
   double missed_sectors = 0, missed_lines = 0;
   double waiting_requests = 0;  ///< These wait for at least one sector from L2.
   double new_requests = 0;      ///< Those of them that are Reach::kNewToSm.
+  double distant_lines = 0;     ///< Awaited lines, of requests whose lines each lie in another slice of L2.
   double scattered_requests = 0, partial_sectors = 0;
   std::vector<std::vector<record::Reach>> reaches;  ///< Of each warp's requests.
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace warpwhy::model {
@@ -25,29 +26,38 @@ int partial_sectors(const record::Granule& granule) {
   return count;
 }
 
-/// The bytes that a launch brings through L2, epoch by epoch.
+/// The distinct bytes that a launch touches in each span of epochs.
 struct Footprint {
-  std::array<double, record::kEpochs + 1> before_epoch{};
-  double distinct = 0, written = 0;
+  /// After the epoch `from`, and up to `to`.
+  double between(int from, int to) const { return spans[from + 1][to + 1]; }
 
-  double between(int from, int to) const { return std::min(distinct, before_epoch[to + 1] - before_epoch[from + 1]); }
+  std::array<std::array<double, record::kEpochs + 1>, record::kEpochs + 1> spans{};
+  double distinct = 0, written = 0;
 };
 
 Footprint measure_footprint(const std::vector<record::Granule>& granules, double scale,
                             const std::vector<bool>& is_scattered, const gpu::Timing& timing) {
+  constexpr double kReadRoomFactor = 1.125;
   Footprint footprint;
+  auto& spans = footprint.spans;
   for (const record::Granule& granule : granules) {
     // L2 has two halves, and what SMs read at random comes to lie in both. A lone sector takes the room of a line.
     const bool is_lone = is_scattered[std::min(granule.reader, granule.writer)];
-    const double bytes = scale * record::kGranuleBytes * (is_lone ? timing.l2_scattered_room_factor : 1);
+    const double bytes = scale * record::kGranuleBytes * (is_lone ? timing.l2_scattered_room_factor : 1) *
+                         (granule.read_bytes != 0 ? kReadRoomFactor : 1);
     footprint.distinct += bytes;
     if (granule.written_bytes != 0) footprint.written += scale * record::kGranuleBytes;
+    // A touch counts in the spans that hold it and not the touch before it. These are the corners of their rectangle.
+    int last = 0;
     for (uint64_t epochs = granule.epochs; epochs != 0; epochs &= epochs - 1) {
-      footprint.before_epoch[std::countr_zero(epochs) + 1] += bytes;
+      const int next = std::countr_zero(epochs) + 1;
+      spans[std::exchange(last, next)][next] += bytes;
+      spans[next][next] -= bytes;
     }
   }
-  for (int epoch = 0; epoch < record::kEpochs; ++epoch)
-    footprint.before_epoch[epoch + 1] += footprint.before_epoch[epoch];
+  for (auto& row : spans) std::partial_sum(row.begin(), row.end(), row.begin());
+  for (size_t from = 1; from < spans.size(); ++from)
+    std::ranges::transform(spans[from], spans[from - 1], spans[from].begin(), std::plus<>());
   return footprint;
 }
 
@@ -125,7 +135,10 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
       outcome.touches += scale * std::popcount(granule.epochs);
       outcome.missed_touches += misses;
     }
-    if (granule.written_bytes == 0 || fits) continue;
+    if (granule.written_bytes == 0) continue;
+    outcomes[granule.writer].written += scale;
+    outcomes[granule.writer].rewritten += granule.read_bytes != 0 ? scale : 0;
+    if (fits) continue;
     const int partial = partial_sectors(granule);
     const double write_backs =
         scale *

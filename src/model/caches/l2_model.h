@@ -17,6 +17,7 @@ namespace warpwhy::model {
 /// One site's part of the whole launch's traffic.
 struct L2Outcome {
   double read_bytes = 0, written_bytes = 0, accesses = 0;  ///< These count DRAM traffic.
+  double written = 0, rewritten = 0;                       ///< In granules. The launch also reads the latter.
   double touches = 0, missed_touches = 0;                  ///< A touch is one granule in one epoch.
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "observe/flow.h"
 #include "observe/machine/listing.h"
@@ -94,6 +95,9 @@ class Placer {
         if (blocks.front()->loop_depth != depth) continue;
         translations.push_back(translate(blocks, std::max(1, copies[{loop, loops_.innermost[home]}])));
         translations.back().is_loop_free = loop < 0 && translations.back().copies > 1;
+      }
+      for (const auto& [loop, blocks] : by_loop) {
+        if (blocks.front()->loop_depth == depth - 1) add_last_trips(home, blocks, translations);
       }
       std::stable_sort(translations.begin(), translations.end(),
                        [](const Translation& a, const Translation& b) { return a.copies > b.copies; });
@@ -203,6 +207,26 @@ class Placer {
       if (!votes.empty()) return key_with_most(votes);
     }
     return 1;
+  }
+
+  /// After a loop that it has unrolled, ptxas makes the last trips in straight code: two at once, say, and then one.
+  void add_last_trips(uint32_t home, const std::vector<const ListedBlock*>& blocks,
+                      std::vector<Translation>& translations) const {
+    const int loop = loops_.innermost[home];
+    if (loop < 0 || translations.front().blocks.size() != 1) return;
+    const auto sites_of = [](const auto& ops) {
+      std::set<int> sites;
+      for (const PlacedOp& placed : ops) sites.insert(placed.op.site);
+      return sites;
+    };
+    const std::set<int> wanted = sites_of(translations.front().blocks.front().ops);
+    const double most = std::ranges::max(translations, {}, &Translation::copies).copies;
+    for (const ListedBlock* block : blocks) {
+      const int copies = copies_in({block}, loop);
+      // Code that was hoisted out of the loop has only some of its accesses.
+      if (copies < most && wanted.size() > 1 && std::ranges::includes(sites_of(block->ops), wanted))
+        translations.push_back(translate({block}, copies));
+    }
   }
 
   static Translation translate(const std::vector<const ListedBlock*>& blocks, int copies) {
