@@ -42,7 +42,7 @@ inline constexpr auto kOpcodeNames = std::to_array<std::pair<uint16_t, std::stri
     {0x1f1, "IGMMA"},      {0x1f2, "BGMMA"},      {0x1f3, "QGMMA"},
     {0x1a7, "SYNCS"},      {0x1b4, "UTMALDG"},    {0x1b5, "UTMASTG"},    {0x1b6, "UTMAREDG"},   {0x1b7, "UTMACMDFLUSH"},
     {0x1ba, "UBLKCP"},     {0x1bb, "UBLKRED"},    {0x1bd, "STAS"},       {0x1be, "REDAS"},
-    {0x0bb, "ULDC.INDEXED"},
+    {0x0bb, "ULDC.INDEXED"}, {0x1a2, "ATOM.F32"},
 });
 // clang-format on
 

@@ -132,6 +132,8 @@ std::vector<Parameter> fitted_parameters(Timing& t) {
       {"round_robin_warps", &t.round_robin_warps, kPositive},
       {"register_queue_cycles", &t.register_queue_cycles, kPositive},
       {"wide_multiply_passes", &t.wide_multiply_passes, kPositive},
+      {"texture_sampling_passes", &t.texture_sampling_passes, kPositive},
+      {"predicate_latency", &t.predicate_latency, kPositive},
       {"instruction_fetch_cycles", &t.instruction_fetch_cycles, kPositive},
       {"l1_store_line_cycles", &t.l1_store_line_cycles, kPositive},
       {"l1_first_miss_share", &t.l1_first_miss_share, kPositive},

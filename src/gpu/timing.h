@@ -85,7 +85,7 @@ struct Timing {
   double l2_read_gb_per_s = 0;
   double l2_write_gb_per_s = 0;
   double l2_requests_per_ns = 0;  ///< Reads of one sector each, from all SMs.
-  double partial_write_cost = 0;  ///< The cost of a partly written sector, relative to a whole one.
+  double partial_write_cost = 0;  ///< The cost of a partly written line, relative to a whole one.
   /// Half of the stores that touch this many lines merge with the one just before. With 0, none merge.
   double store_merge_lines = 0;
   double dram_read_gb_per_s = 0;
@@ -94,9 +94,11 @@ struct Timing {
   double dram_scattered_gb_per_s = 0;  ///< The bandwidth for accesses at random places.
 
   // The constants below were fitted or assumed, because `bench` has no way to measure them.
-  double round_robin_warps = 0;      ///< Warps issue in turn where it takes this many to cover one arithmetic result.
-  double register_queue_cycles = 0;  ///< A scheduler waits once the banks of registers are this far behind it.
-  double wide_multiply_passes = 0;   ///< The passes of a multiplication that gives the upper half of its product.
+  double round_robin_warps = 0;        ///< Warps issue in turn where it takes this many to cover one arithmetic result.
+  double register_queue_cycles = 0;    ///< A scheduler waits once the banks of registers are this far behind it.
+  double wide_multiply_passes = 0;     ///< The passes of a multiplication that gives the upper half of its product.
+  double texture_sampling_passes = 0;  ///< A fetch at coordinates takes this many times as long as one at an index.
+  double predicate_latency = 0;        ///< A branch waits this much longer for a predicate from a slow unit.
   double instruction_fetch_cycles = 0;  ///< A launch waits this long for each instruction of its code, once.
   double l1_store_line_cycles = 0;      ///< L1 needs this long to send each line of a store or an atomic to L2.
   double l1_first_miss_share = 0;       ///< Lines begin to leave L1 once this share of it has been replaced.

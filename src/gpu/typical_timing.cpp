@@ -150,7 +150,7 @@ void estimate_atomics_and_launches(const Gpu& gpu, const Architecture& architect
 /// says what each was fitted to.
 void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.dram_latency_spread = 0.15;
-  t.dram_queueing = 0.15;
+  t.dram_queueing = 0.125;
   t.fence_latency = 4 * t.l2_latency;
   t.constant_address_cycles = 2;
   t.l2_interleave_bytes = 512;
@@ -176,6 +176,8 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.round_robin_warps = 8;
   t.register_queue_cycles = 1.5;
   t.wide_multiply_passes = 3;
+  t.texture_sampling_passes = gpu.capability() >= 70 ? 2 : 1;
+  t.predicate_latency = 15;
   t.instruction_fetch_cycles = 2;
   t.l1_store_line_cycles = 2;
   t.l1_first_miss_share = 0.85;
@@ -210,7 +212,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.dram_page_bytes = 1024;
   t.dram_common_wait_share = 0.75;
   t.dram_load_window_cycles = 3000;
-  t.dram_highest_load_share = 0.7;
+  t.dram_highest_load_share = 0.75;
   t.dram_read_queueing_factor = 0.8;
   t.dram_mixed_queueing_factor = 1.4;
   t.dram_mixed_write_share = 0.2;

@@ -16,8 +16,8 @@ using record::SiteTraffic;
 
 double turn_ns(const record::SiteShape& site, const record::SiteTrace& counted, const gpu::Timing& timing) {
   if (site.kind != AccessKind::kAtomic) return timing.store_same_address_ns;
-  // Where each request covers neighbouring sectors, one sum need not wait for the last.
-  if (counted.ideal > counted.requests && counted.cost == counted.ideal && counted.atomic_sectors <= counted.cost) {
+  // Where each request covers several sectors, one sum need not wait for the last.
+  if (counted.cost > counted.requests && counted.atomic_sectors <= counted.cost) {
     constexpr double kSectorShare = 0.85;
     const double sector_ns = kSectorShare * timing.atomic_same_address_ns;
     return site.is_float && site.bytes == 8 ? std::max(sector_ns, timing.store_same_address_ns) : sector_ns;
@@ -82,8 +82,6 @@ void add_first_tries(const record::Trace& trace, const std::map<uint32_t, uint64
                      std::vector<SiteTraffic>& sites) {
   const record::LaunchShape& shape = trace.launch.shape;
   const std::vector<uint32_t> segment_of = segments_of_sites(*trace.kernel);
-  const double first_wave =
-      static_cast<double>(shape.resident_blocks()) / static_cast<double>(shape.blocks_on_busiest_sm());
   for (const auto& [load, line] : only) {
     const uint32_t swap = load + 1;
     if (sites[load].kind != AccessKind::kLoad || swap == sites.size()) continue;
@@ -96,7 +94,7 @@ void add_first_tries(const record::Trace& trace, const std::map<uint32_t, uint64
       continue;
     const double lanes = std::min(static_cast<double>(trace.launch.segments[segment_of[load]].lanes),
                                   static_cast<double>(shape.blocks) * shape.threads_per_block) *
-                         first_wave;
+                         shape.first_wave_share();
     sites[swap].serial_ns = std::max(sites[swap].serial_ns, lanes * timing.atomic_same_address_ns);
   }
 }

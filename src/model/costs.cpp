@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "gpu/occupancy.h"
@@ -108,22 +109,36 @@ double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
          traffic.rewritten_share * partial;
 }
 
-SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, double scattered_rate,
+/// What the machine code says of a site.
+struct SiteOps {
+  double executions = 0;  ///< This includes those in which a predicate leaves no lanes.
+  bool has_result = false;
+  bool is_sampling = false;  ///< A texture fetch at coordinates, and not at an index.
+};
+
+/// Each pass returns two words to a lane.
+double texture_passes(const SiteTraffic& traffic, const SiteOps& ops, const gpu::Timing& timing) {
+  constexpr double kSectorsInAPass = 8;
+  return std::max(traffic.requests, traffic.ideal_sectors / kSectorsInAPass) *
+         (ops.is_sampling ? timing.texture_sampling_passes : 1);
+}
+
+SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, double dram_rate, double scattered_rate,
                  const gpu::Timing& timing) {
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
     // A read at a fixed address is an operand of another instruction, and does not pass through this queue.
     constexpr double kFurtherMissFactor = 4.5;  // Warps share the wait for a first line, but not for the others.
     const double misses = std::max(traffic.waits_for_l2, 1 + kFurtherMissFactor * (traffic.waits_for_l2 - 1));
-    const double cycles =
-        traffic.passes * timing.constant_address_cycles + traffic.requests * misses * timing.constant_miss_cycles;
-    return {.constant_cycles = has_result ? cycles : 0};
+    const double cycles = std::max(traffic.passes, ops.executions) * timing.constant_address_cycles +
+                          traffic.requests * misses * timing.constant_miss_cycles;
+    return {.constant_cycles = ops.has_result ? cycles : 0};
   }
   const double issue_cycles = traffic.requests * gpu::kWarpSize / timing.load_store_rate;
   cost.l1_cycles = std::max(issue_cycles, traffic.passes * gpu::kLineBytes / timing.shared_bytes_per_cycle);
   cost.l1_cycles = std::max(cost.l1_cycles, traffic.requests * remote_cycles(traffic, timing));
   if (traffic.space == Space::kTexture) {
-    cost.texture_cycles = traffic.requests * gpu::kWarpSize / timing.texture_rate;
+    cost.texture_cycles = texture_passes(traffic, ops, timing) * gpu::kWarpSize / timing.texture_rate;
     if (timing.texture_cache_bytes > 0) cost.l1_cycles = 0;
   }
   cost.link_cycles = traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_bytes_per_cycle;
@@ -137,7 +152,7 @@ SiteCost cost_of(const SiteTraffic& traffic, bool has_result, double dram_rate, 
   }
   if (traffic.kind == AccessKind::kAtomic) {
     constexpr double kReturningFactor = 1.6;  // The old value makes the trip back.
-    cost.atomic_ns = (has_result ? kReturningFactor : 1) * traffic.l2_sectors / timing.atomics_per_ns;
+    cost.atomic_ns = (ops.has_result ? kReturningFactor : 1) * traffic.l2_sectors / timing.atomics_per_ns;
     cost.l2_ns = std::min(cost.l2_ns, cost.atomic_ns);
   }
   // What comes from DRAM or goes there passes through L2 once more, but a stream of stores still fills DRAM.
@@ -198,12 +213,16 @@ std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gp
   const double scattered_rate = scattered_gb_per_s(workload, gpu.timing);
   std::vector<SiteCost> costs;
   costs.reserve(workload.sites.size());
-  std::vector<bool> has_result(workload.sites.size());
-  for (const record::MachineOp& op : workload.ops) {
-    if (op.site >= 0 && op.signals != 0) has_result[op.site] = true;
+  std::vector<SiteOps> ops(workload.sites.size());
+  for (const record::CodeNode& node : workload.nodes) {
+    for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
+      if (op.site < 0) continue;
+      SiteOps& own = ops[op.site];
+      own = {own.executions + node.executions, own.has_result || op.signals != 0, op.passes > 1};
+    }
   }
   for (const SiteTraffic& traffic : workload.sites)
-    costs.push_back(cost_of(traffic, has_result[costs.size()], dram_rate, scattered_rate, gpu.timing));
+    costs.push_back(cost_of(traffic, ops[costs.size()], dram_rate, scattered_rate, gpu.timing));
   count_copies_once(workload, gpu.timing, costs);
   overlap_reads_and_writes(workload, costs);
   return costs;

@@ -17,10 +17,15 @@ double take_turn(double& free_at, double cycles, double now) {
   return free_at - now;
 }
 
-/// DRAM writes in batches, and a read that comes during one waits about twice as long.
+double mixed_share(const record::Workload& workload, const gpu::Timing& timing) {
+  return std::min(1.0, written_share(workload) / timing.dram_mixed_write_share);
+}
+
+/// DRAM writes in batches, and a read that comes during one waits about twice as long. Some do even at a low load.
+constexpr double kMixedSpreadFactor = 1.33;
 double queueing_of(const record::Workload& workload, const gpu::Timing& timing) {
-  return timing.dram_queueing * std::lerp(timing.dram_read_queueing_factor, timing.dram_mixed_queueing_factor,
-                                          std::min(1.0, written_share(workload) / timing.dram_mixed_write_share));
+  return timing.dram_queueing *
+         std::lerp(timing.dram_read_queueing_factor, timing.dram_mixed_queueing_factor, mixed_share(workload, timing));
 }
 
 /// Each bit of the result depends on every bit of `value`.
@@ -71,6 +76,7 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
                            bool is_alone)
     : timing_(gpu.timing),
       queueing_(queueing_of(workload, gpu.timing)),
+      spread_(gpu.timing.dram_latency_spread * std::lerp(1.0, kMixedSpreadFactor, mixed_share(workload, gpu.timing))),
       warps_per_block_(workload.warps_per_block),
       requests_(costs.size()),
       atomic_free_(costs.size()) {
@@ -189,7 +195,7 @@ double MemorySystem::dram_latency(const RequestCost& request, double quantile, d
   recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / timing_.dram_load_window_cycles);
   recent_at_ = std::max(recent_at_, now);
   const double load = std::min(recent_dram_work_ / timing_.dram_load_window_cycles, timing_.dram_highest_load_share);
-  const double mean_wait = timing_.dram_latency * (timing_.dram_latency_spread + queueing_ * load / (1 - load));
+  const double mean_wait = timing_.dram_latency * (spread_ + queueing_ * load / (1 - load));
   const double wait = mean_wait * (std::log(request.lines) - std::log(1 - quantile));
   return std::max(timing_.dram_latency * (request.dram_width - timing_.dram_latency_spread) + wait,
                   dram_free_ - now + timing_.l2_latency);

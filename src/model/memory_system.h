@@ -55,7 +55,7 @@ class MemorySystem {
   double dram_latency(const RequestCost& request, double quantile, double now);
 
   const gpu::Timing& timing_;
-  double queueing_;
+  double queueing_, spread_;
   uint32_t warps_per_block_;
   std::vector<RequestCost> requests_;
   std::vector<double> atomic_free_;  ///< Each hot spot has its own queue.

@@ -257,6 +257,8 @@ class Sm {
         const record::Space space = workload_.sites[op.site].space;
         const bool is_near = space == record::Space::kShared || space == record::Space::kConstant;
         double done_at = request(warp, op, now);
+        // Fetches return in order, and are awaited by their number, like groups of copies.
+        if (space == record::Space::kTexture) warp.copy_groups.push_back(done_at);
         if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
           const double way_back =
               schedulers_[warp.scheduler].return_values(memory_.pipeline_cycles(op.site), now, timing_);
@@ -375,6 +377,8 @@ class Sm {
       const Wait& scoreboard = warp.scoreboards[std::countr_zero(waits)];
       if (scoreboard.until > warp.longest_wait.until) warp.longest_wait = scoreboard;
     }
+    // A predicate from a slow unit, such as the one that checks a division, has some way to go to a branch.
+    if (warp.op->unit == Unit::kBranch && warp.op->waits != 0) warp.longest_wait.until += timing_.predicate_latency;
     warp.ready_at = std::max(warp.own_stall.until, warp.longest_wait.until);
     Scheduler& scheduler = schedulers_[warp.scheduler];
     warp.unit_free_at = &unit_of(scheduler, *warp.op);

@@ -145,17 +145,45 @@ void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing
   }
 }
 
+/// The L2 model gives all misses of a granule to the first site that reads it. What that site never asked for is a
+/// later pass over the same memory, by loads that were given none.
+void pass_on_later_misses(std::vector<SiteTraffic>& sites) {
+  const auto asked = [](const SiteTraffic& site) {
+    return site.kind == AccessKind::kLoad && site.space == Space::kGlobal ? site.l2_sectors * gpu::kSectorBytes : 0;
+  };
+  double surplus = 0, room = 0;
+  for (const SiteTraffic& site : sites) {
+    if (asked(site) > 0)
+      (site.dram_read_bytes > asked(site) ? surplus : room) += std::abs(site.dram_read_bytes - asked(site));
+  }
+  const double moved = std::min(surplus, room);
+  if (moved == 0) return;
+  double accesses = 0;
+  for (SiteTraffic& site : sites) {
+    if (asked(site) == 0 || site.dram_read_bytes <= asked(site)) continue;
+    const double given = (1 - asked(site) / site.dram_read_bytes) * moved / surplus;
+    accesses += given * site.dram_accesses;
+    site.dram_accesses *= 1 - given;
+    site.dram_read_bytes *= 1 - given;
+  }
+  for (SiteTraffic& site : sites) {
+    if (asked(site) == 0) continue;
+    const double taken = std::max(0.0, asked(site) - site.dram_read_bytes) / room;
+    site.dram_accesses += taken * accesses;
+    site.dram_read_bytes += taken * moved;
+  }
+}
+
 /// `usual_miss_chance` stands in where the sample of L2 has no touch by the site.
-void apply_l2(SiteTraffic& traffic, const L2Outcome& in_l2, const L1Outcome& in_l1, double usual_miss_chance) {
-  traffic.dram_read_bytes = in_l2.read_bytes;
-  traffic.dram_write_bytes = in_l2.written_bytes;
-  traffic.dram_accesses = in_l2.accesses;
-  traffic.rewritten_share = share(in_l2.rewritten, in_l2.written);
-  traffic.waits_for_dram =
-      any_line_misses(traffic, in_l2.touches > 0 ? in_l2.missed_touches / in_l2.touches : usual_miss_chance);
+void find_waits_for_dram(SiteTraffic& traffic, const L2Outcome& in_l2, const L1Outcome& in_l1,
+                         double usual_miss_chance) {
+  const double dram_share = share(traffic.dram_read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
+  // All SMs that want a line at about the same time wait for its one miss.
+  constexpr double kInStepShare = 0.85;
+  const double in_step = kInStepShare * (in_l2.touches > 0 ? in_l2.missed_touches / in_l2.touches : usual_miss_chance);
+  traffic.waits_for_dram = any_line_misses(traffic, std::max(in_step, dram_share));
   // What an SM fetches again, or beside what it has fetched, comes from DRAM only if L2 has had time to lose it.
   const double new_share = in_l1.waiting_requests > 0 ? in_l1.new_requests / in_l1.waiting_requests : 1;
-  const double dram_share = share(in_l2.read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
   traffic.waits_for_dram *= std::max(new_share, std::min(1.0, 2 * dram_share - 1));
 }
 
@@ -205,10 +233,18 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     if (in_l1[site].requests == 0)
       traffic.waits_for_l2 = std::clamp(outcome.touches * record::kGranuleBytes / gpu::kSectorBytes / traffic.sectors,
                                         traffic.waits_for_l2, 1.0);
-    const double sampled_share = in_l1[site].requests > 0 ? 1 : timing.unsampled_miss_share;
-    apply_l2(traffic, outcome, in_l1[site], usual_miss_chance * sampled_share);
+    traffic.dram_read_bytes = outcome.read_bytes;
+    traffic.dram_write_bytes = outcome.written_bytes;
+    traffic.dram_accesses = outcome.accesses;
+    traffic.rewritten_share = share(outcome.rewritten, outcome.written);
   }
   drop_reads_of_own_stores(sites, timing);
+  pass_on_later_misses(sites);
+  for (uint32_t site = 0; site < sites.size(); ++site) {
+    if (sites[site].sectors == 0 || sites[site].space == Space::kLocal) continue;
+    const double sampled_share = in_l1[site].requests > 0 ? 1 : timing.unsampled_miss_share;
+    find_waits_for_dram(sites[site], in_l2[site], in_l1[site], usual_miss_chance * sampled_share);
+  }
   add_hot_spots(trace, timing, sites);
   return sites;
 }

@@ -85,6 +85,12 @@ struct LaunchShape {
   uint64_t blocks_on_busiest_sm() const { return (blocks + sm_count - 1) / sm_count; }
   /// The number of blocks that the busiest SM holds at a time.
   uint64_t resident_blocks() const { return std::min<uint64_t>(blocks_on_busiest_sm(), blocks_per_sm); }
+  /// The share of the blocks that run at a time.
+  double first_wave_share() const {
+    return static_cast<double>(resident_blocks()) / static_cast<double>(blocks_on_busiest_sm());
+  }
+  /// If so, its epochs follow the blocks; otherwise they follow each warp's instructions.
+  bool has_many_waves() const { return blocks >= uint64_t{3} * blocks_per_sm * sm_count; }
 };
 
 /// How often a segment ran in the whole launch. CodeNode explains the last two members.
@@ -164,6 +170,7 @@ struct L2Contents {
 };
 
 /// A division, reciprocal or root calls a routine if any lane's result is zero, denormal, infinite or not a number.
+/// An atomic on a generic address has code of its own for memory that is not global.
 struct SlowPath {
   uint32_t instruction = 0;
   double share = 0;  ///< Of its executions, in a few warps.

@@ -120,11 +120,20 @@ def errors_by_kernel(warpwhy, program):
         ("partial_stores", ["fill<float>", "add_one<float>", "transpose"]),
         ("crowded_memory", ["use_stack<24>", "use_stack<128>", "add_to_few<float>", "store_alike<float>"]),
         ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls"]),
+        ("l2_traffic", ["store_groups<float>", "store_groups<float4>", "fill_stack<8>"]),
+        ("textures", ["filter_by_index<float, 16>", "filter_by_index<float4, 16>", "filter_by_coordinates<float, 16>"]),
     ],
 )
 def test_stores_atomics_and_calls_take_the_time_that_they_took_on_an_h100(warpwhy, program, kernels):
     by_kernel = errors_by_kernel(warpwhy, program)
     assert {kernel: max(by_kernel[kernel]) for kernel in kernels if max(by_kernel[kernel]) > 0.35} == {}
+
+
+def test_streams_take_the_time_that_they_took_on_an_h100(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "streams")
+    errors = sorted(error for errors in by_kernel.values() for error in errors)
+    assert errors[len(errors) * 9 // 10] <= 0.15
+    assert max(by_kernel["uneven"]) <= 0.2
 
 
 SMALLEST = """

@@ -208,20 +208,21 @@ double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
 std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes) {
   const record::LaunchShape& shape = trace.launch.shape;
   std::vector<Warps> groups;
-  std::vector<bool> has_predecessors;
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     groups.resize(std::max<size_t>(groups.size(), block.group + 1));
-    has_predecessors.resize(groups.size());
-    has_predecessors[block.group] = block.index >= shape.resident_blocks() * shape.sm_count;
     for (const record::WarpTrace& warp : block.warps) groups[block.group].push_back(&warp);
   }
-  const bool has_waves = std::ranges::count(has_predecessors, true) > 0;
+  // Each group stands for an equal part of the launch.
+  const auto has_predecessors = [&](size_t group) {
+    return (static_cast<double>(group) + 0.5) / static_cast<double>(groups.size()) > shape.first_wave_share();
+  };
+  const bool has_waves = has_predecessors(groups.size() - 1);
   const SharedLines shared =
       has_waves ? find_shared_lines(trace.launch.sampled_blocks, groups.size() == 1) : SharedLines();
   std::vector<L1Outcome> outcomes(trace.kernel->sites.size());
   for (size_t group = 0; group < groups.size(); ++group) {
     SmReplay sm(*trace.kernel, timing, l1_bytes, outcomes);
-    if (has_predecessors[group] && !shared.empty()) sm.warm_up(groups[group], shared);
+    if (has_predecessors(group) && !shared.empty()) sm.warm_up(groups[group], shared);
     sm.replay(groups[group]);
   }
   return outcomes;

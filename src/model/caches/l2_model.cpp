@@ -61,15 +61,25 @@ Footprint measure_footprint(const std::vector<record::Granule>& granules, double
   return footprint;
 }
 
-double later_misses(const record::Granule& granule, const Footprint& footprint, double other_bytes,
+double later_misses(const record::Granule& granule, const Footprint& footprint, double live_share, double other_bytes,
                     const gpu::Timing& timing) {
   double misses = 0;
   int previous = std::countr_zero(granule.epochs);
   for (uint64_t epochs = granule.epochs & (granule.epochs - 1); epochs != 0; epochs &= epochs - 1) {
     const int epoch = std::countr_zero(epochs);
-    misses += l2_miss_chance(footprint.between(std::exchange(previous, epoch), epoch) + other_bytes, timing);
+    misses +=
+        l2_miss_chance(live_share * footprint.between(std::exchange(previous, epoch), epoch) + other_bytes, timing);
   }
   return misses;
+}
+
+void add_reads(const record::Granule& granule, double misses, double scale, const gpu::Timing& timing,
+               L2Outcome& outcome) {
+  const double bytes = std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes * sectors_in(granule.read_bytes));
+  outcome.read_bytes += misses * bytes;
+  outcome.accesses += misses * bytes / timing.dram_access_bytes;
+  outcome.touches += scale * std::popcount(granule.epochs);
+  outcome.missed_touches += misses;
 }
 
 /// What earlier launches left to be written goes out now, pushed by each access as much as it brings in.
@@ -80,6 +90,22 @@ void charge_evictions(const std::vector<record::Granule>& granules, double dirty
     L2Outcome& outcome = outcomes[std::min(granule.reader, granule.writer)];
     outcome.written_bytes += bytes;
     outcome.accesses += bytes / timing.dram_access_bytes;
+  }
+}
+
+/// A granule that is fetched again counts as written again, but DRAM gets no more than the sites have stored.
+void hold_to_what_was_stored(const record::LaunchTrace& launch, std::vector<L2Outcome>& outcomes) {
+  double stored = 0, written = 0;
+  for (size_t site = 0; site < outcomes.size(); ++site) {
+    if (outcomes[site].written == 0) continue;
+    stored += static_cast<double>(launch.sites[site].cost) * gpu::kSectorBytes;
+    written += outcomes[site].written_bytes;
+  }
+  if (written <= stored) return;
+  for (L2Outcome& outcome : outcomes) {
+    if (outcome.written == 0 || outcome.touches > 0) continue;
+    outcome.written_bytes *= stored / written;
+    outcome.accesses *= stored / written;
   }
 }
 
@@ -118,39 +144,40 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
            : std::min(room, timing.l2_usable_bytes * footprint.written / (footprint.distinct + other_bytes));
   const double whole_share_left = std::min(1.0, dirty_left / std::max(footprint.written, 1.0));
 
+  // Epochs that follow the warps' instructions lump the waves together.
+  const double live_share = launch.shape.has_many_waves() ? 1 : launch.shape.first_wave_share();
+
   std::vector<L2Outcome> outcomes(is_scattered.size());
   for (size_t at = 0; at < granules.size(); ++at) {
     const record::Granule& granule = granules[at];
     const std::optional<uint64_t> age = launch.l2.ages[at];
     const double in_this_launch = footprint.between(-1, std::countr_zero(granule.epochs) - 1);
     const double first_miss = age ? l2_miss_chance(static_cast<double>(*age) + in_this_launch, timing) : 1;
-    const double later = fits ? 0 : later_misses(granule, footprint, other_bytes, timing);
+    const double later = fits ? 0 : later_misses(granule, footprint, live_share, other_bytes, timing);
     const double misses = scale * (first_miss + later);
-    if (granule.read_bytes != 0) {
-      L2Outcome& outcome = outcomes[granule.reader];
-      outcome.read_bytes +=
-          misses * std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes * sectors_in(granule.read_bytes));
-      outcome.accesses +=
-          misses * std::max(1.0, gpu::kSectorBytes * sectors_in(granule.read_bytes) / timing.dram_access_bytes);
-      outcome.touches += scale * std::popcount(granule.epochs);
-      outcome.missed_touches += misses;
-    }
+    if (granule.read_bytes != 0) add_reads(granule, misses, scale, timing, outcomes[granule.reader]);
     if (granule.written_bytes == 0) continue;
-    outcomes[granule.writer].written += scale;
-    outcomes[granule.writer].rewritten += granule.read_bytes != 0 ? scale : 0;
-    if (fits) continue;
+    L2Outcome& outcome = outcomes[granule.writer];
+    outcome.written += scale;
+    outcome.rewritten += granule.read_bytes != 0 ? scale : 0;
     const int partial = partial_sectors(granule);
+    if (fits) {
+      // L2 fetches the rest of a sector as soon as a part is written.
+      outcome.read_bytes += misses * gpu::kSectorBytes * partial;
+      outcome.accesses += misses * partial;
+      continue;
+    }
     const double write_backs =
         scale *
         (1 + later - (partial > 0 ? std::min(whole_share_left, timing.l2_partial_kept_share) : whole_share_left));
     const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
-    L2Outcome& outcome = outcomes[granule.writer];
     outcome.written_bytes += write_backs * bytes;
     outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
     const double whole_cost = granule.read_bytes != 0 ? timing.dram_rewrite_factor : 1;
     outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : whole_cost);
   }
 
+  hold_to_what_was_stored(launch, outcomes);
   const bool evicts = !fits && !granules.empty();
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);
   change = {{.dirty_bytes = std::max(evicts ? 0 : launch.l2.dirty_bytes, dirty_left)},

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
+#include "observe/machine/fetch_order.h"
 #include "observe/machine/product_order.h"
 
 namespace warpwhy::observe {
@@ -38,9 +40,9 @@ Unit unit_of(Opcode opcode, int capability) {
   if (opcode.is_between("F2F.64", "FRND.64")) return Unit::kConvert64;
   if (opcode.is_among({"S2R", "S2UR", "LDC", "LDCU"})) return Unit::kRegisterRead;
   if (opcode.is_among({"SHFL", "MATCH", "REDUX"})) return Unit::kShuffle;
-  const bool is_access = opcode.is_between("TEX", "TXQ") || opcode.is_between("LD", "RED") ||
-                         opcode.is_between("SUATOM", "SURED") ||
-                         opcode.is_among({"ATOMG.F32", "REDG.F32", "ATOMG", "ATOMG.CAS", "SYNCS", "STAS", "REDAS"});
+  const bool is_access =
+      opcode.is_between("TEX", "TXQ") || opcode.is_between("LD", "RED") || opcode.is_between("SUATOM", "SURED") ||
+      opcode.is_among({"ATOM.F32", "ATOMG.F32", "REDG.F32", "ATOMG", "ATOMG.CAS", "SYNCS", "STAS", "REDAS"});
   return is_access ? Unit::kMemory : Unit::kNone;
 }
 
@@ -103,12 +105,16 @@ class FunctionLister {
   bool read(const binary::CompiledFunction& function, int capability, const InstructionsByLine& lines) {
     size_t exact = 0;
     ProductOrder products(program_);
+    FetchOrder fetches(program_);
     for (const binary::MachineInstruction& raw : function.code) {
       auto found = lines.lower_bound(raw.ptx_line);
       if (found == lines.end()) --found;
       exact += static_cast<size_t>(found->first == raw.ptx_line);
       const binary::InstructionFields fields = binary::decode_fields(raw, capability);
-      ops_.push_back(place(fields, capability, products.instruction_of(fields, found->second)));
+      const bool is_fetch = fields.opcode.is_between("TEX", "TXQ") && fields.opcode != "TXQ";
+      ops_.push_back(
+          place(fields, capability,
+                is_fetch ? fetches.instruction_of(found->second) : products.instruction_of(fields, found->second)));
     }
     return 3 * exact > ops_.size();
   }
@@ -118,7 +124,7 @@ class FunctionLister {
     count_register_reads(ops_);
     find_structure();
     to_return_ = ways_to_return();
-    for (size_t first = 0, end = 0; first < ops_.size(); first = end) {
+    for (size_t first = 0, end = 0, fallback_end = 0; first < ops_.size(); first = end) {
       for (end = first + 1; end < ops_.size() && !starts_block_[end];) ++end;
       const size_t last_at = end - 1;
       const ListedOp& last = ops_[last_at];
@@ -128,6 +134,8 @@ class FunctionLister {
         block.slow_path_of = static_cast<int>(last.instruction);
         end = std::max(end, target_of(first - 1).value_or(end));
       }
+      if (first < fallback_end) block.slow_path_of = static_cast<int>(last.instruction);
+      fallback_end = std::max(fallback_end, end_of_atomic_fallback(first, end));
       block.ops.assign(ops_.begin() + static_cast<ptrdiff_t>(first), ops_.begin() + static_cast<ptrdiff_t>(end));
       block.address = base + static_cast<uint32_t>(first);
       block.end_address = base + static_cast<uint32_t>(end);
@@ -159,7 +167,7 @@ class FunctionLister {
     if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;
     if (fields.signals != 0 && changes_bits(*program_.instructions[instruction].syntax))
       placed.op.origin = record::Origin::kRetryableAtomic;
-    if (fields.opcode.is_among({"IMAD.WIDE", "IMAD.HI"})) placed.op.passes = 2;
+    if (fields.opcode.is_among({"IMAD.WIDE", "IMAD.HI", "TEX"})) placed.op.passes = 2;
     if (fields.waits_for_groups) placed.op.unit = Unit::kTensorWait;
     if (fields.opcode == "DEPBAR" || fields.waits_for_groups) placed.op.passes = fields.allowed_pending;
     if (placed.op.unit == Unit::kTensor) {
@@ -248,6 +256,14 @@ class FunctionLister {
     if (first == 0 || !calls_routine(end - 1)) return false;
     const ListedOp& before = ops_[first - 1];
     return before.fields.opcode.is_branch() && work_of(before) != sim::Work::kBranch;
+  }
+
+  /// An atomic on a generic address is first tried in global memory, and then jumps over its code for other spaces.
+  size_t end_of_atomic_fallback(size_t first, size_t end) const {
+    const auto is_generic = [](const ListedOp& op) { return op.fields.opcode.is_among({"ATOM", "ATOM.F32"}); };
+    const bool jumps_over = work_of(ops_[end - 1]) == sim::Work::kAtomic && ops_[end - 1].fields.is_conditional &&
+                            std::ranges::any_of(std::span(ops_).subspan(first, end - first), is_generic);
+    return jumps_over ? target_of(end - 1).value_or(0) : 0;
   }
 
   bool is_padding(size_t first, size_t end) const {

@@ -10,7 +10,7 @@
 namespace warpwhy::observe {
 namespace {
 
-constexpr uint64_t kManyWaves = 3, kMostSteppedInstructions = 5'000;
+constexpr uint64_t kMostSteppedInstructions = 5'000;
 
 }  // namespace
 
@@ -21,7 +21,7 @@ TraceObserver::TraceObserver(const PreparedKernel& kernel, const record::LaunchS
       kernel_(kernel),
       shape_(shape),
       sample_(sample),
-      footprint_(shape.blocks, shape.blocks >= kManyWaves * shape.blocks_per_sm * shape.sm_count),
+      footprint_(shape.blocks, shape.has_many_waves()),
       hot_spots_(timing),
       copy_waits_(*kernel.program),
       block_lengths_(shape.blocks <= uint64_t{shape.blocks_per_sm} * shape.sm_count ? shape.blocks : 0) {}
@@ -98,6 +98,9 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
                             most->ideal, hot_spots_.atomic_sectors(site), hot_spots_.serialised_accesses(site),
                             copy_waits_.copies_of(site), copy_waits_.role_of(site),
                             remote_uses_.of(site, most->requests), neighbours_.share_of(site)});
+    const sim::AccessSite& access = kernel_.program->sites[site];
+    if (access.kind == sim::AccessKind::kAtomic && launch.sites.back().space != record::Space::kGlobal)
+      launch.slow_paths.push_back({access.instruction, 1});
   }
   add_divergence(kernel_, counts, launch);
   drop_failed_waits(*kernel_.program, launch);

@@ -14,14 +14,14 @@ std::vector<Loop> loops_of(const record::Workload& workload) {
     while (!open.empty() && loops[open.back()].end <= position) open.pop_back();
     if (node.is_loop()) {
       if (!open.empty()) loops[open.back()].is_innermost = false;
+      const double entries = open.empty() ? warps_in(workload) : workload.nodes[loops[open.back()].node].executions;
       loops.push_back({.node = position, .end = node.end, .is_outermost = open.empty()});
+      loops.back().entries = entries;
       open.push_back(loops.size() - 1);
     }
     if (open.empty() || node.is_loop() || node.executions == 0) continue;
     Loop& loop = loops[open.back()];
-    const double entries =
-        open.size() > 1 ? workload.nodes[loops[open[open.size() - 2]].node].executions : warps_in(workload);
-    loop.trips = std::max(loop.trips, node.executions / entries);
+    loop.trips = std::max(loop.trips, node.executions / loop.entries);
     for (const record::MachineOp& op : ops_of(workload, node)) {
       if (op.site >= 0) loop.sites.insert(op.site);
       for (const size_t around : open) {

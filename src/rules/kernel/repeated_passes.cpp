@@ -35,8 +35,7 @@ std::map<int, std::vector<Pass>> find_passes(const DataView& view) {
     pass.sites.insert(site.index);
     pass.offset = std::min(pass.offset, site.use.offset);
     pass.bytes += site.use.bytes;
-    pass.thread_bytes +=
-        site.use.bytes_per_lane * loop->trips * site.traffic.requests / view.workload.nodes[loop->node].executions;
+    pass.thread_bytes += site.use.bytes_per_lane * site.traffic.requests / loop->entries;
   }
   std::map<int, std::vector<Pass>> by_array;
   for (const auto& [key, pass] : by_line) {

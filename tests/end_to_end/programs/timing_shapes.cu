@@ -82,6 +82,27 @@ __global__ void unrolled_twice(float* out, int rounds) {
   for (int row = 0; row < 8; ++row) out[row * 256 + threadIdx.x] = sums[row];
 }
 
+// ptxas unrolls this loop, and makes its last trips in straight code.
+__global__ void last_trips(float* out, int trips) {
+  float sum = 0;
+  for (int trip = 0; trip < trips; ++trip) sum += out[trip * 4096 + threadIdx.x];
+  out[threadIdx.x] = sum;
+}
+
+// The compiler cannot tell where `*place` points, so it adds code for shared and local memory.
+__global__ void add_anywhere(float** place) { atomicAdd(*place + threadIdx.x, 1.0F); }
+
+// Each warp goes twice over a row of its own, and all rows together are far larger than L2.
+__global__ void two_passes(float* rows, int width) {
+  float* row = rows + static_cast<size_t>(blockIdx.x) * width;
+  float sum = 0;
+#pragma unroll 1
+  for (int at = threadIdx.x; at < width; at += 32) sum += row[at];  // The first pass.
+#pragma unroll 1
+  for (int at = threadIdx.x; at < width; at += 32) sum *= row[at];  // The second pass.
+  if (sum == -1) *row = sum;
+}
+
 int main() {
   constexpr int kTiles = 2048;
   float* out = nullptr;
@@ -98,5 +119,14 @@ int main() {
   for (const int distance : {1, 4096}) three_sums<<<132, 32>>>(out, distance);
   three_extremes<<<4096, 256>>>(reinterpret_cast<int*>(out));
   unrolled_twice<<<1, 256>>>(out, 4);
+  for (const int trips : {16, 20, 24, 28, 32}) last_trips<<<1, 32>>>(out, trips);
+  float** place = nullptr;
+  cudaMalloc(&place, sizeof out);
+  cudaMemcpy(place, &out, sizeof out, cudaMemcpyHostToDevice);
+  add_anywhere<<<1, 32>>>(place);
+  float* rows = nullptr;
+  cudaMalloc(&rows, 128 << 20);
+  cudaMemset(rows, 0, 128 << 20);
+  for (const int width : {2048, 32768}) two_passes<<<1024, 32>>>(rows, width);
   return cudaDeviceSynchronize();
 }
