@@ -136,6 +136,11 @@ def test_streams_take_the_time_that_they_took_on_an_h100(warpwhy):
     assert max(by_kernel["uneven"]) <= 0.2
 
 
+def test_a_table_of_twice_the_size_of_l1_does_not_stay_in_it(warpwhy):
+    fitting, too_large = errors_by_kernel(warpwhy, "l2_traffic")["gather"][0:7:6]
+    assert max(fitting, too_large) <= 0.2
+
+
 SMALLEST = """
 __global__ void keep_smallest(int* smallest) {
   const int own = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,7 +1,7 @@
 """Kernels whose shape once misled the model. All are in one program, which is compiled once."""
 
 import pytest
-from harness import ROOT
+from harness import ROOT, line_of
 
 PROGRAM = ROOT / "tests/end_to_end/programs/timing_shapes.cu"
 
@@ -40,3 +40,12 @@ def test_each_shape_takes_its_time_for_any_number_of_jobs(warpwhy):
 
     # In each of 4 rounds a warp makes one store, and 16 loads that ptxas has merged from 64.
     assert figures("unrolled_twice", "shared_requests") == [4 * 17 * 8]
+
+    whole, one_more, two_more = figures("last_trips")
+    assert two_more - one_more < 0.6 * (one_more - whole), "two last trips wait for memory together"
+
+    assert figures("add_anywhere", "machine_instructions")[0] < 12, "a global address skips the code for other spaces"
+
+    shares = {line["line"]: line["share"] for line in result.saved["executions"][-1]["prediction"]["lines"]}
+    first, second = (shares[line_of(PROGRAM, f"The {which} pass.")] for which in ("first", "second"))
+    assert second == pytest.approx(first, rel=0.2), "each pass waits for DRAM"

@@ -83,9 +83,9 @@ __global__ void unrolled_twice(float* out, int rounds) {
 }
 
 // ptxas unrolls this loop, and makes its last trips in straight code.
-__global__ void last_trips(float* out, int trips) {
+__global__ void last_trips(float* out, int trips, int stride) {
   float sum = 0;
-  for (int trip = 0; trip < trips; ++trip) sum += out[trip * 4096 + threadIdx.x];
+  for (int trip = 0; trip < trips; ++trip) sum += __ldg(out + trip * stride + threadIdx.x);
   out[threadIdx.x] = sum;
 }
 
@@ -119,7 +119,7 @@ int main() {
   for (const int distance : {1, 4096}) three_sums<<<132, 32>>>(out, distance);
   three_extremes<<<4096, 256>>>(reinterpret_cast<int*>(out));
   unrolled_twice<<<1, 256>>>(out, 4);
-  for (const int trips : {16, 20, 24, 28, 32}) last_trips<<<1, 32>>>(out, trips);
+  for (const int trips : {16, 20, 24}) last_trips<<<1, 32>>>(out, trips, 4096);
   float** place = nullptr;
   cudaMalloc(&place, sizeof out);
   cudaMemcpy(place, &out, sizeof out, cudaMemcpyHostToDevice);
@@ -127,6 +127,6 @@ int main() {
   float* rows = nullptr;
   cudaMalloc(&rows, 128 << 20);
   cudaMemset(rows, 0, 128 << 20);
-  for (const int width : {2048, 32768}) two_passes<<<1024, 32>>>(rows, width);
+  two_passes<<<1024, 32>>>(rows, 32768);
   return cudaDeviceSynchronize();
 }
