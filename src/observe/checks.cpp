@@ -13,6 +13,7 @@
 #include "observe/probes/index_overflow.h"
 #include "observe/probes/short_grid.h"
 #include "support/error.h"
+#include "support/unaligned.h"
 
 namespace warpwhy::observe {
 namespace {
@@ -25,6 +26,20 @@ constexpr uint64_t kFewestThreadInstructionsToSkip = 1 << 20;
 constexpr int kProbesOfAShape = 8;
 constexpr size_t kMostHistories = 1 << 12;
 constexpr size_t kMostProbedFaults = 4;
+
+/// The arguments, with the pointers that a card would have given to a loop that allocates and frees.
+std::string arguments_as_on_a_card(std::span<const std::byte> parameters, sim::DeviceMemory& memory) {
+  std::string arguments(reinterpret_cast<const char*>(parameters.data()), parameters.size());
+  for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t)) {
+    auto pointer = value_at<uint64_t>(&parameters[at]);
+    const std::optional<sim::Allocation> target =
+        memory.is_device_address(pointer) ? memory.nearest(pointer) : std::nullopt;
+    if (!target || target->freed) continue;
+    pointer += target->first_address - target->region.address;
+    std::memcpy(&arguments[at], &pointer, sizeof pointer);
+  }
+  return arguments;
+}
 
 }  // namespace
 
@@ -55,8 +70,7 @@ LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::
   const Dim3& block = config_.block;
   shape_key_ = fmt::format("{} {} {} {} {} {} {} {} ", static_cast<const void*>(&kernel), grid.x, grid.y, grid.z,
                            block.x, block.y, block.z, config_.dynamic_shared_bytes);
-  launch_key_ =
-      shape_key_ + std::string(reinterpret_cast<const char*>(config_.parameters.data()), config_.parameters.size());
+  launch_key_ = shape_key_ + arguments_as_on_a_card(config_.parameters, device.memory_);
   checks_races_ = !may_skip_races();
 }
 
@@ -140,8 +154,7 @@ void LaunchChecks::finish(std::span<const uint64_t> highest_stores, uint64_t lon
 
 bool LaunchChecks::has_huge_argument() const {
   for (size_t at = 0; at + sizeof(uint64_t) <= config_.parameters.size(); at += sizeof(uint64_t)) {
-    uint64_t pointer = 0;
-    std::memcpy(&pointer, &config_.parameters[at], sizeof pointer);
+    const auto pointer = value_at<uint64_t>(&config_.parameters[at]);
     if (device_.memory_.is_device_address(pointer) && device_.memory_.find(pointer).bytes > INT32_MAX) return true;
   }
   return false;

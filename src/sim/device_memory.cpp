@@ -185,6 +185,7 @@ std::optional<Region> DeviceMemory::allocate(uint64_t bytes, MemoryKind kind, st
 
   Entry entry{{{*address, bytes}, kind, std::move(name), site}, slot_bytes};
   entry.allocation.serial = ++serials_;
+  if (const auto vacancy = vacancies_.extract({site, bytes})) entry.allocation.first_address = vacancy.mapped();
   if (on_device) {
     back_privately(entry);
     in_use_ += bytes;
@@ -223,6 +224,8 @@ bool DeviceMemory::free(uint64_t address, int site) {
   allocation.freed_at = site;
   if (listener_) listener_(allocation);
 
+  if (vacancies_.size() == kFreedRemembered) vacancies_.clear();
+  vacancies_.emplace(std::pair(allocation.allocated_at, allocation.region.bytes), allocation.first_address);
   freed_.push_back(address);
   if (freed_.size() > kFreedRemembered) {
     const auto oldest = entries_.find(freed_.front());

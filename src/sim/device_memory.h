@@ -31,6 +31,9 @@ struct Allocation {
   int allocated_at = -1, freed_at = -1;  ///< The caller's own numbers for the host's call sites.
   bool freed = false;
   uint64_t serial = 0;  ///< Tells it from others that have had its address. 0 for registered memory and on the heap.
+  /// A loop that allocates and frees gets one address again and again on a card, and a new one each time here. This is
+  /// the first of those.
+  uint64_t first_address = region.address;
 };
 
 class DeviceHeap;
@@ -123,6 +126,8 @@ class DeviceMemory final : public Memory {
   Arena device_arena_, host_visible_arena_;
   std::map<uint64_t, Entry> entries_;
   std::deque<uint64_t> freed_;  ///< Oldest first.
+  /// By site and size, the `first_address` of freed allocations that have no successor yet.
+  std::multimap<std::pair<int, uint64_t>, uint64_t> vacancies_;
   uint64_t heap_bytes_ = kDefaultHeapBytes;
   std::unique_ptr<DeviceHeap> heap_;
   std::mutex heap_creation_;

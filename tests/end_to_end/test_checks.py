@@ -76,6 +76,35 @@ int main() {
 """
 
 
+FRESH_BUFFERS = """
+__global__ void fill(int* values) {
+  for (int trip = 0; trip < 4; ++trip) values[(trip * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x] = trip;
+}
+
+int main(int count, char**) {
+  for (int step = 0; step < 6; ++step) {
+    int* values;
+    cudaMalloc(&values, 2 << 20);
+    fill<<<512, 256>>>(values);
+    if (count > 1) cudaFree(values);
+  }
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def test_a_buffer_that_replaces_a_freed_one_is_the_same_argument(warpwhy, tmp_path):
+    source = tmp_path / "fresh.cu"
+    source.write_text(FRESH_BUFFERS)
+
+    def checked(*arguments):
+        saved = warpwhy.run(source, "--", *arguments).saved
+        return [saved["executions"][launch["execution"]]["races_checked"] for launch in saved["launches"]]
+
+    assert checked("free") == [True] * 4 + [False] * 2
+    assert checked() == [True] * 6
+
+
 def test_only_repeats_of_clean_launches_go_unchecked_and_never_in_a_gate(warpwhy, tmp_path):
     source = tmp_path / "repeats.cu"
     source.write_text(REPEATS)

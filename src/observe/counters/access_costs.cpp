@@ -140,14 +140,14 @@ Cost shared_wavefronts(Isa isa, const Request& request, bool shares_words) {
       banks |= Mask{1} << (keys[lane] >> 3 & 31) & sim::lane_select<Mask>(served, lane);
     if (served != 0 && std::popcount(banks) == std::popcount(served)) return cost_of(1, 1);
   }
-  std::array<std::array<uint8_t, kLanes>, 8> load{};  // For each pass and bank.
   const uint32_t bank_mask = (kLineBytes >> word_shift) - 1;
-  sim::for_each_lane(served, [&](int lane) { ++load[lane >> pass_shift][(keys[lane] / 8) & bank_mask]; });
   int wavefronts = 0;
   int passes = 0;
-  for (int pass = 0; pass < kLanes >> pass_shift; ++pass) {
+  for (int first = 0; first < kLanes; first += 1 << pass_shift) {
+    std::array<uint8_t, kLanes> load{};  // For each bank.
     uint8_t deepest = 0;
-    for (const uint8_t depth : load[pass]) deepest = std::max(deepest, depth);
+    sim::for_each_lane(served & (sim::kAllLanes >> (kLanes - (1 << pass_shift))) << first,
+                       [&](int lane) { deepest = std::max(deepest, ++load[(keys[lane] >> 3) & bank_mask]); });
     wavefronts += deepest;
     passes += static_cast<int>(deepest > 0);
   }

@@ -10,7 +10,9 @@ void MaskLog::on_collective(const sim::Step& step) {
   for (sim::Mask rest = step.mask; rest != 0;) {
     const int first = std::countr_zero(rest);
     const sim::Mask named = members[first];
-    const sim::Mask alike = step.mask & sim::lanes_where([&](int lane) { return members[lane] == named; });
+    const sim::Mask alike = step.mask & sim::with_host_vectors([&](auto /*isa*/) {
+                              return sim::lanes_where([&](int lane) { return members[lane] == named; });
+                            });
     rest &= ~alike;
     // Lanes that have exited may be named.
     if (const sim::Mask unnamed = alike & ~named; unnamed != 0) {

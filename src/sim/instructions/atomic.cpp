@@ -13,6 +13,7 @@
 #include "sim/instructions/families.h"
 #include "sim/instructions/mbarrier.h"
 #include "sim/lower/function_builder.h"
+#include "support/unaligned.h"
 
 namespace warpwhy::sim {
 namespace {
@@ -95,9 +96,9 @@ void apply_to_each(AtomicForm form, std::byte* target, std::span<const std::byte
   }
 }
 
-template <class Address>
-LanePointers locate_atomic(const Step& step, int slot, uint32_t bytes) {
-  const uint64_t base = read_addresses<Portable, Address>(step, slot, bytes);
+template <class Address, class Isa>
+LanePointers locate_atomic(Isa /*isa*/, const Step& step, int slot, uint32_t bytes) {
+  const uint64_t base = read_addresses<Isa, Address>(step, slot, bytes);
   std::byte* host = locate(*step.warp, step.op->site, base);
   if (host == nullptr) return locate_lanes(*step.warp, step.op->site, base);
   LanePointers pointers;
@@ -132,7 +133,11 @@ void update_lanes(const Step& step, const LanePointers& pointers) {
     return value;
   };
   const Mask in_block = step.mask & (pointers.shared | pointers.local);
-  for_each_lane(in_block, [&](int lane) {
+  for_each_lane(in_block & pointers.shared, [&](int lane) {
+    const Bits next = fold(kLaneBit[lane], value_at<Bits>(pointers.at[lane]), true);
+    std::memcpy(pointers.at[lane], &next, sizeof next);
+  });
+  for_each_lane(in_block & pointers.local, [&](int lane) {
     Bits old = 0;
     pointers.read(lane, reinterpret_cast<std::byte*>(&old), sizeof old);
     const Bits next = fold(kLaneBit[lane], old, true);
@@ -151,7 +156,7 @@ template <class Bits, class Address>
 struct AtomicBody : AccessesMemory {
   template <class Isa>
   static void run(const Step& step) {
-    update_lanes<Bits>(step, locate_atomic<Address>(step, 1, sizeof(Bits)));
+    with_host_vectors([&](auto isa) { update_lanes<Bits>(step, locate_atomic<Address>(isa, step, 1, sizeof(Bits))); });
   }
 };
 
