@@ -33,12 +33,20 @@ std::vector<int> find_bursts(const record::KernelShape& kernel, double longest_p
   return bursts;
 }
 
+/// Warps that load nothing all come to their stores at once, and cut into each other's bursts.
+double half_merge_size(const record::KernelShape& kernel, const gpu::Timing& timing) {
+  constexpr double kWithoutLoads = 0.75;
+  const bool loads = std::ranges::count(kernel.sites, record::AccessKind::kLoad, &record::SiteShape::kind) > 0;
+  return timing.store_merge_lines * (loads ? 1 : kWithoutLoads);
+}
+
 class StoreMerger {
  public:
   StoreMerger(const record::KernelShape& kernel, const gpu::Timing& timing)
       : kernel_(kernel),
         bursts_(find_bursts(kernel_, timing.store_merge_cycles)),
         timing_(timing),
+        half_merge_size_(half_merge_size(kernel, timing)),
         sums_(bursts_.size()) {}
 
   void replay(const record::WarpTrace& warp) {
@@ -95,7 +103,7 @@ class StoreMerger {
         const double words = std::max(1.0, kernel_.sites[first->site].bytes / 4.0);
         const double size = std::sqrt(stores * first->lines * words);  // For a struct of floats, its fields.
         const double chance =
-            stores > 1 ? 1 / (1 + std::pow(size / timing_.store_merge_lines, timing_.store_merge_exponent)) : 0;
+            stores > 1 ? 1 / (1 + std::pow(size / half_merge_size_, timing_.store_merge_exponent)) : 0;
         sums.sectors += 1;
         sums.sent += std::lerp(1.0, 1 / stores, chance);
         sums.merged += chance;
@@ -108,6 +116,7 @@ class StoreMerger {
   const record::KernelShape& kernel_;
   std::vector<int> bursts_;
   const gpu::Timing& timing_;
+  double half_merge_size_;
   std::vector<Sums> sums_;
   std::vector<uint32_t> sites_;  ///< The sites of the current burst.
   std::vector<Write> writes_;
