@@ -35,7 +35,9 @@ enum class Operation : uint8_t {
   kSelect,
   kThreadIndex,  ///< The flags of these two are the axis.
   kBlockIndex,
-  kLoadShared,  ///< Of one word.
+  kLoadShared,  ///< These three move one word.
+  kLoadGlobal,
+  kStoreGlobal,
 };
 
 /// Those after kLessEqual are for floating point alone. "Greater" is "less" with the operands swapped.

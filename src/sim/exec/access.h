@@ -14,7 +14,7 @@ namespace warpwhy::sim {
 
 /// The usual access: it has the site's pattern, and its region and phase are known from before. Counts it, and returns
 /// where its base is on the host; or does nothing and returns null. Shared memory has 32-bit addresses.
-/// jit/repeat_check.cpp does the same for a word of it.
+/// jit/repeat_check.cpp does the same for a word.
 template <class Address, AccessKind Kind>
 std::byte* locate_repeat(const Step& step, uint64_t base) {
   SiteCache& cache = step.warp->sites[step.op->site];

@@ -32,6 +32,8 @@ struct Grid {
 /// What one memory instruction did last time.
 struct SiteCache {
   static constexpr uint32_t kPhases = 32, kMostVisits = 32;
+  /// See `prefetch_neighbours`. A prefetch that goes astray costs a walk of the page tables.
+  static constexpr int kPrefetchedAlong = 128, kPrefetchedWarpsDown = 4, kLongestPrefetchedRow = 1 << 18;
 
   void add_visit(const Warp& warp, uint64_t base) {
     visits[visit_count++] = {base, static_cast<uint32_t>(warp.block->index), static_cast<uint32_t>(warp.instructions)};

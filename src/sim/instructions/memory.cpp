@@ -13,6 +13,13 @@
 namespace warpwhy::sim {
 namespace {
 
+Operation operation_of(const AccessSite& site) {
+  const bool is_load = site.kind == AccessKind::kLoad;
+  if (site.element_bytes != 4 || site.elements != 1) return Operation::kNone;
+  if (site.space == ptx::StateSpace::kGlobal) return is_load ? Operation::kLoadGlobal : Operation::kStoreGlobal;
+  return is_load && site.space == ptx::StateSpace::kShared ? Operation::kLoadShared : Operation::kNone;
+}
+
 // Loops that read a volatile value which happens not to change are common enough, and are no waits.
 constexpr uint32_t kLoadPatience = 16;
 
@@ -83,14 +90,12 @@ void decode_transfer(Decoder& decoder) {
   operands.push_back(address.base);
   const std::span<const Typed> all(operands);
   const size_t results = is_load ? site.elements : 0;
-  const bool loads_shared_word =
-      is_load && site.space == ptx::StateSpace::kShared && site.element_bytes == 4 && site.elements == 1;
   decoder.builder().emit({.handlers = transfer_handlers(site),
                           .destinations = all.first(results),
                           .sources = all.subspan(results),
                           .flags = site.elements,
                           .offset = address.offset,
-                          .primitive = {loads_shared_word ? Operation::kLoadShared : Operation::kNone}},
+                          .primitive = {operation_of(site)}},
                          decoder.builder().add_site(site));
   take_completion(decoder, site.bytes());
   if (is_load && (site.ordering != Ordering::kWeak || site.bypasses_l1)) {

@@ -169,12 +169,10 @@ void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
 /// A block of a 2D grid touches many rows, too many for the host's prefetcher. The next block or trip goes on along
 /// each, or else the next warps go on down the columns.
 void prefetch_neighbours(SiteCache& cache, const std::byte* host) {
-  constexpr int kAlong = 128, kWarpsDown = 4;
-  constexpr int64_t kLongestRow = 1 << 18;  // A prefetch that goes astray costs a walk of the page tables.
   const int64_t step = host - std::exchange(cache.last_place, host);
-  const int64_t down = std::abs(step) < kLongestRow ? kWarpsDown * step : 0;
+  const int64_t down = std::abs(step) < SiteCache::kLongestPrefetchedRow ? SiteCache::kPrefetchedWarpsDown * step : 0;
   for (const std::byte* half : {host, host + cache.pattern.wide_offsets[kLanes / 2]}) {
-    __builtin_prefetch(half + kAlong, 0, 2);
+    __builtin_prefetch(half + SiteCache::kPrefetchedAlong, 0, 2);
     __builtin_prefetch(half + down, 0, 2);
   }
 }

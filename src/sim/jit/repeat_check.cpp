@@ -44,6 +44,40 @@ void RepeatCheck::count() {
   code_.inc(code_.qword[r9 + in_site(&SiteCache::repeats) + rdi * sizeof(uint64_t)]);
 }
 
+void RepeatCheck::add_visit(const Xbyak::Label& exit) {
+  const Xbyak::RegExp count = r9 + in_site(&SiteCache::visit_count), visit = r9 + r10 + in_site(&SiteCache::visits);
+  code_.movzx(r10d, code_.byte[count]);
+  code_.cmp(r10d, SiteCache::kMostVisits);
+  code_.je(exit, kFar);
+  code_.inc(code_.byte[count]);
+  code_.imul(r10d, r10d, sizeof(Visit));
+  code_.mov(code_.ptr[visit + offset_of(&Visit::base)], rax);
+  code_.mov(r11, code_.ptr[r8 + offset_of(&Warp::block)]);
+  code_.mov(edi, code_.ptr[r11 + offset_of(&Block::index)]);
+  code_.mov(code_.ptr[visit + offset_of(&Visit::block)], edi);
+  code_.mov(edi, code_.ptr[r8 + offset_of(&Warp::instructions)]);
+  code_.mov(code_.ptr[visit + offset_of(&Visit::instructions)], edi);
+}
+
+void RepeatCheck::find_on_host() {
+  code_.sub(rax, code_.ptr[r9 + in_site(&SiteCache::first_base)]);
+  code_.add(rax, code_.ptr[r9 + in_site(&SiteCache::data)]);
+  const Xbyak::Address last_place = code_.ptr[r9 + in_site(&SiteCache::last_place)];
+  code_.mov(r10, rax);
+  code_.sub(r10, last_place);
+  code_.mov(last_place, rax);
+  code_.lea(r11, code_.ptr[r10 + SiteCache::kLongestPrefetchedRow]);
+  code_.xor_(edi, edi);
+  code_.cmp(r11, 2 * SiteCache::kLongestPrefetchedRow);
+  code_.cmovae(r10, rdi);
+  code_.movsxd(r11, code_.dword[offset_of_lane(kLanes / 2).getRegExp()]);
+  code_.add(r11, rax);
+  for (const Xbyak::Reg64& half : {rax, r11}) {
+    code_.prefetcht1(code_.ptr[half + SiteCache::kPrefetchedAlong]);
+    code_.prefetcht1(code_.ptr[half + r10 * SiteCache::kPrefetchedWarpsDown]);
+  }
+}
+
 void RepeatCheck::open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code) {
   code.mov(r11, code.ptr[r8 + offset_of(&Warp::shared_loads)]);
   code.cmp(code.qword[r11 + offset_of(&SharedLoadLog::step)], 0);

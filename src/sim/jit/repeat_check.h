@@ -1,4 +1,4 @@
-// `locate_repeat` of exec/access.h as host code, for a load of one word from shared memory.
+// `locate_repeat` of exec/access.h as host code, for an access to one word.
 #pragma once
 
 #include "sim/exec/core.h"
@@ -10,7 +10,7 @@ namespace warpwhy::sim::jit {
 
 inline constexpr auto kFar = Xbyak::CodeGenerator::T_NEAR;
 
-/// Its code finds the warp's sites in r9 and the load's base in eax, and uses rdi, r10 and r11.
+/// Its code finds the warp's sites in r9 and the access's base in rax, and uses rdi, r10 and r11.
 class RepeatCheck {
  public:
   RepeatCheck(const Op& op, Xbyak::CodeGenerator& code) : op_(op), code_(code) {}
@@ -28,6 +28,10 @@ class RepeatCheck {
   /// Leaves unless the site's pattern is one of all lanes, and its region and phase are known.
   void check_site(const Xbyak::Label& exit);
   void count();
+  /// These two are for global memory. The first leaves if the site has no room for the visit.
+  void add_visit(const Xbyak::Label& exit);
+  /// Turns the base into its place on the host, and prefetches as the handlers do.
+  void find_on_host();
   /// Makes that many entries in the log, or goes to `unheard` if nobody hears of them. Only `log` may follow.
   static void open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code);
   void log(size_t entry);

@@ -13,7 +13,9 @@ struct ListedOp {
   const Operands* operands = nullptr;
   uint64_t dead_slots = 0;  ///< A bit for each of its slots that the rest of its segment does not read.
 
-  bool is_load() const { return operands->primitive.operation == Operation::kLoadShared; }
+  bool is_shared_load() const { return operands->primitive.operation == Operation::kLoadShared; }
+  bool is_global_access() const { return operands->primitive.operation >= Operation::kLoadGlobal; }
+  bool has_side_exit() const { return is_shared_load() || is_global_access(); }
   Width width_of(int index) const {
     if (operands->is_predicate(index)) return Width::kPredicate;
     return operands->is_wide(index) ? Width::k64 : Width::k32;

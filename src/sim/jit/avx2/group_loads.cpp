@@ -43,7 +43,7 @@ void check_offsets(const RepeatCheck& check, const Xbyak::Label& exit, Xbyak::Co
 void prepare_group_loads(Run run, const Xbyak::Label& exit, Xbyak::CodeGenerator& code) {
   std::vector<const Op*> loads;
   for (const ListedOp& listed : run) {
-    if (listed.is_load()) loads.push_back(listed.op);
+    if (listed.is_shared_load()) loads.push_back(listed.op);
   }
   code.cmp(Xbyak::util::ecx, -1);
   code.jne(exit, kFar);

@@ -154,9 +154,9 @@ bool has_translation(const ListedOp& listed) {
 size_t length_of_group_run(Run ops) {
   std::set<Slot> written;
   size_t length = 0;
-  for (; length < ops.size() && has_translation(ops[length]); ++length) {
+  for (; length < ops.size() && has_translation(ops[length]) && !ops[length].is_global_access(); ++length) {
     const ListedOp& listed = ops[length];
-    if (listed.is_load() && (!ops.front().is_load() || written.contains(listed.op->slots[1]))) break;
+    if (listed.is_shared_load() && (!ops.front().is_shared_load() || written.contains(listed.op->slots[1]))) break;
     written.insert(listed.op->slots[0]);
   }
   return length;
@@ -167,7 +167,7 @@ void translate_groups(Run run, bool are_all_lanes_active, Xbyak::CodeGenerator& 
   registers.are_all_lanes_active = are_all_lanes_active;
   registers.begin_groups();
   for (const ListedOp& listed : run) {
-    if (listed.is_load()) {
+    if (listed.is_shared_load()) {
       translate_group_load(*listed.op, registers, code);
     } else {
       GroupTranslator(listed, registers, code).translate();
@@ -180,7 +180,7 @@ void translate_groups(Run run, bool are_all_lanes_active, Xbyak::CodeGenerator& 
 
 void translate_by_groups(Run run, Xbyak::CodeGenerator& code) {
   Xbyak::Label other_way;
-  if (run.front().is_load()) {
+  if (run.front().is_shared_load()) {
     prepare_group_loads(run, other_way, code);
     translate_groups(run, true, code);
     code.L(other_way);

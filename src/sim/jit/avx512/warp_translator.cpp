@@ -1,7 +1,7 @@
 // With AVX-512, a run's ops are done one after another, each for the whole warp.
 #include <algorithm>
 
-#include "sim/jit/avx512/warp_load.h"
+#include "sim/jit/avx512/warp_access.h"
 #include "sim/jit/op_translator.h"
 
 #ifdef WARPWHY_AVX2
@@ -111,8 +111,10 @@ void translate_for_warp(Run run, Xbyak::CodeGenerator& code) {
   WarpRegisters registers(code);
   std::deque<SideExit> exits;
   for (const ListedOp& listed : run) {
-    if (listed.is_load()) {
-      translate_warp_load(listed, registers, exits, code);
+    if (listed.is_shared_load()) {
+      translate_shared_load(listed, registers, exits, code);
+    } else if (listed.is_global_access()) {
+      translate_global_access(listed, registers, exits, code);
     } else {
       WarpTranslator(listed, registers, code).translate();
     }
