@@ -39,10 +39,13 @@ void TraceObserver::on_op_done(const sim::Step& step, const sim::Operands& opera
 }
 
 void TraceObserver::on_block_end(const sim::Block& block) {
+  uint64_t longest = 0, all = 0;
   for (const sim::Warp& warp : block.warps) {
-    note_warp(warp.instructions, block.index);
-    if (block.index < block_lengths_.size()) block_lengths_[block.index] += warp.instructions;
+    longest = std::max(longest, warp.instructions);
+    all += warp.instructions;
   }
+  note_warp(longest, block.index);
+  if (block.index < block_lengths_.size()) block_lengths_[block.index] += all;
 }
 
 bool TraceObserver::on_segment(const sim::Warp& warp, uint32_t segment, sim::Mask /*lanes*/) {

@@ -31,7 +31,7 @@ struct Grid {
 
 /// What one memory instruction did last time.
 struct SiteCache {
-  static constexpr uint32_t kPhases = 32, kMostVisits = 32;
+  static constexpr uint32_t kPhases = 32, kMostVisits = 64;
   /// See `prefetch_neighbours`. A prefetch that goes astray costs a walk of the page tables.
   static constexpr int kPrefetchedAlong = 128, kPrefetchedWarpsDown = 4, kLongestPrefetchedRow = 1 << 18;
 

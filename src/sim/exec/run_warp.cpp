@@ -112,9 +112,9 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   return ops->run(ops, path.frame->registers, constants, path.lanes, &warp);
 }
 
-void run_path(Warp& warp, const Start& start) {
-  Path path{start.frame, start.segment, start.lanes};
-  uint32_t limit = start.limit;
+/// Its arguments are the members of a Start, as reading back a struct that was just written stalls the host.
+void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes, uint32_t limit) {
+  Path path{frame, first_segment, first_lanes};
   const Segment* segments = warp.core->grid.program.segments.data();
   SegmentCount* counts = warp.core->counts.segments.data();
   std::byte* registers = path.frame->registers;
@@ -173,7 +173,7 @@ void start_warp(Warp& warp) {
   frame->stack_bytes = frame_bytes.empty() ? 0 : frame_bytes.front();
   if (warp.local.size() < kernel.local_bytes / 4) warp.local.resize(kernel.local_bytes / 4);
   warp.has_started = true;
-  run_path(warp, {frame, kernel.first_segment, warp.live});
+  run_path(warp, frame, kernel.first_segment, warp.live, kNoLimit);
 }
 
 }  // namespace
@@ -186,7 +186,7 @@ Pause run_warp(Warp& warp) {
       return Pause::kBusy;
     }
     if (const Start start = take_path(warp); start.lanes != 0) {
-      run_path(warp, start);
+      run_path(warp, start.frame, start.segment, start.lanes, start.limit);
       continue;
     }
     warp.is_ready = false;
