@@ -39,8 +39,9 @@ GlobalShadow::Area GlobalShadow::find_area(uint64_t address, bool is_written) {
 
 bool LineLocks::try_lock(ShadowLine& line) {
   const std::atomic_ref holder(line.holder);
-  uint32_t found = holder.load(std::memory_order_relaxed);
-  if (found != 0 || !holder.compare_exchange_strong(found, holder_, std::memory_order_acquire)) return found == holder_;
+  // To read first would map a fresh page twice, and the second time stop every other thread.
+  uint32_t found = 0;
+  if (!holder.compare_exchange_strong(found, holder_, std::memory_order_acquire)) return found == holder_;
   held_.push_back(&line);
   return true;
 }
