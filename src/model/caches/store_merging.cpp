@@ -35,7 +35,7 @@ std::vector<int> find_bursts(const record::KernelShape& kernel, double longest_p
 
 /// Warps that load nothing all come to their stores at once, and cut into each other's bursts.
 double half_merge_size(const record::KernelShape& kernel, const gpu::Timing& timing) {
-  constexpr double kWithoutLoads = 0.75;
+  constexpr double kWithoutLoads = 0.85;
   const bool loads = std::ranges::count(kernel.sites, record::AccessKind::kLoad, &record::SiteShape::kind) > 0;
   return timing.store_merge_lines * (loads ? 1 : kWithoutLoads);
 }
