@@ -170,7 +170,7 @@ class ObservedLaunch final : public RunningLaunch {
         // The driver raises the limit to what ptxas knows that the kernel needs.
         .stack_limit = std::max<uint64_t>(request_.stack_limit, request_.kernel->info.stack_bytes),
         // What a block sees of the others, and so the trace, would otherwise differ from run to run.
-        .uses_one_thread = may_poll_global_memory(*kernel_.program) ||
+        .uses_one_thread = may_poll_global_memory(*kernel_.program) || kernel_.program->calls_malloc ||
                            (device_.options.repeatable && kernel_.stored_types.follows_order_of_atomics),
         .cluster = cluster_of(request_).value_or(Dim3{}),
         .is_cluster_explicit = cluster_of(request_).has_value()};

@@ -1,5 +1,7 @@
 #include "observe/checks.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,6 +14,7 @@
 #include "observe/faults/mask_log.h"
 #include "observe/probes/index_overflow.h"
 #include "observe/probes/short_grid.h"
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/unaligned.h"
 
@@ -27,18 +30,29 @@ constexpr int kProbesOfAShape = 8;
 constexpr size_t kMostHistories = 1 << 12;
 constexpr size_t kMostProbedFaults = 4;
 
-/// The arguments, with the pointers that a card would have given to a loop that allocates and frees.
-std::string arguments_as_on_a_card(std::span<const std::byte> parameters, sim::DeviceMemory& memory) {
-  std::string arguments(reinterpret_cast<const char*>(parameters.data()), parameters.size());
-  for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t)) {
+/// A loop that allocates and frees passes new pointers each time. Those count as the old ones if all buffers hold the
+/// same bytes as then, which is looked at only where they have no more than `most_bytes`.
+std::string arguments_key(std::span<const std::byte> parameters, sim::DeviceMemory& memory, uint64_t most_bytes) {
+  std::string given(reinterpret_cast<const char*>(parameters.data()), parameters.size());
+  std::string renamed = given;
+  std::map<uint64_t, sim::Region> buffers;
+  for (size_t at = 0; at + sizeof(uint64_t) <= given.size(); at += sizeof(uint64_t)) {
     auto pointer = value_at<uint64_t>(&parameters[at]);
     const std::optional<sim::Allocation> target =
         memory.is_device_address(pointer) ? memory.nearest(pointer) : std::nullopt;
-    if (!target || target->freed) continue;
+    if (!target) continue;
+    if (target->freed || target->kind != sim::MemoryKind::kDevice) return given;
+    if (buffers.emplace(target->first_address, target->region).second) {
+      if (target->region.bytes > most_bytes) return given;
+      most_bytes -= target->region.bytes;
+    }
     pointer += target->first_address - target->region.address;
-    std::memcpy(&arguments[at], &pointer, sizeof pointer);
+    std::memcpy(&renamed[at], &pointer, sizeof pointer);
   }
-  return arguments;
+  if (renamed == given) return given;
+  for (const auto& [address, region] : buffers)
+    renamed += fmt::format(" {}", fmt::join(wide_digest_of({region.data, region.bytes}), " "));
+  return renamed;
 }
 
 }  // namespace
@@ -63,6 +77,7 @@ LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::
       kernel_(kernel),
       config_(std::move(config)),
       order_(order),
+      heap_bytes_at_start_(device.memory_.heap_bytes_in_use()),
       has_several_threads_(threads > 1 && config_.block_count() > 1 && !config_.uses_one_thread) {
   if (device.level_ == record::Checks::kNone) return;
   device.definedness_->on_launch_start(*kernel.program);
@@ -70,7 +85,10 @@ LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::
   const Dim3& block = config_.block;
   shape_key_ = fmt::format("{} {} {} {} {} {} {} {} ", static_cast<const void*>(&kernel), grid.x, grid.y, grid.z,
                            block.x, block.y, block.z, config_.dynamic_shared_bytes);
-  launch_key_ = shape_key_ + arguments_as_on_a_card(config_.parameters, device.memory_);
+  if (device.shapes_.size() >= kMostHistories) device.shapes_.clear();
+  // A digest takes less time for a byte than the simulator for an instruction.
+  const uint64_t work = device.level_ == record::Checks::kFull ? 0 : device.shapes_[shape_key_].thread_instructions;
+  launch_key_ = shape_key_ + arguments_key(config_.parameters, device.memory_, work);
   checks_races_ = !may_skip_races();
 }
 
@@ -86,6 +104,7 @@ bool LaunchChecks::may_skip_races() const {
 /// A launch whose work follows its data never counts as a repeat.
 void LaunchChecks::note_outcome(const record::Execution& execution) {
   const uint64_t work = execution.totals.thread_instructions;
+  device_.shapes_[shape_key_].thread_instructions = work;
   const auto is_conflict = [](const record::Race& race) { return race.kind == record::RaceKind::kConflict; };
   if (work < kFewestThreadInstructionsToSkip ||
       std::any_of(execution.races.begin(), execution.races.end(), is_conflict)) {
@@ -125,7 +144,6 @@ std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, 
     all.barriers.add(other.barriers);
     all.aborts.add(other.aborts);
     all.masks.add(other.masks);
-    if (all.heap) all.heap->add(*other.heap);
     if (all.values) all.values->add(*other.values);
     if (all.accumulators) all.accumulators->add(*other.accumulators);
   }
@@ -133,7 +151,7 @@ std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, 
   execution.divergent_barriers = all.barriers.barriers(counts);
   execution.aborts = all.aborts.aborts();
   execution.bad_masks = all.masks.masks();
-  if (all.heap) execution.heap_overflow = all.heap->overflow(device_.memory_);
+  if (all.heap) execution.heap_overflow = all.heap->overflow(device_.memory_, heap_bytes_at_start_);
   if (all.accumulators) execution.early_reads = all.accumulators->reads();
   execution.races_checked = races_.has_value();
   if (races_) execution.races = races_->races();
@@ -162,8 +180,7 @@ bool LaunchChecks::has_huge_argument() const {
 
 void LaunchChecks::probe(std::span<const uint64_t> stores, uint64_t longest_warp_instructions,
                          record::Execution& execution) {
-  if (device_.probes_.size() >= kMostHistories) device_.probes_.clear();
-  const bool is_early = device_.probes_[shape_key_]++ < kProbesOfAShape;
+  const bool is_early = device_.shapes_[shape_key_].probes++ < kProbesOfAShape;
   const ProbedLaunch launch{kernel_, config_, device_.memory_, longest_warp_instructions};
   if ((!is_early && execution.faults.empty()) || !can_probe(launch)) return;
 

@@ -36,11 +36,17 @@ class DeviceChecks {
     uint64_t thread_instructions = 0;
   };
 
+  /// Of those with one kernel and shape.
+  struct ShapeHistory {
+    int probes = 0;
+    uint64_t thread_instructions = 0;  ///< Of the last.
+  };
+
   record::Checks level_;
   sim::DeviceMemory& memory_;
   std::optional<GlobalDefinedness> definedness_;
   std::map<std::string, History> histories_;
-  std::map<std::string, int> probes_;  ///< By kernel and shape.
+  std::map<std::string, ShapeHistory> shapes_;
 };
 
 class LaunchChecks {
@@ -73,6 +79,7 @@ class LaunchChecks {
   const KernelCode& kernel_;
   sim::LaunchConfig config_;
   int order_;
+  uint64_t heap_bytes_at_start_;
   std::string shape_key_, launch_key_;
   bool checks_races_ = false, has_several_threads_;
   std::optional<RaceChecker> races_;

@@ -77,32 +77,40 @@ int main() {
 
 
 FRESH_BUFFERS = """
-__global__ void fill(int* values) {
-  for (int trip = 0; trip < 4; ++trip) values[(trip * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x] = trip;
+#include <numeric>
+#include <vector>
+
+__global__ void scatter(int* out, const int* places) {
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+  out[places[thread]] = thread;
 }
 
-int main(int count, char**) {
-  for (int step = 0; step < 6; ++step) {
-    int* values;
-    cudaMalloc(&values, 2 << 20);
-    fill<<<512, 256>>>(values);
-    if (count > 1) cudaFree(values);
+int main() {
+  std::vector<int> places(1 << 17);
+  std::iota(places.begin(), places.end(), 0);
+  const size_t bytes = places.size() * sizeof(int);
+  for (int step = 0; step < 8; ++step) {
+    if (step == 7) places[0] = places[99];
+    int *out, *on_device;
+    cudaMalloc(&out, bytes);
+    cudaMalloc(&on_device, bytes);
+    cudaMemcpy(on_device, places.data(), bytes, cudaMemcpyHostToDevice);
+    scatter<<<512, 256>>>(out, on_device);
+    cudaFree(out);
+    cudaFree(on_device);
   }
-  return cudaDeviceSynchronize();
 }
 """
 
 
-def test_a_buffer_that_replaces_a_freed_one_is_the_same_argument(warpwhy, tmp_path):
+def test_fresh_buffers_go_unchecked_only_with_the_same_bytes(warpwhy, tmp_path):
     source = tmp_path / "fresh.cu"
     source.write_text(FRESH_BUFFERS)
-
-    def checked(*arguments):
-        saved = warpwhy.run(source, "--", *arguments).saved
-        return [saved["executions"][launch["execution"]]["races_checked"] for launch in saved["launches"]]
-
-    assert checked("free") == [True] * 4 + [False] * 2
-    assert checked() == [True] * 6
+    result = warpwhy.run(source)
+    executions = result.saved["executions"]
+    checked = [executions[launch["execution"]]["races_checked"] for launch in result.saved["launches"]]
+    assert checked == [True] * 5 + [False] * 2 + [True]
+    assert [race["launches"] for race in result.findings("data-race")] == [[7]]
 
 
 def test_only_repeats_of_clean_launches_go_unchecked_and_never_in_a_gate(warpwhy, tmp_path):
@@ -201,6 +209,7 @@ def test_the_heap_must_hold_what_all_resident_warps_take(warpwhy, tmp_path):
     assert needed(1, 1 << 20) == (32, 32 * ((1 << 20) + gap))
     assert needed(1, 1 << 20, take_turns=1) is None
     assert needed(1, 1 << 20, heap_mib=64) is None
+    assert needed(64, 5_000_000, take_turns=1) == (64, 64 * (5_000_000 + gap)), "two host threads would run out here"
     # An H100 holds 264 of these blocks at a time.
     assert needed(1000, 256) is None
     assert needed(1000, 2048) == needed(1000, 2048, jobs=1) == (264 * 32, 264 * 32 * (2048 + gap))

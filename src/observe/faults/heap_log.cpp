@@ -50,21 +50,11 @@ void HeapLog::on_block_end(const sim::Block& block) {
   wave.threads += use.peak.threads;
 }
 
-void HeapLog::add(const HeapLog& other) {
-  for (const auto& [index, wave] : other.waves_) {
-    waves_[index].bytes += wave.bytes;
-    waves_[index].threads += wave.threads;
-  }
-  for (const auto& [line, bytes] : other.line_bytes_) line_bytes_[line] += bytes;
-  callers_.add(other.callers_);
-  was_refused_ = was_refused_ || other.was_refused_;
-}
-
-std::optional<record::HeapOverflow> HeapLog::overflow(const sim::DeviceMemory& memory) const {
+std::optional<record::HeapOverflow> HeapLog::overflow(const sim::DeviceMemory& memory, uint64_t bytes_at_start) const {
   // A program that was refused here too has shown what it does about that.
   if (was_refused_ || line_bytes_.empty() || waves_.empty()) return std::nullopt;
   const Demand most = std::ranges::max_element(waves_, {}, [](const auto& wave) { return wave.second.bytes; })->second;
-  const uint64_t needed = memory.heap_bytes_in_use() + most.bytes;
+  const uint64_t needed = std::max(bytes_at_start, memory.heap_bytes_in_use()) + most.bytes;
   if (needed <= memory.heap().bytes) return std::nullopt;
   const auto line = std::ranges::max_element(line_bytes_, {}, [](const auto& entry) { return entry.second; });
   return record::HeapOverflow{callers_.values()[std::distance(line_bytes_.begin(), line)], most.threads, needed,

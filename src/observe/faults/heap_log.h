@@ -20,9 +20,8 @@ class HeapLog final : public sim::Observer {
   void on_barrier_opening(const sim::Block& block, uint32_t barrier) override;
   void on_block_end(const sim::Block& block) override;
 
-  void add(const HeapLog& other);
-  /// After the launch.
-  std::optional<record::HeapOverflow> overflow(const sim::DeviceMemory& memory) const;
+  /// After the launch, which runs on one host thread.
+  std::optional<record::HeapOverflow> overflow(const sim::DeviceMemory& memory, uint64_t bytes_at_start) const;
 
  private:
   /// Since the block's last barrier.
