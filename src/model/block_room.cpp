@@ -15,13 +15,12 @@ int shared_carveout(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
   return size == sizes.end() ? gpu.limits.shared_per_sm : *size;
 }
 
-uint32_t spare_blocks(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
+uint32_t blocks_in_shared(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
   // A cluster starts only as a whole, and the driver keeps room for every block's reserved bytes.
   if (shape.cluster_blocks > 1) return 0;
   const int reserved = gpu.limits.shared_reserved_per_block;
   const int bytes = std::max(shared_carveout(gpu, shape), gpu.limits.blocks_per_sm * reserved);
-  const int most = std::min(gpu.limits.blocks_per_sm, bytes / std::max(1, shape.shared_bytes_per_block + reserved));
-  return std::max(0, most - static_cast<int>(shape.blocks_per_sm));
+  return std::min(gpu.limits.blocks_per_sm, bytes / std::max(1, shape.shared_bytes_per_block + reserved));
 }
 
 BlockRoom::BlockRoom(uint32_t whole_blocks, uint32_t most_blocks, uint32_t warps_per_block)

@@ -16,8 +16,8 @@ namespace warpwhy::model {
 
 /// The bytes of shared memory that an SM sets aside for the launch.
 int shared_carveout(const gpu::Gpu& gpu, const record::LaunchShape& shape);
-/// See record::Workload::spare_blocks.
-uint32_t spare_blocks(const gpu::Gpu& gpu, const record::LaunchShape& shape);
+/// See record::Workload::blocks_in_shared.
+uint32_t blocks_in_shared(const gpu::Gpu& gpu, const record::LaunchShape& shape);
 
 class BlockRoom {
  public:

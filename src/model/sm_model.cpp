@@ -52,7 +52,8 @@ class Sm {
         cold_until_(cold_start_cycles(workload, timing_)),
         now_(cold_until_),
         has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
-                        std::ranges::any_of(workload.sites, &record::SiteTraffic::bulk_copies)) {
+                        std::ranges::any_of(workload.sites, &record::SiteTraffic::bulk_copies)),
+        has_copy_groups_(std::ranges::count(workload.ops, Unit::kAsyncCommit, &MachineOp::unit) > 0) {
     const std::vector<FrontEndDelay> delays = front_end_delays(workload, timing_);
     for (const MachineOp& op : workload.ops) {
       facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
@@ -258,7 +259,7 @@ class Sm {
         const bool is_near = space == record::Space::kShared || space == record::Space::kConstant;
         double done_at = request(warp, op, now);
         // Fetches return in order, and are awaited by their number, like groups of copies.
-        if (space == record::Space::kTexture) warp.copy_groups.push_back(done_at);
+        if (space == record::Space::kTexture && !has_copy_groups_) warp.copy_groups.push_back(done_at);
         if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
           const double way_back =
               schedulers_[warp.scheduler].return_values(memory_.pipeline_cycles(op.site), now, timing_);
@@ -437,6 +438,7 @@ class Sm {
   std::vector<double> queued_;    ///< For each line, the cycles for which its requests occupied a queue.
   double cold_until_, now_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
+  bool has_copy_groups_;
   double live_warps_ = 0, live_warps_stand_for_ = 0, elapsed_ = 0, elapsed_in_full_ = 0;
   SmOutcome outcome_;
 };

@@ -101,7 +101,8 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     SmPlan plan{.blocks = static_cast<uint32_t>(blocks),
                 .resident_blocks = static_cast<uint32_t>(resident),
                 .warps_per_block = workload.warps_per_block,
-                .most_blocks = std::min(workload.blocks_per_sm + workload.spare_blocks, static_cast<uint32_t>(blocks)),
+                .most_blocks = std::min(std::max(workload.blocks_per_sm, workload.blocks_in_shared),
+                                        static_cast<uint32_t>(blocks)),
                 .start_interval = gpu.timing.block_start_ns * distribution.busy_sms * gpu.clock_mhz / 1000,
                 .kept = kept,
                 .seed = seed};

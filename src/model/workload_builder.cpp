@@ -352,7 +352,7 @@ BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu) {
   const std::vector<record::SiteTraffic>& sites = built.workload.sites;
   built.spills.assign(sites.begin() + std::ssize(trace.kernel->sites), sites.end());
   const record::LaunchShape& shape = trace.launch.shape;
-  built.workload.spare_blocks = spare_blocks(gpu, shape);
+  built.workload.blocks_in_shared = blocks_in_shared(gpu, shape);
   if (shape.blocks < shape.grid_blocks) scale_to_grid(built.workload, shape.grid_blocks);
   return built;
 }

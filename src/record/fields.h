@@ -154,7 +154,7 @@ WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)
 WARPWHY_FIELDS(Workload, blocks, warps_per_block, blocks_per_sm, lines, ops, nodes, sites, warp_kinds, sampled_blocks,
                longest_warp, longest_warp_position, imbalance, from_machine_code, is_sampled, fp16_operations,
-               fp32_operations, fp64_operations, host, cluster_blocks, spare_blocks)
+               fp32_operations, fp64_operations, host, cluster_blocks, blocks_in_shared)
 WARPWHY_FIELDS(LeastWork, distinct_bytes, fp16_operations, fp32_operations, integer_operations, special_operations)
 WARPWHY_FIELDS(InlinedCall, source, call, warp_instructions)
 WARPWHY_FIELDS(ArrayUse, parameter, variable, bytes, is_host_visible, read_bytes, written_bytes)

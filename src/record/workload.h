@@ -202,7 +202,8 @@ struct Workload {
   double fp16_operations = 0, fp32_operations = 0, fp64_operations = 0;
   HostTraffic host;
   uint32_t cluster_blocks = 1;
-  uint32_t spare_blocks = 0;  ///< An SM has shared memory for so many more blocks, which start as warps end.
+  /// An SM has shared memory for so many blocks. Those beyond `blocks_per_sm` start as warps end.
+  uint32_t blocks_in_shared = 0;
 
   bool operator==(const Workload&) const = default;
 };

@@ -67,6 +67,11 @@ constexpr auto kStatements = std::to_array<std::string_view>({"add.u32 R, R, R",
                                                               "@!P mul.f32 R, R, R",
                                                               "@P add.u64 W, W, W",
                                                               "ld.global.u32 R, [in + 4]",
+                                                              "ld.global.u32 R, [in_line + 4]",
+                                                              "ld.global.u32 R, [in_groups]",
+                                                              "st.global.u32 [in_line], R",
+                                                              "st.global.u32 [in_line + 1024], R",
+                                                              "@P st.global.u32 [in_line + 2048], R",
                                                               "ld.shared.u32 R, [in_a_row + 8]",
                                                               "ld.shared.u32 R, [alike]",
                                                               "ld.shared.u32 R, [apart + 4]",
@@ -96,18 +101,19 @@ class RandomKernel {
     }
     return fmt::format(R"(.version 8.0 .target sm_90 .address_size 64
       .entry test(.param .u64 data) {{
-        .reg .b32 r<{0}>, t, in_a_row, alike, apart; .reg .b64 w<{0}>, in; .reg .pred p<{0}>;
-        ld.param.u64 in, [data]; mov.u32 t, %tid.x; mad.wide.u32 in, t, {1}, in;
+        .reg .b32 r<{0}>, t, in_a_row, alike, apart; .reg .b64 w<{0}>, in, in_line, in_groups; .reg .pred p<{0}>;
+        ld.param.u64 in, [data]; mov.u32 t, %tid.x; add.u64 in_groups, in, {3};
+        mad.wide.u32 in_line, t, 4, in_groups; mad.wide.u32 in, t, {1}, in;
         .shared .b32 tile[512];
         mov.u32 alike, tile; mad.lo.u32 in_a_row, t, 4, alike; mad.lo.u32 apart, t, 12, alike;
         st.shared.u32 [in_a_row], apart; bar.sync 0; shr.u32 t, t, 3; mad.lo.u32 alike, t, 32, alike;
-        {2} ret; }})",
-                       kRegistersOfAKind, 16 * kRegistersOfAKind, body);
+        mad.wide.u32 in_groups, t, 32, in_groups; {2} ret; }})",
+                       kRegistersOfAKind, 16 * kRegistersOfAKind, body, 16 * kRegistersOfAKind * kThreads);
   }
 
   /// A third are NaNs or infinities, as floats and as the top of doubles.
   std::vector<uint32_t> data() {
-    std::vector<uint32_t> words(size_t{4} * kRegistersOfAKind * kThreads);
+    std::vector<uint32_t> words(size_t{4} * kRegistersOfAKind * kThreads + 1024);
     for (uint32_t& word : words) word = random_() | (pick(3) == 0 ? 0x7ff0'0000 : 0);
     return words;
   }

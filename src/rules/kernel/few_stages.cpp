@@ -87,7 +87,7 @@ int blocks_per_sm_with_stages(const Case& where, const Pipeline& pipeline, int s
 }
 
 void add_stages(const Case& where, const Pipeline& pipeline, int stages, Workload& workload) {
-  workload.blocks_per_sm = blocks_per_sm_with_stages(where, pipeline, stages);
+  workload.blocks_in_shared = workload.blocks_per_sm = blocks_per_sm_with_stages(where, pipeline, stages);
   if (pipeline.loop.end > workload.nodes.size()) return;  // Another what-if has changed the code.
   for_each_own_op(workload, pipeline.loop, [&](uint32_t index, double /*count*/) {
     MachineOp& op = workload.ops[index];

@@ -183,6 +183,7 @@ void append(Workload& workload, const Workload& second) {
   }
   workload.longest_warp.insert(workload.longest_warp.end(), second.longest_warp.begin(), second.longest_warp.end());
   workload.blocks_per_sm = std::min(workload.blocks_per_sm, second.blocks_per_sm);
+  workload.blocks_in_shared = std::min(workload.blocks_in_shared, second.blocks_in_shared);
   workload.fp16_operations += second.fp16_operations;
   workload.fp32_operations += second.fp32_operations;
   workload.fp64_operations += second.fp64_operations;
