@@ -11,7 +11,7 @@ namespace warpwhy::rules {
 
 struct Loop {
   uint32_t node = 0, end = 0;  ///< Its body is the nodes between these.
-  double entries = 0;  ///< By all warps.
+  double entries = 0;          ///< By all warps.
   double trips = 0;            ///< Of its machine code, each time that a warp reaches it.
   double instructions = 0;     ///< That all warps ran in it, with its inner loops.
   bool is_outermost = true, is_innermost = true;
