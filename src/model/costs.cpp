@@ -109,13 +109,6 @@ double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
          traffic.rewritten_share * partial;
 }
 
-/// What the machine code says of a site.
-struct SiteOps {
-  double executions = 0;  ///< This includes those in which a predicate leaves no lanes.
-  bool has_result = false;
-  bool is_sampling = false;  ///< A texture fetch at coordinates, and not at an index.
-};
-
 /// Each pass returns two words to a lane.
 double texture_passes(const SiteTraffic& traffic, const SiteOps& ops, const gpu::Timing& timing) {
   constexpr double kSectorsInAPass = 8;
@@ -208,11 +201,7 @@ Limit limit_of(Unit unit) {
   }
 }
 
-std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gpu& gpu) {
-  const double dram_rate = dram_gb_per_s(workload, gpu.timing);
-  const double scattered_rate = scattered_gb_per_s(workload, gpu.timing);
-  std::vector<SiteCost> costs;
-  costs.reserve(workload.sites.size());
+std::vector<SiteOps> site_ops(const record::Workload& workload) {
   std::vector<SiteOps> ops(workload.sites.size());
   for (const record::CodeNode& node : workload.nodes) {
     for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
@@ -221,6 +210,15 @@ std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gp
       own = {own.executions + node.executions, own.has_result || op.signals != 0, op.passes > 1};
     }
   }
+  return ops;
+}
+
+std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gpu& gpu) {
+  const double dram_rate = dram_gb_per_s(workload, gpu.timing);
+  const double scattered_rate = scattered_gb_per_s(workload, gpu.timing);
+  std::vector<SiteCost> costs;
+  costs.reserve(workload.sites.size());
+  const std::vector<SiteOps> ops = site_ops(workload);
   for (const SiteTraffic& traffic : workload.sites)
     costs.push_back(cost_of(traffic, ops[costs.size()], dram_rate, scattered_rate, gpu.timing));
   count_copies_once(workload, gpu.timing, costs);

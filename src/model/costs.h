@@ -18,6 +18,15 @@ record::Unit pipe_of(record::Unit unit, const gpu::Timing& timing);
 /// Returns the limit that a pipe's work counts towards.
 record::Limit limit_of(record::Unit unit);
 
+/// What the machine code says of a site.
+struct SiteOps {
+  double executions = 0;  ///< This includes those in which a predicate leaves no lanes.
+  bool has_result = false;
+  bool is_sampling = false;  ///< A texture fetch at coordinates, and not at an index.
+};
+
+std::vector<SiteOps> site_ops(const record::Workload& workload);
+
 /// A site's cost in the whole launch. Cycles are summed over the SMs, and nanoseconds are those of shared units.
 struct SiteCost {
   double l1_cycles = 0, texture_cycles = 0, constant_cycles = 0;

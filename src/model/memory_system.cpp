@@ -22,10 +22,14 @@ double mixed_share(const record::Workload& workload, const gpu::Timing& timing) 
 }
 
 /// DRAM writes in batches, and a read that comes during one waits about twice as long. Some do even at a low load.
-constexpr double kMixedSpreadFactor = 1.33;
 double queueing_of(const record::Workload& workload, const gpu::Timing& timing) {
   return timing.dram_queueing *
          std::lerp(timing.dram_read_queueing_factor, timing.dram_mixed_queueing_factor, mixed_share(workload, timing));
+}
+
+double spread_of(const record::Workload& workload, const gpu::Timing& timing) {
+  constexpr double kMixedSpreadFactor = 1.33;
+  return timing.dram_latency_spread * std::lerp(1.0, kMixedSpreadFactor, mixed_share(workload, timing));
 }
 
 /// Each bit of the result depends on every bit of `value`.
@@ -76,16 +80,11 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
                            bool is_alone)
     : timing_(gpu.timing),
       queueing_(queueing_of(workload, gpu.timing)),
-      spread_(gpu.timing.dram_latency_spread * std::lerp(1.0, kMixedSpreadFactor, mixed_share(workload, gpu.timing))),
+      spread_(spread_of(workload, gpu.timing)),
       warps_per_block_(workload.warps_per_block),
       requests_(costs.size()),
       atomic_free_(costs.size()) {
-  std::vector<double> executions(costs.size());
-  for (const record::CodeNode& node : workload.nodes) {
-    for (uint32_t index = node.first_op; index < node.first_op + node.op_count; ++index) {
-      if (workload.ops[index].site >= 0) executions[workload.ops[index].site] += node.executions;
-    }
-  }
+  const std::vector<SiteOps> ops = site_ops(workload);
   // While this SM is served, so is every other.
   const double shared_cycles = gpu.clock_mhz / 1000 * (is_alone ? 1 : distribution_of(workload, gpu).busy_sms);
   // A site's time may include tries that the simulator never made. Those are not any one request's.
@@ -93,8 +92,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
   for (size_t index = 0; index < costs.size(); ++index) {
     const record::SiteTraffic& traffic = workload.sites[index];
     const SiteCost& cost = costs[index];
-    if (executions[index] == 0) continue;
-    const double each = 1 / executions[index];
+    if (ops[index].executions == 0) continue;
+    const double each = 1 / ops[index].executions;
     const bool is_atomic = traffic.kind == AccessKind::kAtomic;
     requests_[index] = {
         .pipeline = cost.l1_cycles * each,

@@ -15,8 +15,7 @@ std::vector<Loop> loops_of(const record::Workload& workload) {
     if (node.is_loop()) {
       if (!open.empty()) loops[open.back()].is_innermost = false;
       const double entries = open.empty() ? warps_in(workload) : workload.nodes[loops[open.back()].node].executions;
-      loops.push_back({.node = position, .end = node.end, .is_outermost = open.empty()});
-      loops.back().entries = entries;
+      loops.push_back({.node = position, .end = node.end, .entries = entries, .is_outermost = open.empty()});
       open.push_back(loops.size() - 1);
     }
     if (open.empty() || node.is_loop() || node.executions == 0) continue;

@@ -137,6 +137,8 @@ bool has_translation(const ListedOp& listed) {
   const bool is_directed = result.is_float && listed.op->flags != 0;
   switch (operation) {
     case Operation::kNone:
+    case Operation::kLoadGlobal:
+    case Operation::kStoreGlobal:
     case Operation::kLookUp: return false;
     case Operation::kConvert:
       if (result.is_float && !source.is_float && (source.is_wide() || (result.is_wide() && !source.is_signed)))
@@ -154,7 +156,7 @@ bool has_translation(const ListedOp& listed) {
 size_t length_of_group_run(Run ops) {
   std::set<Slot> written;
   size_t length = 0;
-  for (; length < ops.size() && has_translation(ops[length]) && !ops[length].is_global_access(); ++length) {
+  for (; length < ops.size() && has_translation(ops[length]); ++length) {
     const ListedOp& listed = ops[length];
     if (listed.is_shared_load() && (!ops.front().is_shared_load() || written.contains(listed.op->slots[1]))) break;
     written.insert(listed.op->slots[0]);
