@@ -96,8 +96,8 @@ void apply_to_each(AtomicForm form, std::byte* target, std::span<const std::byte
   }
 }
 
-template <class Address, class Isa>
-LanePointers locate_atomic(Isa /*isa*/, const Step& step, int slot, uint32_t bytes) {
+template <class Isa, class Address>
+LanePointers locate_atomic(const Step& step, int slot, uint32_t bytes) {
   const uint64_t base = read_addresses<Isa, Address>(step, slot, bytes);
   std::byte* host = locate(*step.warp, step.op->site, base);
   if (host == nullptr) return locate_lanes(*step.warp, step.op->site, base);
@@ -156,15 +156,15 @@ template <class Bits, class Address>
 struct AtomicBody : AccessesMemory {
   template <class Isa>
   static void run(const Step& step) {
-    with_host_vectors([&](auto isa) { update_lanes<Bits>(step, locate_atomic<Address>(isa, step, 1, sizeof(Bits))); });
+    update_lanes<Bits>(step, locate_atomic<Isa, Address>(step, 1, sizeof(Bits)));
   }
 };
 
 template <class Address>
 Handlers atomic_handlers(int bytes) {
-  if (bytes == 2) return scalar_handlers<AtomicBody<uint16_t, Address>>();
-  return bytes == 4 ? scalar_handlers<AtomicBody<uint32_t, Address>>()
-                    : scalar_handlers<AtomicBody<uint64_t, Address>>();
+  if (bytes == 2) return vector_handlers<AtomicBody<uint16_t, Address>>();
+  return bytes == 4 ? vector_handlers<AtomicBody<uint32_t, Address>>()
+                    : vector_handlers<AtomicBody<uint64_t, Address>>();
 }
 
 AtomicForm take_atomic_form(Decoder& decoder) {
