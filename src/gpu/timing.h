@@ -82,6 +82,7 @@ struct Timing {
 
   double shared_bytes_per_cycle = 0;  ///< The bandwidth of one SM's shared memory.
   double sm_l2_bytes_per_cycle = 0;   ///< What one SM alone reads from L2.
+  double sm_l2_write_bytes_per_cycle = 0;
   double l2_read_gb_per_s = 0;
   double l2_write_gb_per_s = 0;
   double l2_requests_per_ns = 0;  ///< Reads of one sector each, from all SMs.
@@ -101,6 +102,8 @@ struct Timing {
   double predicate_latency = 0;        ///< A branch waits this much longer for a predicate from a slow unit.
   double instruction_fetch_cycles = 0;  ///< A launch waits this long for each instruction of its code, once.
   double l1_store_line_cycles = 0;      ///< L1 needs this long to send each line of a store or an atomic to L2.
+  double store_queue_cycles = 0;        ///< L1 stops once this much work waits for the link to L2.
+  double l2_write_crowding_share = 0;   ///< How much the writes of other SMs slow that link.
   double l1_first_miss_share = 0;       ///< Lines begin to leave L1 once this share of it has been replaced.
   double l1_last_miss_factor = 0;       ///< All have left once it has been replaced this many times.
   double register_write_cycles = 0;     ///< Each pass of a load takes this much of the banks of registers.
@@ -111,20 +114,20 @@ struct Timing {
   double constant_replay_cycles = 0;  ///< An operand that misses waits this much longer for each warp of its scheduler.
   double l2_dirty_share = 0;      ///< Data that has yet to be written to DRAM can fill this share of `l2_usable_bytes`.
   double l2_common_store_ns = 0;  ///< Each store, where all blocks write to the same few lines.
-  double dram_rewrite_factor = 0;     ///< Writing back what was read from the same place costs this many times as much.
-  double spin_loop_trips = 0;         ///< A loop that only polls memory is taken to make this many trips.
-  double unsampled_miss_share = 0;    ///< The miss rate of a load that no sampled warp executed.
-  int l1_lines_per_pass = 0;          ///< L1 looks up this many lines of a request in one pass.
-  int l1_requests_per_turn = 0;       ///< A warp makes this many requests before the next warp makes any.
-  double l1_queue_cycles = 0;         ///< Warps stall once this much work waits for L1 and shared memory.
-  double l2_queue_cycles = 0;         ///< Warps stall once this much of their SM's work waits for L2 and DRAM.
-  double partial_sector_bytes = 0;    ///< A store that uses fewer bytes of its sectors writes them only in part.
-  double store_merge_cycles = 0;      ///< Only stores that issue less than this far apart can merge.
-  double store_merge_exponent = 0;    ///< How steeply merging falls off around `store_merge_lines`.
-  double l2_least_write_sectors = 0;  ///< A write to L2 takes the time of at least this many sectors.
-  double l2_first_miss_share = 0;     ///< Misses begin at this share of `l2_usable_bytes`.
-  double l2_partial_kept_share = 0;   ///< At most this share of partly written sectors stays in L2 after a launch.
-  double l2_local_share = 0;          ///< Local memory can fill this share of `l2_usable_bytes`.
+  double dram_rewrite_factor = 0;       ///< Writing back what an atomic or a gather read costs this many times as much.
+  double spin_loop_trips = 0;           ///< A loop that only polls memory is taken to make this many trips.
+  double unsampled_miss_share = 0;      ///< The miss rate of a load that no sampled warp executed.
+  int l1_lines_per_pass = 0;            ///< L1 looks up this many lines of a request in one pass.
+  int l1_requests_per_turn = 0;         ///< A warp makes this many requests before the next warp makes any.
+  double l1_queue_cycles = 0;           ///< Warps stall once this much work waits for L1 and shared memory.
+  double l2_queue_cycles = 0;           ///< Warps stall once this much of their SM's work waits for L2 and DRAM.
+  double partial_sector_bytes = 0;      ///< A store that uses fewer bytes of its sectors writes them only in part.
+  double store_merge_cycles = 0;        ///< Only stores that issue less than this far apart can merge.
+  double store_merge_exponent = 0;      ///< How steeply merging falls off around `store_merge_lines`.
+  double l2_least_write_sectors = 0;    ///< A write to L2 takes the time of at least this many sectors.
+  double l2_first_miss_share = 0;       ///< Misses begin at this share of `l2_usable_bytes`.
+  double l2_partial_kept_share = 0;     ///< At most this share of partly written sectors stays in L2 after a launch.
+  double l2_local_share = 0;            ///< Local memory can fill this share of `l2_usable_bytes`.
   double l2_scattered_room_factor = 0;  ///< Scattered data takes this many times its size in L2.
   double scattered_lines = 0;           ///< A scattered request touches at least this many lines, and in no order.
   double dram_page_bytes = 0;           ///< A scattered request's lines lie at least this far apart on average.
@@ -142,6 +145,7 @@ struct Timing {
   double store_same_address_ns = 0;  ///< A plain store by one lane.
   double atomic_same_line_ns = 0;    ///< With the lanes scattered over one 128-byte line.
   double atomics_per_ns = 0;         ///< From all SMs, scattered over L2.
+  double shared_retry_cycles = 0;    ///< Between two successes at one word, of a shared atomic that is a loop.
 
   double kernel_overhead_ns = 0;       ///< An empty kernel, as a profiler times it.
   double launch_gap_ns = 0;            ///< Each of many empty launches, back to back.

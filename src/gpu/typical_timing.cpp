@@ -180,6 +180,10 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.predicate_latency = 15;
   t.instruction_fetch_cycles = 2;
   t.l1_store_line_cycles = 2;
+  t.store_queue_cycles = 24;
+  t.l2_write_crowding_share = 0.85;
+  t.sm_l2_write_bytes_per_cycle = std::min(t.sm_l2_bytes_per_cycle, 31.84);
+  t.shared_retry_cycles = 43.9 * (t.shared_latency / 23);
   t.l1_first_miss_share = 0.85;
   t.l1_last_miss_factor = 1.5;
   t.register_write_cycles = 0.75;

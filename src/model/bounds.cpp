@@ -31,7 +31,7 @@ std::vector<record::Bound> throughput_bounds(const record::Workload& workload, c
   }
   times[Limit::kInteger] = std::max(times[Limit::kInteger], integer_multiply_ns);
 
-  double link_ns = 0;
+  double link_ns = 0, write_link_ns = 0;
   std::vector<double> atomic_ns(costs.size());
   for (size_t site = 0; site < costs.size(); ++site) {
     const SiteCost& cost = costs[site];
@@ -43,8 +43,9 @@ std::vector<record::Bound> throughput_bounds(const record::Workload& workload, c
     // Different hot spots work side by side.
     times[Limit::kAtomics] = std::max(times[Limit::kAtomics], atomic_ns[hot_spot_of(workload, site)] += cost.atomic_ns);
     link_ns += cost.link_cycles * sm_ns;
+    write_link_ns += cost.write_link_cycles * sm_ns;
   }
-  times[Limit::kL2] = std::max(times[Limit::kL2], link_ns);
+  times[Limit::kL2] = std::max({times[Limit::kL2], link_ns, write_link_ns});
   times[Limit::kBlockStart] = static_cast<double>(workload.blocks) * gpu.timing.block_start_ns;
 
   std::vector<record::Bound> bounds;

@@ -22,7 +22,7 @@ struct Spread {
 
 // These are assumed, and not fitted.
 constexpr Spread kSpinning{1.5, 3}, kAtomicRetries{2, 4}, kLostWork{1, 3}, kSampled{1.3, 1.3}, kGuessedCode{1.5, 1.5};
-constexpr Spread kMeasuredCard{1.4, 1.4}, kSpecifiedCard{1.7, 1.7};
+constexpr Spread kMeasuredCard{1.4, 1.4}, kSpecifiedCard{1.7, 1.7}, kCommonLines{2, 3};
 constexpr double kHeapCallNs = 5'000, kPrintfNs = 50'000;
 /// A doubt that widens the range by less is not worth a mention.
 constexpr double kLeastSpread = 1.25;
@@ -100,6 +100,17 @@ Spread uncalibrated_card(const Evidence& launch) {
   return launch.gpu.measured ? kMeasuredCard : kSpecifiedCard;
 }
 
+/// Their time depends on which slices of L2 the lines happen to lie in, and on how many stores merge in their SM.
+Spread common_lines(const Evidence& launch) {
+  double ns = 0;
+  for (const record::SiteTraffic& site : launch.workload.sites) {
+    if (site.has_common_lines)
+      ns += std::max(site.serial_ns, site.l2_sectors * gpu::kSectorBytes / launch.gpu.timing.l2_write_gb_per_s);
+  }
+  const double share = std::min(1.0, ns / launch.time_ns());
+  return {1 / (1 - share + share / kCommonLines.faster), std::max(1.0, share * kCommonLines.slower)};
+}
+
 struct Reason {
   Doubt doubt;
   Spread (*spread)(const Evidence&);
@@ -114,6 +125,7 @@ constexpr auto kReasons = std::to_array<Reason>({
     {Doubt::kSampled, sampled},
     {Doubt::kGuessedCode, guessed_code},
     {Doubt::kUncalibratedCard, uncalibrated_card},
+    {Doubt::kCommonLines, common_lines},
 });
 
 /// Independent errors add like the sides of a right triangle, here on a logarithmic scale.

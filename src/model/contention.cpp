@@ -105,7 +105,7 @@ bool is_global_store(const SiteTraffic& site) {
 
 /// Returns the few lines that block after block stores to, if there are such.
 std::set<uint64_t> common_lines(const record::Trace& trace, const std::vector<SiteTraffic>& sites) {
-  constexpr size_t kMostLines = 1024, kFewestWriters = 8;
+  constexpr size_t kMostLines = 1024, kEnoughWriters = 8, kFewestBlocks = 3;
   std::set<uint64_t> all;
   size_t sum_over_blocks = 0;
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
@@ -120,7 +120,20 @@ std::set<uint64_t> common_lines(const record::Trace& trace, const std::vector<Si
     all.merge(own);
     if (all.size() > kMostLines) return {};
   }
-  return sum_over_blocks >= kFewestWriters * all.size() ? all : std::set<uint64_t>();
+  const size_t sampled = trace.launch.sampled_blocks.size();
+  const bool are_common = sampled >= kFewestBlocks && sum_over_blocks >= std::min(kEnoughWriters, sampled) * all.size();
+  return are_common ? all : std::set<uint64_t>();
+}
+
+bool fit_in_queue(const std::set<uint64_t>& lines, const gpu::Timing& timing) {
+  constexpr double kQueuedFactor = 4.5;
+  return static_cast<double>(lines.size()) <= kQueuedFactor * timing.store_merge_lines;
+}
+
+/// About one sector for each request is left to go to L2.
+void merge_in_queue(SiteTraffic& traffic) {
+  traffic.l2_sectors = std::min(traffic.l2_sectors, traffic.requests);
+  traffic.l2_requests = std::min(traffic.l2_requests, traffic.l2_sectors);
 }
 
 /// The time of each store where stores merge in their SM's queue. With the fewest lines, one slice is the limit even
@@ -136,7 +149,7 @@ double merged_store_ns(double lines, double instructions_apart, const gpu::Timin
 /// and what takes time is that each warp waits for its store before it ends or makes the next.
 double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteTraffic>& sites,
                         const record::Trace& trace, const gpu::Timing& timing) {
-  constexpr double kSectorShare = 0.7, kEvenSlices = 40, kQueuedFactor = 7, kEndingFactor = 1.6;
+  constexpr double kSectorShare = 0.7, kEvenSlices = 40, kUnmergedFactor = 11.5, kEndingFactor = 1.6;
   double sectors = 0, requests = 0;
   for (const SiteTraffic& site : sites) {
     sectors += is_global_store(site) ? site.sectors : 0;
@@ -147,13 +160,14 @@ double common_stores_ns(const std::set<uint64_t>& lines, const std::vector<SiteT
     slices.insert(line * gpu::kLineBytes / static_cast<uint64_t>(timing.l2_interleave_bytes));
   const double unmerged_ns = sectors * kSectorShare * timing.atomic_same_address_ns *
                              (1 / static_cast<double>(slices.size()) + 1 / kEvenSlices);
-  if (static_cast<double>(lines.size()) > kQueuedFactor * timing.store_merge_lines) return unmerged_ns;
+  const auto count = static_cast<double>(lines.size());
+  if (!fit_in_queue(lines, timing))
+    return unmerged_ns * count / std::max(count, kUnmergedFactor * timing.store_merge_lines);
   const auto warps = static_cast<double>(trace.launch.shape.blocks * trace.launch.shape.warps_per_block);
   uint64_t instructions = 0;
   for (size_t index = 0; index < trace.launch.segments.size(); ++index)
     instructions += trace.launch.segments[index].warps * trace.kernel->segments[index].instruction_count;
-  const double each_ns =
-      merged_store_ns(static_cast<double>(lines.size()), static_cast<double>(instructions) / requests, timing);
+  const double each_ns = merged_store_ns(count, static_cast<double>(instructions) / requests, timing);
   return std::min(unmerged_ns, std::max(requests * each_ns, kEndingFactor * warps * timing.l2_common_store_ns));
 }
 
@@ -172,6 +186,8 @@ void add_hot_spots(const record::Trace& trace, const gpu::Timing& timing, std::v
     if (traffic.sectors == 0 || traffic.space == record::Space::kLocal) continue;
     traffic.serial_ns = serial_ns(trace.kernel->sites[site], trace.launch.sites[site], timing);
     if (lines.empty() || !is_global_store(traffic)) continue;
+    traffic.has_common_lines = true;
+    if (fit_in_queue(lines, timing)) merge_in_queue(traffic);
     const double common_ns = all_ns * traffic.sectors / stored;
     if (common_ns < traffic.serial_ns) continue;
     traffic.serial_ns = common_ns;

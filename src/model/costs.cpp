@@ -104,9 +104,18 @@ void overlap_reads_and_writes(const record::Workload& workload, std::vector<Site
 /// bytes too, and costs more again if the launch has read it.
 double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
   const double sectors = traffic.l2_sectors, lines = traffic.l2_requests, partial = traffic.partial_share * lines;
+  constexpr double kRewrittenSectors = 0.75;
   const double least = timing.l2_least_write_sectors;
   return std::max(sectors + 4 * (timing.partial_write_cost - 1) * partial, least * (lines + (sectors - lines) / 3)) +
-         traffic.rewritten_share * partial;
+         kRewrittenSectors * traffic.rewritten_share * partial;
+}
+
+/// An SM's link to L2 is narrower than the one back, and slower still while other SMs write too. `in_l2_cycles` is
+/// what L2 needs for the same writes.
+double write_link_cycles(const SiteTraffic& traffic, double in_l2_cycles, const gpu::Timing& timing) {
+  const double alone = std::max(traffic.l2_requests * timing.l1_store_line_cycles,
+                                traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_write_bytes_per_cycle);
+  return std::hypot(alone, timing.l2_write_crowding_share * in_l2_cycles);
 }
 
 /// Each pass returns two words to a lane.
@@ -116,8 +125,13 @@ double texture_passes(const SiteTraffic& traffic, const SiteOps& ops, const gpu:
          (ops.is_sampling ? timing.texture_sampling_passes : 1);
 }
 
-SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, double dram_rate, double scattered_rate,
-                 const gpu::Timing& timing) {
+/// These depend on the launch as a whole.
+struct LaunchRates {
+  double dram_gb_per_s, scattered_gb_per_s;
+  double sm_cycles_per_ns;  ///< Of all busy SMs together.
+};
+
+SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, const LaunchRates& rates, const gpu::Timing& timing) {
   SiteCost cost;
   if (traffic.space == Space::kConstant) {
     // A read at a fixed address is an operand of another instruction, and does not pass through this queue.
@@ -134,8 +148,9 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, double dram_rat
     cost.texture_cycles = texture_passes(traffic, ops, timing) * gpu::kWarpSize / timing.texture_rate;
     if (timing.texture_cache_bytes > 0) cost.l1_cycles = 0;
   }
-  cost.link_cycles = traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_bytes_per_cycle;
+  cost.retry_cycles = traffic.retry_turns * timing.shared_retry_cycles;
   if (traffic.kind == AccessKind::kLoad) {
+    cost.link_cycles = traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_bytes_per_cycle;
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
                           traffic.l2_requests / timing.l2_requests_per_ns);
     cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
@@ -146,8 +161,10 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, double dram_rat
   if (traffic.kind == AccessKind::kAtomic) {
     constexpr double kReturningFactor = 1.6;  // The old value makes the trip back.
     cost.atomic_ns = (ops.has_result ? kReturningFactor : 1) * traffic.l2_sectors / timing.atomics_per_ns;
-    cost.l2_ns = std::min(cost.l2_ns, cost.atomic_ns);
+    cost.l2_ns = traffic.l2_sectors / timing.atomics_per_ns;
   }
+  if (traffic.kind != AccessKind::kLoad)
+    cost.write_link_cycles = write_link_cycles(traffic, cost.l2_ns * rates.sm_cycles_per_ns, timing);
   // What comes from DRAM or goes there passes through L2 once more, but a stream of stores still fills DRAM.
   constexpr double kFillFactor = 1.3;
   const double write_back_ns =
@@ -155,7 +172,8 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, double dram_rat
   cost.l2_ns +=
       kFillFactor * traffic.dram_read_bytes / timing.l2_read_gb_per_s + traffic.dram_write_bytes * write_back_ns;
   cost.atomic_ns = std::max(cost.atomic_ns, traffic.serial_ns);
-  const double rate = traffic.is_scattered ? std::min(dram_rate, scattered_rate) : dram_rate;
+  const double rate =
+      traffic.is_scattered ? std::min(rates.dram_gb_per_s, rates.scattered_gb_per_s) : rates.dram_gb_per_s;
   cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate;
   return cost;
 }
@@ -214,13 +232,13 @@ std::vector<SiteOps> site_ops(const record::Workload& workload) {
 }
 
 std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gpu& gpu) {
-  const double dram_rate = dram_gb_per_s(workload, gpu.timing);
-  const double scattered_rate = scattered_gb_per_s(workload, gpu.timing);
+  const LaunchRates rates{dram_gb_per_s(workload, gpu.timing), scattered_gb_per_s(workload, gpu.timing),
+                          gpu.clock_mhz / 1000 * distribution_of(workload, gpu).busy_sms};
   std::vector<SiteCost> costs;
   costs.reserve(workload.sites.size());
   const std::vector<SiteOps> ops = site_ops(workload);
   for (const SiteTraffic& traffic : workload.sites)
-    costs.push_back(cost_of(traffic, ops[costs.size()], dram_rate, scattered_rate, gpu.timing));
+    costs.push_back(cost_of(traffic, ops[costs.size()], rates, gpu.timing));
   count_copies_once(workload, gpu.timing, costs);
   overlap_reads_and_writes(workload, costs);
   return costs;

@@ -30,7 +30,8 @@ std::vector<SiteOps> site_ops(const record::Workload& workload);
 /// A site's cost in the whole launch. Cycles are summed over the SMs, and nanoseconds are those of shared units.
 struct SiteCost {
   double l1_cycles = 0, texture_cycles = 0, constant_cycles = 0;
-  double link_cycles = 0;  ///< The link is the one between an SM and L2.
+  double link_cycles = 0, write_link_cycles = 0;  ///< The links are those from L2 to an SM, and back.
+  double retry_cycles = 0;                        ///< These are summed over the blocks.
   double l2_ns = 0, atomic_ns = 0, dram_ns = 0;
 };
 

@@ -100,6 +100,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .texture = cost.texture_cycles * each,
         .constant = cost.constant_cycles * each,
         .link = cost.link_cycles * each,
+        .write_link = cost.write_link_cycles * each,
+        .retry = cost.retry_cycles * each,
         .l2 = cost.l2_ns * shared_cycles * each,
         .atomic = std::min(cost.atomic_ns * each, longest_turns_ns) * shared_cycles,
         .dram = cost.dram_ns * shared_cycles * each,
@@ -147,6 +149,11 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
                 take_turn(constant_free_, request.constant, now), 1.0}) -
       1;
   double latency = near + request.near_latency;
+  if (request.retry > 0)
+    latency = std::max(latency, take_turn(word_free_[{site, warp / warps_per_block_}], request.retry, now));
+  // L1 works in order, and so all requests wait behind a store that finds the link full.
+  if (take_turn(write_link_free_, request.write_link, now) > 0)
+    pipeline_free_ = std::max(pipeline_free_, write_link_free_ - timing_.store_queue_cycles);
   if (request.traffic->space == Space::kConstant) {
     // The warps of a block mostly want a line together.
     const double chance = as_fraction(hash_of(draw_for(warp / warps_per_block_, turn) + site));
@@ -178,9 +185,9 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
 
 double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now) {
   const RequestCost& request = requests_[site];
-  const double queue =
-      std::max({request.pipeline, take_turn(link_free_, request.link, now), take_turn(l2_free_, request.l2, now),
-                take_turn(atomic_free_[request.hot_spot], request.atomic, now)});
+  const double queue = std::max(
+      {request.pipeline, take_turn(link_free_, request.link, now), take_turn(write_link_free_, request.write_link, now),
+       take_turn(l2_free_, request.l2, now), take_turn(atomic_free_[request.hot_spot], request.atomic, now)});
   take_turn(dram_free_, request.dram, now);
   recent_dram_work_ += request.dram;
   const bool misses = as_fraction(draw_for(warp, turn)) < request.waits_for_dram;
@@ -208,11 +215,11 @@ double MemorySystem::pass_through(double cycles, double latency, double now) {
 
 double MemorySystem::queue_cycles(int site) const {
   const RequestCost& request = requests_[site];
-  return std::max({request.pipeline, request.link, request.l2, request.atomic, request.dram});
+  return std::max({request.pipeline, request.link, request.write_link, request.l2, request.atomic, request.dram});
 }
 
 double MemorySystem::drained_at() const {
-  double last = std::max({pipeline_free_, link_free_, l2_free_, dram_free_});
+  double last = std::max({pipeline_free_, link_free_, write_link_free_, l2_free_, dram_free_});
   for (const double free_at : atomic_free_) last = std::max(last, free_at);
   return last;
 }

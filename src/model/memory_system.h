@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "model/costs.h"
@@ -27,6 +28,8 @@ class MemorySystem {
   double copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now);
   /// One execution's share of record::SiteTraffic::bulk_copies.
   double bulk_copies(int site) const { return requests_[site].bulk_copies; }
+  /// Returns the first cycle at which L1 and shared memory could begin another request.
+  double pipeline_free_at() const { return pipeline_free_; }
   /// Returns how long one request of the site occupies L1 and shared memory.
   double pipeline_cycles(int site) const { return requests_[site].pipeline; }
   /// Returns how long one request of the site occupies the slowest queue that it passes.
@@ -37,7 +40,7 @@ class MemorySystem {
  private:
   /// What one execution of one of a site's instructions costs, in this SM's cycles.
   struct RequestCost {
-    double pipeline = 0, texture = 0, constant = 0, link = 0, l2 = 0, atomic = 0, dram = 0;
+    double pipeline = 0, texture = 0, constant = 0, link = 0, write_link = 0, retry = 0, l2 = 0, atomic = 0, dram = 0;
     double near_latency = 0, far_latency = 0;
     double executed_share = 1;  ///< The share of executions in which a predicate leaves it any lanes.
     double waits_for_l2 = 0, waits_for_dram = 0;
@@ -58,8 +61,10 @@ class MemorySystem {
   double queueing_, spread_;
   uint32_t warps_per_block_;
   std::vector<RequestCost> requests_;
-  std::vector<double> atomic_free_;  ///< Each hot spot has its own queue.
-  double pipeline_free_ = 0, texture_free_ = 0, constant_free_ = 0, link_free_ = 0, l2_free_ = 0, dram_free_ = 0;
+  std::vector<double> atomic_free_;                       ///< Each hot spot has its own queue.
+  std::map<std::pair<int, uint32_t>, double> word_free_;  ///< For each site and block, its busiest shared word.
+  double pipeline_free_ = 0, texture_free_ = 0, constant_free_ = 0, link_free_ = 0, write_link_free_ = 0, l2_free_ = 0,
+         dram_free_ = 0;
   double accepts_any_at_ = 0, accepts_global_at_ = 0;
   double recent_dram_work_ = 0, recent_at_ = 0;
 };

@@ -257,13 +257,16 @@ class Sm {
       case Unit::kMemory: {
         const record::Space space = workload_.sites[op.site].space;
         const bool is_near = space == record::Space::kShared || space == record::Space::kConstant;
+        const double begins_at = std::max(now, memory_.pipeline_free_at());
         double done_at = request(warp, op, now);
         // Fetches return in order, and are awaited by their number, like groups of copies.
         if (space == record::Space::kTexture && !has_copy_groups_) warp.copy_groups.push_back(done_at);
         if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
           const double way_back =
               schedulers_[warp.scheduler].return_values(memory_.pipeline_cycles(op.site), now, timing_);
-          done_at = std::max(done_at, now + way_back + (is_near ? timing_.shared_latency : timing_.l1_latency));
+          const double own_way = (memory_.pipeline_cycles(op.site) - 1) * timing_.load_return_cycles;
+          done_at = std::max(done_at, std::max(now + way_back, begins_at + own_way) +
+                                          (is_near ? timing_.shared_latency : timing_.l1_latency));
         }
         return {done_at, is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
       }

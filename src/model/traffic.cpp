@@ -7,7 +7,7 @@
 #include "model/caches/l1_model.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
-
+#include "model/dram_waits.h"
 #include "model/stack_use.h"
 
 namespace warpwhy::model {
@@ -16,8 +16,6 @@ namespace {
 using record::AccessKind;
 using record::SiteTraffic;
 using record::Space;
-
-double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// Returns the size of the stacks of all threads that one SM holds at a time.
 double local_bytes_per_sm(const record::LaunchShape& shape, double stack_bytes) {
@@ -97,11 +95,6 @@ void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {
   traffic.partial_share *= 1 - merging.merged;
 }
 
-/// A request waits for DRAM if any of its lines does.
-double any_line_misses(const SiteTraffic& traffic, double miss_chance) {
-  return traffic.waits_for_l2 * (1 - std::pow(1 - std::min(miss_chance, 1.0), traffic.awaited_lines));
-}
-
 /// A word of a stack misses as far as what all threads have touched since its last use exceeds L2. Writing back begins
 /// sooner.
 void apply_l2_to_local(SiteTraffic& traffic, const ReuseDistances& reuse, const record::LaunchShape& shape,
@@ -174,19 +167,6 @@ void pass_on_later_misses(std::vector<SiteTraffic>& sites) {
   }
 }
 
-/// `usual_miss_chance` stands in where the sample of L2 has no touch by the site.
-void find_waits_for_dram(SiteTraffic& traffic, const L2Outcome& in_l2, const L1Outcome& in_l1,
-                         double usual_miss_chance) {
-  const double dram_share = share(traffic.dram_read_bytes, traffic.l2_sectors * gpu::kSectorBytes);
-  // All SMs that want a line at about the same time wait for its one miss.
-  constexpr double kInStepShare = 0.85;
-  const double in_step = kInStepShare * (in_l2.touches > 0 ? in_l2.missed_touches / in_l2.touches : usual_miss_chance);
-  traffic.waits_for_dram = any_line_misses(traffic, std::max(in_step, dram_share));
-  // What an SM fetches again, or beside what it has fetched, comes from DRAM only if L2 has had time to lose it.
-  const double new_share = in_l1.waiting_requests > 0 ? in_l1.new_requests / in_l1.waiting_requests : 1;
-  traffic.waits_for_dram *= std::max(new_share, std::min(1.0, 2 * dram_share - 1));
-}
-
 }  // namespace
 
 std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2) {
@@ -210,16 +190,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   }
 
   const std::vector<L2Outcome> in_l2 =
-      replay_in_l2(launch, is_scattered, uses_local ? local_bytes(launch.shape, stack_bytes) : 0, timing, l2);
-  double touches = 0;
-  double missed_touches = 0;
-  for (const L2Outcome& outcome : in_l2) {
-    touches += outcome.touches;
-    missed_touches += outcome.missed_touches;
-  }
-  // A site that only reads what an earlier one does fares like the launch as a whole.
-  const double usual_miss_chance = touches > 0 ? missed_touches / touches : static_cast<double>(launch.l2.is_empty);
-
+      replay_in_l2(trace, is_scattered, uses_local ? local_bytes(launch.shape, stack_bytes) : 0, timing, l2);
   for (uint32_t site = 0; site < sites.size(); ++site) {
     SiteTraffic& traffic = sites[site];
     const L2Outcome& outcome = in_l2[site];
@@ -240,11 +211,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   }
   drop_reads_of_own_stores(sites, timing);
   pass_on_later_misses(sites);
-  for (uint32_t site = 0; site < sites.size(); ++site) {
-    if (sites[site].sectors == 0 || sites[site].space == Space::kLocal) continue;
-    const double sampled_share = in_l1[site].requests > 0 ? 1 : timing.unsampled_miss_share;
-    find_waits_for_dram(sites[site], in_l2[site], in_l1[site], usual_miss_chance * sampled_share);
-  }
+  add_dram_waits(launch, in_l1, in_l2, timing, sites);
   add_hot_spots(trace, timing, sites);
   return sites;
 }

@@ -32,7 +32,7 @@ void scale_to_grid(record::Workload& workload, uint64_t blocks) {
   for (record::SiteTraffic& traffic : workload.sites) {
     scale_traffic_above_dram(traffic, factor);
     for (double* total : {&traffic.dram_read_bytes, &traffic.dram_write_bytes, &traffic.dram_accesses,
-                          &traffic.serial_ns, &traffic.bulk_copies})
+                          &traffic.serial_ns, &traffic.retry_turns, &traffic.bulk_copies})
       *total *= factor;
   }
   workload.blocks = blocks;
@@ -241,11 +241,14 @@ class WorkloadBuilder {
     if (block.ops.back().op.origin == record::Origin::kLaneLoop) return copying_lanes(block, segment);
     if (block.retried_atomic < 0 || launch_.sites[block.retried_atomic].requests == 0) return 1;
     const record::SiteTrace& counted = launch_.sites[block.retried_atomic];
-    double tries = ratio(counted.cost, counted.ideal);
-    // Where a warp's lanes all update one address, so do the other warps, and one lane of them all succeeds at a time.
-    if (tries > gpu::kWarpSize - 1) tries *= workload_.warps_per_block;
+    const double tries = ratio(counted.cost, counted.ideal);
     record::SiteTraffic& traffic = workload_.sites[block.retried_atomic];
     traffic.passes = traffic.requests = static_cast<double>(counted.requests) * tries;
+    // A turn is longer for a wide word, and where the failed tries of other blocks fill the pipeline.
+    constexpr double kWideFactor = 1.4, kBlocksExponent = 0.3;
+    traffic.retry_turns = static_cast<double>(counted.requests) * counted.busiest_word_lanes *
+                          (kernel_.sites[block.retried_atomic].bytes > 4 ? kWideFactor : 1) *
+                          std::pow(static_cast<double>(launch_.shape.resident_blocks()), kBlocksExponent);
     return tries;
   }
 

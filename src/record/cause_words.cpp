@@ -46,7 +46,7 @@ constexpr std::array<std::string_view, 18> kLimitWords{
     "page faults on managed memory",
 };
 
-constexpr std::array<std::string_view, 8> kDoubtWords{
+constexpr std::array<std::string_view, 9> kDoubtWords{
     "warps spin while they wait for others",
     "threads retry an atomic or take a lock",
     "malloc and free in a kernel are not timed",
@@ -55,6 +55,7 @@ constexpr std::array<std::string_view, 8> kDoubtWords{
     "only a sample of the blocks ran",
     "the machine code was guessed",
     "this card is not calibrated",
+    "all blocks store to the same few lines",
 };
 
 template <class Table>

@@ -48,8 +48,8 @@ constexpr auto enum_names(Type<Origin> /*type*/) {
       "printf", "lane_loop",        "cluster_barrier", "constant_operand", "uniform_constant", "call"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
-  return std::array{"spinning",  "atomic_retries", "heap_calls",   "printf",
-                    "lost_work", "sampled",        "guessed_code", "uncalibrated_card"};
+  return std::array{"spinning", "atomic_retries", "heap_calls",        "printf",      "lost_work",
+                    "sampled",  "guessed_code",   "uncalibrated_card", "common_lines"};
 }
 constexpr auto enum_names(Type<Operation> /*type*/) {
   return std::array{"powf",           "pow",        "expf",    "logf",         "sinf",
@@ -148,7 +148,7 @@ WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
-               neighbour_share, rewritten_share, awaited_lines)
+               neighbour_share, rewritten_share, awaited_lines, retry_turns, has_common_lines)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)

@@ -77,6 +77,7 @@ enum class Doubt : uint8_t {
   kSampled,
   kGuessedCode,
   kUncalibratedCard,
+  kCommonLines,  ///< All blocks store to the same few lines.
 };
 
 /// How sure a predicted time is.

@@ -16,7 +16,7 @@ WARPWHY_FIELDS(LaunchShape, blocks, grid_blocks, warps_per_block, blocks_per_sm,
                shared_bytes_per_block, carveout_percent, stack_bytes, cluster_blocks)
 WARPWHY_FIELDS(SegmentTrace, warps, lanes, divergent_lines, share_if_converged)
 WARPWHY_FIELDS(SiteTrace, space, requests, cost, ideal, atomic_sectors, serialised_accesses, bulk_copies, pipeline,
-               remote, neighbour_share)
+               remote, neighbour_share, busiest_word_lanes)
 WARPWHY_FIELDS(TouchedLine, bits)
 WARPWHY_FIELDS(TracedRequest, site, first_line, line_spacing, line_count, direction_changes, bank_passes, sector_bytes,
                space)

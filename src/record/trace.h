@@ -110,7 +110,8 @@ struct SiteTrace {
   uint64_t bulk_copies = 0;
   PipelineRole pipeline;
   RemoteUse remote;
-  double neighbour_share = 0;  ///< For an asynchronous load, the blocks that start where the one before them does.
+  double neighbour_share = 0;     ///< For an asynchronous load, the blocks that start where the one before them does.
+  double busiest_word_lanes = 0;  ///< The lanes of a shared atomic's mean request that update the block's busiest word.
 };
 
 /// A cache line and a bit for each of its four sectors. A trace has millions, so both share one word.

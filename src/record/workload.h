@@ -173,9 +173,11 @@ struct SiteTraffic {
   double bulk_copies = 0;         ///< See SiteTrace.
   PipelineRole pipeline;
   RemoteUse remote;
-  double neighbour_share = 0;  ///< See SiteTrace.
-  double rewritten_share = 0;  ///< Of the memory that a store writes, what the launch also reads.
-  double awaited_lines = 1;    ///< A request that misses waits for the slowest of this many.
+  double neighbour_share = 0;     ///< See SiteTrace.
+  double rewritten_share = 0;     ///< Of the memory that a store writes, what the launch also reads.
+  double awaited_lines = 1;       ///< A request that misses waits for the slowest of this many.
+  double retry_turns = 0;         ///< A shared atomic that retries has one success at a time at a block's busiest word.
+  bool has_common_lines = false;  ///< All blocks store to the same few lines.
 
   bool operator==(const SiteTraffic&) const = default;
 };

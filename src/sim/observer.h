@@ -100,7 +100,7 @@ class Observer {
 
   bool hears(Topic topic) const { return ((topics_ >> static_cast<int>(topic)) & 1) != 0; }
 
-  /// Returns whether to trace the block: to announce its segments, and its repeats outside shared memory.
+  /// Returns whether to trace the block: to announce its segments, and its repeats but for shared loads and stores.
   virtual bool on_block_start(const Block& /*block*/) { return false; }
   virtual void on_block_end(const Block& /*block*/) {}
   /// Of a traced block or a single-stepped warp. Unless a tracer returns true, the segment's repeats are only counted.

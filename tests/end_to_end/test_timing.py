@@ -121,6 +121,7 @@ def errors_by_kernel(warpwhy, program):
         ("crowded_memory", ["use_stack<24>", "use_stack<128>", "add_to_few<float>", "store_alike<float>"]),
         ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls"]),
         ("l2_traffic", ["store_groups<float>", "store_groups<float4>", "fill_stack<8>"]),
+        ("unseen_mixed", ["pair_forces", "total_of_blocks", "filter_along_row", "deposit"]),
         ("textures", ["filter_by_index<float, 16>", "filter_by_index<float4, 16>", "filter_by_coordinates<float, 16>"]),
     ],
 )
@@ -134,6 +135,23 @@ def test_streams_take_the_time_that_they_took_on_an_h100(warpwhy):
     errors = sorted(error for errors in by_kernel.values() for error in errors)
     assert errors[len(errors) * 9 // 10] <= 0.15
     assert max(by_kernel["uneven"]) <= 0.2
+
+
+def test_an_sm_writes_to_l2_slowly_and_its_loads_wait_behind_that(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "rows")
+    with_few_blocks = by_kernel["store_again"][:2] + by_kernel["fill_rows"][-2:]
+    assert max(with_few_blocks + by_kernel["copy_rows"][:8]) <= 0.15
+    assert max(by_kernel["raise_each<double>"] + by_kernel["add_to_each<int>"]) <= 0.15
+
+
+def test_warps_contend_for_shared_floats_and_blocks_for_common_lines(warpwhy):
+    result, errors = run_recorded(warpwhy, "contention", "--check", "none")
+    assert max(errors[24:27]) <= 0.1  # Blocks of 32 warps, all at the same words.
+    for launch in result.saved["launches"]:
+        if launch["kernel"].startswith("work_and_store_alike<8>"):
+            assert launch["metrics"]["doubts"] == ["common_lines"]
+        elif not launch["kernel"].startswith("work_and_store_alike"):
+            assert not launch["metrics"]["unsure"]
 
 
 def test_a_table_of_twice_the_size_of_l1_does_not_stay_in_it(warpwhy):

@@ -31,6 +31,13 @@ TEST(Confidence, AnOrdinaryLaunchHasItsCardsRangeAndNoDoubt) {
   EXPECT_LT(confidence.low_ns, 10'000);
 }
 
+TEST(Confidence, StoresToCommonLinesAreADoubtOnlyIfTheyCouldBeTheLimit) {
+  record::Workload workload = repeating(Origin::kOther);
+  workload.sites = {{.serial_ns = 9'000, .has_common_lines = true}};
+  EXPECT_EQ(judged(workload).doubts, Doubts{Doubt::kCommonLines});
+  EXPECT_FALSE(judged(workload, 100'000).is_unsure());
+}
+
 TEST(Confidence, EachDoubtWidensTheRange) {
   record::Workload workload = repeating(Origin::kOther);
   const record::Confidence sure = judged(workload);

@@ -21,7 +21,8 @@ double mib_from_dram(L2State& l2, uint64_t mib, uint64_t rounds) {
   }
   launch.l2 = l2.contents_of(launch.granules);
   L2Change change;
-  const std::vector<L2Outcome> outcomes = replay_in_l2(launch, {false}, 0, kL2Of40Mib, change);
+  const std::vector<L2Outcome> outcomes =
+      replay_in_l2({std::make_shared<record::KernelShape>(), launch}, {false}, 0, kL2Of40Mib, change);
   l2.note_launch(launch.granules, change, kL2Of40Mib);
   return outcomes[0].read_bytes / kMib;
 }

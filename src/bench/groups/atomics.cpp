@@ -28,8 +28,8 @@ Statistic seconds_per_add(const Harness& harness, const Contention& contention) 
   });
   const auto total = [](const auto& counts) { return std::accumulate(counts.begin(), counts.end(), 0.0); };
   const double adds = harness.sms() * (kAtomicThreads / 32.0) * contention.lanes * arguments.rounds;
-  const double counted =
-      contention.kind == AtomicKind::kFloat ? total(words.read<float>()) : total(words.read<uint32_t>());
+  const bool is_float = contention.kind == AtomicKind::kFloat || contention.kind == AtomicKind::kSharedFloat;
+  const double counted = is_float ? total(words.read<float>()) : total(words.read<uint32_t>());
   expect_result(counted == adds, "atomic additions");
   return times(seconds, 1 / adds);
 }
@@ -62,6 +62,11 @@ void measure_shared_atomics(Harness& harness) {
   harness.begin_table("Shared atomicAdd: an SM's time for each warp");
   report("one word", 1);
   report("random words of 4 KiB", kSharedAtomicWords);
+  // This one is a loop of compare-and-swaps, of which one succeeds at a time.
+  const Statistic seconds = seconds_per_add(harness, {AtomicKind::kSharedFloat, 1, 64});
+  const Statistic each = times(seconds, harness.hertz(seconds) * harness.sms());
+  harness.report("one float", times(each, 32), "cycles");
+  harness.save("shared_retry_cycles", each.median, "all lanes of a block add to one shared float");
 }
 
 }  // namespace

@@ -47,11 +47,15 @@ class MemoryBench {
             [this](const StreamPass& pass) { return streamer_.copy(pass); });
 
     const StreamShape one_block{1024, static_cast<uint32_t>(harness_.sized(4096, 2))};
-    const Statistic alone = streamer_.read({in_l2, 1, one_block}, false);
-    const Statistic per_cycle = times(alone, 1e9 / harness_.hertz(alone));
+    const auto save_alone = [this](const char* label, const char* parameter, const Statistic& rate) {
+      const Statistic per_cycle = times(rate, 1e9 / harness_.hertz(rate));
+      harness_.report(label, per_cycle, "B/cycle");
+      harness_.save(parameter, per_cycle.median, "one block of 1,024 threads");
+    };
     harness_.begin_table("Bandwidth of one SM alone");
-    harness_.report("L2 read", per_cycle, "B/cycle");
-    harness_.save("sm_l2_bytes_per_cycle", per_cycle.median, "one block of 1,024 threads");
+    save_alone("L2 read", "sm_l2_bytes_per_cycle", read({in_l2, 1, one_block}));
+    const uint64_t written = std::min(in_l2, one_block.tile_bytes() * one_block.tiles_per_block);
+    save_alone("L2 write", "sm_l2_write_bytes_per_cycle", write({written, 1, one_block}));
   }
 
   /// The latencies come last, because their links overwrite the test data.

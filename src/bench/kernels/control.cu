@@ -82,14 +82,15 @@ __global__ void add_in_global(Arguments arguments) {
   add_to_random_words(arguments, static_cast<Word*>(arguments.data));
 }
 
+template <class Word>
 __global__ void add_in_shared(Arguments arguments) {
-  __shared__ uint32_t words[kSharedAtomicWords];
+  __shared__ Word words[kSharedAtomicWords];
   for (int word = threadIdx.x; word < kSharedAtomicWords; word += blockDim.x) words[word] = 0;
   __syncthreads();
   add_to_random_words(arguments, words);
   __syncthreads();
   for (uint32_t word = threadIdx.x; word <= arguments.mask; word += blockDim.x) {
-    atomicAdd(static_cast<uint32_t*>(arguments.data) + word, words[word]);
+    atomicAdd(static_cast<Word*>(arguments.data) + word, words[word]);
   }
 }
 
@@ -102,7 +103,8 @@ Kernel long_loop_kernel() { return run_long_loop; }
 Kernel divergence_kernel() { return diverge; }
 
 Kernel atomic_kernel(AtomicKind kind) {
-  if (kind == AtomicKind::kShared) return add_in_shared;
+  if (kind == AtomicKind::kShared) return add_in_shared<uint32_t>;
+  if (kind == AtomicKind::kSharedFloat) return add_in_shared<float>;
   return kind == AtomicKind::kFloat ? add_in_global<float> : add_in_global<uint32_t>;
 }
 

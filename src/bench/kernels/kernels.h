@@ -115,7 +115,7 @@ Kernel long_loop_kernel();
 /// A lane takes path `lane & mask`, and leaves the loop's result times one more than its path.
 Kernel divergence_kernel();
 
-enum class AtomicKind : uint8_t { kInteger, kFloat, kShared };
+enum class AtomicKind : uint8_t { kInteger, kFloat, kShared, kSharedFloat };
 
 inline constexpr int kSharedAtomicWords = 1024;
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <numeric>
 #include <utility>
+
+#include "model/caches/overtaking_stores.h"
 
 namespace warpwhy::model {
 namespace {
@@ -82,6 +85,37 @@ void add_reads(const record::Granule& granule, double misses, double scale, cons
   outcome.missed_touches += misses;
 }
 
+/// A table that is read at random misses at the start of a launch, and hardly after that.
+class MissesByEpoch {
+ public:
+  void add(const record::Granule& granule, double first_miss, double later_misses) {
+    const double each_later = later_misses / std::max(1, std::popcount(granule.epochs) - 1);
+    for (uint64_t epochs = granule.epochs; epochs != 0; epochs &= epochs - 1) {
+      ++touches_[std::countr_zero(epochs)];
+      misses_[std::countr_zero(epochs)] += epochs == granule.epochs ? first_miss : each_later;
+    }
+  }
+
+  std::vector<double> chances() const {
+    std::vector<double> chances;
+    for (size_t epoch = 0; epoch < touches_.size(); ++epoch) {
+      if (touches_[epoch] > 0) chances.push_back(misses_[epoch] / touches_[epoch]);
+    }
+    return chances;
+  }
+
+ private:
+  std::array<double, record::kEpochs> touches_{}, misses_{};
+};
+
+/// Writing back what was read costs more for an atomic, at random places, and if the store overtook the load. In a swap
+/// only the first of the two stores does, and stands for both.
+double rewrite_cost(const record::Granule& granule, const std::vector<bool>& is_scattered, const SitePairs& overtaking,
+                    const gpu::Timing& timing) {
+  if (granule.reader == granule.writer || is_scattered[granule.writer]) return timing.dram_rewrite_factor;
+  return overtaking.contains({granule.reader, granule.writer}) ? 2 * timing.dram_rewrite_factor - 1 : 1;
+}
+
 /// What earlier launches left to be written goes out now, pushed by each access as much as it brings in.
 void charge_evictions(const std::vector<record::Granule>& granules, double dirty_bytes, const gpu::Timing& timing,
                       std::vector<L2Outcome>& outcomes) {
@@ -132,8 +166,10 @@ void L2State::note_write(uint64_t address, uint64_t bytes, const gpu::Timing& ti
   forget_what_has_left(timing);
 }
 
-std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std::vector<bool>& is_scattered,
+std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vector<bool>& is_scattered,
                                     double other_bytes, const gpu::Timing& timing, L2Change& change) {
+  const record::LaunchTrace& launch = trace.launch;
+  const SitePairs overtaking = find_overtaking_stores(*trace.kernel);
   const std::vector<record::Granule>& granules = launch.granules;
   const double scale = launch.granule_scale;
   const Footprint footprint = measure_footprint(granules, scale, is_scattered, timing);
@@ -148,6 +184,7 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
   const double live_share = launch.shape.has_many_waves() ? 1 : launch.shape.first_wave_share();
 
   std::vector<L2Outcome> outcomes(is_scattered.size());
+  std::map<uint32_t, MissesByEpoch> of_gathers;
   for (size_t at = 0; at < granules.size(); ++at) {
     const record::Granule& granule = granules[at];
     const std::optional<uint64_t> age = launch.l2.ages[at];
@@ -156,6 +193,8 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
     const double later = fits ? 0 : later_misses(granule, footprint, live_share, other_bytes, timing);
     const double misses = scale * (first_miss + later);
     if (granule.read_bytes != 0) add_reads(granule, misses, scale, timing, outcomes[granule.reader]);
+    if (granule.read_bytes != 0 && is_scattered[granule.reader])
+      of_gathers[granule.reader].add(granule, first_miss, later);
     if (granule.written_bytes == 0) continue;
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;
@@ -173,10 +212,11 @@ std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std
     const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
     outcome.written_bytes += write_backs * bytes;
     outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
-    const double whole_cost = granule.read_bytes != 0 ? timing.dram_rewrite_factor : 1;
+    const double whole_cost = granule.read_bytes != 0 ? rewrite_cost(granule, is_scattered, overtaking, timing) : 1;
     outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : whole_cost);
   }
 
+  for (const auto& [site, misses] : of_gathers) outcomes[site].miss_chances = misses.chances();
   hold_to_what_was_stored(launch, outcomes);
   const bool evicts = !fits && !granules.empty();
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);

@@ -19,6 +19,8 @@ struct L2Outcome {
   double read_bytes = 0, written_bytes = 0, accesses = 0;  ///< These count DRAM traffic.
   double written = 0, rewritten = 0;                       ///< In granules. The launch also reads the latter.
   double touches = 0, missed_touches = 0;                  ///< A touch is one granule in one epoch.
+  /// For a scattered load, the share of its touches that miss in each epoch in which it has any.
+  std::vector<double> miss_chances;
 };
 
 /// What a launch leaves in L2.
@@ -28,7 +30,7 @@ struct L2Change {
 };
 
 /// Returns an outcome for each site of `is_scattered`. `other_bytes` is what else the launch keeps in L2.
-std::vector<L2Outcome> replay_in_l2(const record::LaunchTrace& launch, const std::vector<bool>& is_scattered,
+std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vector<bool>& is_scattered,
                                     double other_bytes, const gpu::Timing& timing, L2Change& change);
 
 /// A device keeps this from launch to launch, and gives each trace the part that concerns it.

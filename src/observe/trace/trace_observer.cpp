@@ -57,10 +57,13 @@ bool TraceObserver::on_segment(const sim::Warp& warp, uint32_t segment, sim::Mas
 void TraceObserver::on_request(const sim::Access& access) {
   const auto& [warp, site, space, base, pattern, remote] = access;
   if (remote != nullptr) remote_uses_.count(access);
-  if (warp.block->tracers == 0 || space == sim::Space::kShared) return;
+  if (warp.block->tracers == 0) return;
+  const bool is_shared = space == sim::Space::kShared;
+  if (is_shared && kernel_.program->sites[site].kind != sim::AccessKind::kAtomic) return;
   record::BlockTrace* trace = sample_.find(warp.block->index);
-  if (trace != nullptr && sample_.is_recording(*trace, warp.index))
-    add_request(*trace, warp.index, site, space, {pattern, base, pattern.bytes});
+  if (trace == nullptr || !sample_.is_recording(*trace, warp.index)) return;
+  if (is_shared) return shared_hot_spots_.count(access);
+  add_request(*trace, warp.index, site, space, {pattern, base, pattern.bytes});
 }
 
 void TraceObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) {
@@ -75,6 +78,7 @@ void TraceObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::s
 void TraceObserver::add(TraceObserver& other) {
   footprint_.add(other.footprint_);
   hot_spots_.add(other.hot_spots_);
+  shared_hot_spots_.add(other.shared_hot_spots_);
   copy_waits_.add(other.copy_waits_);
   remote_uses_.add(other.remote_uses_);
   neighbours_.add(other.neighbours_);
@@ -100,7 +104,8 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
     launch.sites.push_back({static_cast<record::Space>(most - accesses[site].begin()), most->requests, most->cost,
                             most->ideal, hot_spots_.atomic_sectors(site), hot_spots_.serialised_accesses(site),
                             copy_waits_.copies_of(site), copy_waits_.role_of(site),
-                            remote_uses_.of(site, most->requests), neighbours_.share_of(site)});
+                            remote_uses_.of(site, most->requests), neighbours_.share_of(site),
+                            shared_hot_spots_.lanes_of(site)});
     const sim::AccessSite& access = kernel_.program->sites[site];
     if (access.kind == sim::AccessKind::kAtomic && launch.sites.back().space != record::Space::kGlobal)
       launch.slow_paths.push_back({access.instruction, 1});

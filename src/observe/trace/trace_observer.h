@@ -10,6 +10,7 @@
 #include "observe/trace/prepared_kernel.h"
 #include "observe/trace/remote_uses.h"
 #include "observe/trace/sample.h"
+#include "observe/trace/shared_hot_spots.h"
 #include "observe/trace/slow_paths.h"
 #include "observe/trace/touched_memory.h"
 #include "sim/launch.h"
@@ -53,6 +54,7 @@ class TraceObserver final : public sim::Observer {
   Sample& sample_;
   TouchedMemory footprint_;
   HotSpots hot_spots_;
+  SharedHotSpots shared_hot_spots_;
   CopyWaits copy_waits_;
   RemoteUses remote_uses_;
   Neighbours neighbours_;

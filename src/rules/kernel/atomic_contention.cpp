@@ -102,7 +102,9 @@ void end_shared_turns(Workload& workload, const Access& access) {
   }
   scale_nodes(workload, factors);
   for (SiteTraffic& site : workload.sites) {
-    if (is_site_of(workload, site, access)) site.passes = site.ideal_passes;
+    if (!is_site_of(workload, site, access)) continue;
+    site.passes = site.ideal_passes;
+    site.retry_turns = 0;
   }
 }
 

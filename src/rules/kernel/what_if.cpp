@@ -129,8 +129,8 @@ void scale_requests(record::SiteTraffic& site, double factor) {
 }
 
 void scale_traffic(record::SiteTraffic& site, double factor) {
-  for (double* total :
-       {&site.requests, &site.passes, &site.ideal_passes, &site.sectors, &site.ideal_sectors, &site.serial_ns})
+  for (double* total : {&site.requests, &site.passes, &site.ideal_passes, &site.sectors, &site.ideal_sectors,
+                        &site.serial_ns, &site.retry_turns})
     *total *= factor;
   if (site.l2_sectors == 0) return;
   const double dram_sectors = std::max(site.dram_read_bytes, site.dram_write_bytes) / gpu::kSectorBytes;

@@ -66,6 +66,11 @@ void tell_watchers(const Access& access, uint32_t watchers) {
   core.observers.open_access(access, watchers);
 }
 
+/// Whether a traced block's repeats are announced.
+bool is_traced(const Warp& warp, uint32_t site, Space space) {
+  return space != Space::kShared || warp.core->grid.program.sites[site].kind == AccessKind::kAtomic;
+}
+
 /// For an access with the site's pattern that lies in one region.
 void tell_watchers_of(const Region& region, Warp& warp, uint32_t site, Space space, uint64_t base) {
   SiteCache& cache = warp.sites[site];
@@ -74,7 +79,7 @@ void tell_watchers_of(const Region& region, Warp& warp, uint32_t site, Space spa
   if (cache.watched_place != place) {
     Observers& observers = warp.core->observers;
     cache.watched_place = place;
-    cache.watch = (space == Space::kShared ? 0 : watch::kTraced) | watch::kStepped |
+    cache.watch = (is_traced(warp, site, space) ? watch::kTraced : 0) | watch::kStepped |
                   observers.ask(observers.hearing(Topic::kAccesses), &Observer::watches, site, space, region);
     if (space == Space::kShared && warp.core->grid.program.sites[site].kind == AccessKind::kLoad) {
       cache.watch |= watch::kObservers << watch::kSharedLoadShift;
@@ -135,8 +140,8 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
     warp.shared_loads->add(site, warp.index, base);
   }
   const uint32_t phase = base % SiteCache::kPhases;
-  const bool is_traced = (warp.watch & watch::kTraced) != 0 && space != Space::kShared;
-  if (((cache.announced_phases >> phase) & 1) != 0 && !is_traced) {
+  const bool is_wanted = (warp.watch & watch::kTraced) != 0 && is_traced(warp, site, space);
+  if (((cache.announced_phases >> phase) & 1) != 0 && !is_wanted) {
     ++cache.repeats[phase];
     return;
   }
