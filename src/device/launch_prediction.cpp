@@ -5,6 +5,7 @@
 #include "device/observed_launch.h"
 #include "observe/counters/execution_builder.h"
 #include "observe/counters/scale_up.h"
+#include "sim/float_environment.h"
 #include "support/error.h"
 
 namespace warpwhy::device {
@@ -15,6 +16,15 @@ void save_if_wanted(const record::Trace& trace, const std::filesystem::path& fol
   std::error_code ignored;  // Saving then fails, and says why.
   std::filesystem::create_directories(folder, ignored);
   record::save_trace(trace, folder / fmt::format("{:06}.trace", id));
+}
+
+model::RunTasks on_all_cores(sim::ThreadPool& threads) {
+  return [&threads](int count, const std::function<void(int)>& task) {
+    threads.run(count, [&](int index) {
+      const sim::DefaultFloatEnvironment environment;
+      task(index);
+    });
+  };
 }
 
 /// A loop of repeats soon finds the caches in the same few states.
@@ -41,6 +51,7 @@ void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch,
     trace.host = device.residency.on_launch(outcome.host_uses, trace.sites, launch.request.start_ns);
   save_if_wanted(outcome.trace, device.options.trace_folder, launch.id);
   const model::BuiltWorkload& built = workload_of(outcome, device.gpu);
+
   device.l2.note_launch(trace.granules, built.l2, device.gpu.timing);
   observe::count_spills(launch.kernel, built.spills, execution);
   const record::LaunchShape& shape = trace.shape;
@@ -49,7 +60,7 @@ void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch,
   workload.fp16_operations = static_cast<double>(execution.totals.fp16_operations);
   workload.fp32_operations = static_cast<double>(execution.totals.fp32_operations);
   workload.fp64_operations = static_cast<double>(execution.totals.fp64_operations);
-  execution.prediction = device.predictions.predict(workload, device.gpu);
+  execution.prediction = device.predictions.predict(workload, device.gpu, on_all_cores(device.threads));
 }
 
 }  // namespace warpwhy::device

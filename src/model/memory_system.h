@@ -20,6 +20,7 @@ class MemorySystem {
   const double& accepts_at(const record::MachineOp& op) const {
     return op.site >= 0 && requests_[op.site].leaves_sm ? accepts_global_at_ : accepts_any_at_;
   }
+  double accepts_any_at() const { return accepts_any_at_; }
   /// These two return the cycle at which the result is there. The warp and the number of its earlier requests at the
   /// site decide whether this one hits.
   double access(int site, uint32_t warp, uint32_t turn, double now);

@@ -75,7 +75,7 @@ Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu) {
   return predict(build_workload(trace, gpu).workload, gpu);
 }
 
-Prediction predict(const Workload& workload, const gpu::Gpu& gpu) {
+Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
   if (!workload.host.empty()) return predict_with_host_memory(workload, gpu);
   const auto is_wgmma = [](const record::MachineOp& op) { return op.tensor.is_async; };
   if (gpu.timing.wgmma_clock_share < 1 && std::ranges::any_of(workload.ops, is_wgmma))
@@ -88,8 +88,7 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu) {
   double busiest_ns = 0;
   for (const record::Bound& bound : prediction.bounds) busiest_ns = std::max(busiest_ns, bound.time_ns);
 
-  const SmOutcome sm = simulate_typical_sm(workload, costs, gpu);
-  const SmOutcome longest = simulate_longest_warp(workload, costs, gpu);
+  const auto [sm, longest] = simulate_sms(workload, costs, gpu, run_tasks);
   const double waves = distribution_of(workload, gpu).blocks_on_busiest_sm / workload.blocks_per_sm;
   const double longest_ends =
       longest.cycles + std::floor(workload.longest_warp_position * waves) / std::ceil(waves) * sm.cycles;

@@ -21,6 +21,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "model/tasks.h"
 #include "record/prediction.h"
 #include "record/trace.h"
 
@@ -29,6 +30,7 @@ namespace warpwhy::model {
 /// Takes both steps.
 record::Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu);
 /// Takes the second step alone.
-record::Prediction predict(const record::Workload& workload, const gpu::Gpu& gpu);
+record::Prediction predict(const record::Workload& workload, const gpu::Gpu& gpu,
+                           const RunTasks& run_tasks = run_in_turn);
 
 }  // namespace warpwhy::model

@@ -28,7 +28,8 @@ struct ModelWarp {
   double starts_at() const { return std::max(ready_at, *unit_free_at); }
 
   double ready_at = kNever;
-  const double* unit_free_at = &kNever;  ///< Of the unit or queue that its next op needs.
+  const double* unit_free_at = &kNever;                      ///< Of the unit or queue that its next op needs.
+  double never_if_queued = 0, never_unless_queued = kNever;  ///< A warp is queued if that is a queue.
   const record::MachineOp* op = nullptr;
   const record::MachineOp* node_end = nullptr;
   std::vector<uint32_t> path;
@@ -51,14 +52,23 @@ struct Scheduler {
   /// The warp that issues now. If there is none, `next_issue` becomes the first time that there could be one.
   ModelWarp* choose(double now) {
     if (!turns_to_another && last->starts_at() <= now) return last;
-    double earliest = kNever;
+    double for_units = kNever, for_queues = kNever, earliest = kNever;
     for (ModelWarp* warp : warps) {
       const double start = warp->starts_at();
       if (start <= now) return warp;
       earliest = std::min(earliest, start);
+      // Adding an infinity leaves a warp out without a branch.
+      for_units = std::min(for_units, start + warp->never_if_queued);
+      for_queues = std::min(for_queues, warp->ready_at + warp->never_unless_queued);
     }
     next_issue = earliest;
+    stalled = {for_units, for_queues};
     return nullptr;
+  }
+
+  /// Spares it a look at all its warps when another scheduler has filled the queue that they wait for.
+  void note_full_queue(double accepts_at) {
+    next_issue = std::max(next_issue, std::min(stalled.for_units, std::max(stalled.for_queues, accepts_at)));
   }
 
   void move_to_back(const ModelWarp* warp) {
@@ -85,6 +95,10 @@ struct Scheduler {
 
   double free_at = 0;
   double next_issue = kNever;  ///< This may be too early, but never too late.
+  /// When the first of its warps will be ready but for a full queue. It is zero once one of them has changed.
+  struct {
+    double for_units = 0, for_queues = 0;
+  } stalled;
   std::array<double, kUnits> unit_free_at{};
   std::array<double, 2> bank_free_at{};
   double return_free_at = 0;  ///< Loads bring their values along this path.

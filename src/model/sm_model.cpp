@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "model/block_gates.h"
@@ -32,6 +31,7 @@ struct OpFacts {
   double pipe_cycles = 0;
   double queue_cycles = 0;  ///< Where it uses the memory pipeline.
   FrontEndDelay front_end;
+  bool is_private = false;  ///< It uses only what belongs to its scheduler.
 };
 
 bool uses_memory_pipeline(Unit unit) {
@@ -58,7 +58,7 @@ class Sm {
     for (const MachineOp& op : workload.ops) {
       facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
                         op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, timing_),
-                        delays[facts_.size()]});
+                        delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit)});
     }
     for (const record::CodeNode& node : workload.nodes) {
       const auto ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
@@ -71,16 +71,13 @@ class Sm {
   SmOutcome simulate() {
     plan_next_start();
     while (true) {
-      Scheduler& scheduler =
-          *std::min_element(schedulers_.begin(), schedulers_.end(), [](const auto& a, const auto& b) {
-            return std::tie(a.next_issue, a.last_request) < std::tie(b.next_issue, b.last_request);
-          });
+      Scheduler& scheduler = earliest_scheduler();
       if (next_start_ == kNever && scheduler.next_issue == kNever) break;
       advance_to(std::min(next_start_, scheduler.next_issue));
       if (next_start_ <= scheduler.next_issue) {
         start_block();
       } else {
-        try_to_issue(scheduler);
+        issue_for_a_while(scheduler);
       }
     }
     outcome_.draining = std::max(0.0, memory_.drained_at() - outcome_.cycles);
@@ -90,6 +87,18 @@ class Sm {
   }
 
  private:
+  /// It has no branch, as the host could not foresee one.
+  Scheduler& earliest_scheduler() {
+    size_t best = 0;
+    for (size_t index = 1; index < schedulers_.size(); ++index) {
+      const Scheduler &own = schedulers_[index], &other = schedulers_[best];
+      const int wins_tie = static_cast<int>(own.next_issue == other.next_issue) &
+                           static_cast<int>(own.last_request < other.last_request);
+      best += (index - best) * (static_cast<int>(own.next_issue < other.next_issue) | wins_tie);
+    }
+    return schedulers_[best];
+  }
+
   /// Whichever request comes next waits at a full queue, but the lines to change are those that filled it.
   void blame_full_queues() {
     constexpr auto kQueue = static_cast<size_t>(Stall::kMemoryQueue);
@@ -162,12 +171,21 @@ class Sm {
   /// Where it takes most of a scheduler's warps to cover one result, as up to Kepler, they issue in turn.
   bool takes_turns() const { return timing_.arithmetic_latency >= timing_.round_robin_warps * timing_.issue_cycles; }
 
-  void try_to_issue(Scheduler& scheduler) {
-    const double now = std::max(scheduler.next_issue, scheduler.free_at);
-    ModelWarp* warp = scheduler.choose(now);
-    if (warp == nullptr) return;
-    if (takes_turns()) scheduler.move_to_back(warp);
-    issue(scheduler, *warp, now);
+  /// No other scheduler can wake a warp sooner than a barrier does. Until then this one may run ahead of them, as far
+  /// as it needs nothing that they share.
+  void issue_for_a_while(Scheduler& scheduler) {
+    const double horizon = std::min(scheduler.next_issue + timing_.barrier_latency, next_start_);
+    for (bool is_ahead = false; !is_ahead || scheduler.next_issue < horizon; is_ahead = true) {
+      const double now = std::max(scheduler.next_issue, scheduler.free_at);
+      ModelWarp* warp = scheduler.choose(now);
+      if (warp == nullptr) continue;
+      const bool is_private = facts_of(*warp->op).is_private;
+      if (is_ahead && !is_private) return;
+      if (takes_turns()) scheduler.move_to_back(warp);
+      issue(scheduler, *warp, now);
+      if (is_private) continue;
+      for (Scheduler& other : schedulers_) other.note_full_queue(memory_.accepts_any_at());
+    }
   }
 
   void charge(ModelWarp& warp, double until, Stall cause, uint32_t line) {
@@ -386,6 +404,10 @@ class Sm {
     warp.ready_at = std::max(warp.own_stall.until, warp.longest_wait.until);
     Scheduler& scheduler = schedulers_[warp.scheduler];
     warp.unit_free_at = &unit_of(scheduler, *warp.op);
+    const bool is_queued = uses_memory_pipeline(warp.op->unit);
+    warp.never_if_queued = is_queued ? kNever : 0;
+    warp.never_unless_queued = is_queued ? 0 : kNever;
+    scheduler.stalled = {};
     scheduler.next_issue = std::min(scheduler.next_issue, std::max(warp.ready_at, scheduler.free_at));
   }
 

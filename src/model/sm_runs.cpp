@@ -38,13 +38,40 @@ std::vector<double> warp_to_shorten(const Workload& workload) {
   return counts;
 }
 
-double instruction_budget(const Workload& workload) {
-  // A shortened loop would be stretched along with the time in which its stages first fill.
-  const bool has_stages = std::ranges::any_of(workload.ops, [](const record::MachineOp& op) {
+double resident_blocks(const Workload& workload, const Distribution& distribution) {
+  return std::min<double>(workload.blocks_per_sm, distribution.blocks_on_busiest_sm);
+}
+
+double most_blocks(const Workload& workload, const Distribution& distribution) {
+  return std::max(kFewestSimulatedBlocks, kSimulatedWaves * resident_blocks(workload, distribution));
+}
+
+bool has_stages(const Workload& workload) {
+  return std::ranges::any_of(workload.ops, [](const record::MachineOp& op) {
     return op.unit == record::Unit::kAsyncCopy || op.unit == record::Unit::kBulkCopy;
   });
-  return std::clamp(machine_instructions(workload) * kSimulatedShare,
-                    has_stages ? kMostSimulated / 2 : kFewestSimulated, kMostSimulated);
+}
+
+/// How often the busiest SM is simulated, and what each time may cost.
+struct Budget {
+  int runs = 1;
+  double instructions = 0;
+};
+
+Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
+  const double all = machine_instructions(workload);
+  const double total = std::min(all * kSimulatedShare, kMostSimulated);
+  // A shortened loop would be stretched along with the time in which its stages first fill.
+  const double fewest = has_stages(workload) ? kMostSimulated / 2 : kFewestSimulated;
+  const Distribution distribution = distribution_of(workload, gpu);
+  const double whole_run = all / static_cast<double>(workload.blocks) *
+                           std::min(distribution.blocks_on_busiest_sm, most_blocks(workload, distribution));
+  const double each = std::max(total, fewest);
+  const auto is_left_to_chance = [](const record::SiteTraffic& site) {
+    return site.kind != record::AccessKind::kStore && site.waits_for_dram > 0;
+  };
+  if (std::ranges::none_of(workload.sites, is_left_to_chance)) return {1, each};
+  return {static_cast<int>(std::clamp(total / std::max(whole_run, 1.0), 1.0, kMostRuns)), each};
 }
 
 /// Further blocks start at the pace of the last whole waves.
@@ -85,15 +112,14 @@ SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double col
 
 /// Simulates a few waves of shortened blocks on the busiest SM, and extrapolates to all of its blocks in full.
 SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
-                              uint32_t seed) {
+                              double budget, uint32_t seed) {
   const Distribution distribution = distribution_of(workload, gpu);
-  const double resident = std::min<double>(workload.blocks_per_sm, distribution.blocks_on_busiest_sm);
+  const double resident = resident_blocks(workload, distribution);
   const double block_instructions = machine_instructions(workload) / static_cast<double>(workload.blocks);
-  const double affordable = std::max(3 * resident, std::floor(instruction_budget(workload) / block_instructions));
-  const double blocks = std::min(
-      {distribution.blocks_on_busiest_sm, affordable, std::max(kFewestSimulatedBlocks, kSimulatedWaves * resident)});
+  const double affordable = std::max(3 * resident, std::floor(budget / block_instructions));
+  const double blocks = std::min({distribution.blocks_on_busiest_sm, affordable, most_blocks(workload, distribution)});
   const std::vector<double> factors =
-      shorten_loops(workload, warp_to_shorten(workload), instruction_budget(workload) / (blocks * block_instructions));
+      shorten_loops(workload, warp_to_shorten(workload), budget / (blocks * block_instructions));
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
                                         [](const record::MachineOp& op) { return op.unit == record::Unit::kBarrier; });
 
@@ -131,22 +157,6 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
   return one_after_another(simulate(before), simulate(after), cold_start_cycles(workload, gpu.timing));
 }
 
-}  // namespace
-
-SmOutcome simulate_typical_sm(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu) {
-  SmOutcome mean = simulate_busiest_sm(workload, costs, gpu, 0);
-  const auto is_left_to_chance = [](const record::SiteTraffic& traffic) { return traffic.waits_for_dram > 0; };
-  if (std::none_of(workload.sites.begin(), workload.sites.end(), is_left_to_chance)) return mean;
-  const double budget = std::min(machine_instructions(workload) * kSimulatedShare, kMostSimulated);
-  const auto runs = static_cast<uint32_t>(std::min(budget / std::max(mean.instructions, 1.0), kMostRuns));
-  for (uint32_t seed = 1; seed < runs; ++seed) {
-    const SmOutcome another = simulate_busiest_sm(workload, costs, gpu, seed);
-    mean.cycles += (another.cycles - mean.cycles) / (seed + 1);
-    mean.warp_cycles += (another.warp_cycles - mean.warp_cycles) / (seed + 1);
-  }
-  return mean;
-}
-
 SmOutcome simulate_longest_warp(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu) {
   const double instructions = instructions_in(workload, workload.longest_warp);
   const double share = std::min(1.0, kFewestSimulated / 2 / instructions);
@@ -156,6 +166,24 @@ SmOutcome simulate_longest_warp(const Workload& workload, const std::vector<Site
     return plan_path(workload, workload.longest_warp, factors, 0.5);
   };
   return in_full(simulate_sm(workload, gpu, plan, MemorySystem(workload, costs, gpu, true)), workload, gpu);
+}
+
+}  // namespace
+
+SmRuns simulate_sms(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
+                    const RunTasks& run_tasks) {
+  const Budget budget = budget_of(workload, gpu);
+  std::vector<SmOutcome> outcomes(budget.runs + 1);
+  run_tasks(budget.runs + 1, [&](int run) {
+    outcomes[run] = run < budget.runs ? simulate_busiest_sm(workload, costs, gpu, budget.instructions, run)
+                                      : simulate_longest_warp(workload, costs, gpu);
+  });
+  SmOutcome& mean = outcomes.front();
+  for (int run = 1; run < budget.runs; ++run) {
+    mean.cycles += (outcomes[run].cycles - mean.cycles) / (run + 1);
+    mean.warp_cycles += (outcomes[run].warp_cycles - mean.warp_cycles) / (run + 1);
+  }
+  return {std::move(mean), std::move(outcomes.back())};
 }
 
 }  // namespace warpwhy::model

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "model/sm_model.h"
+#include "model/tasks.h"
 
 namespace warpwhy::model {
 
-/// Chance moves one simulation by a few percent, so where the budget has room the time is the mean of several.
-SmOutcome simulate_typical_sm(const record::Workload& workload, const std::vector<SiteCost>& costs,
-                              const gpu::Gpu& gpu);
+struct SmRuns {
+  /// Chance moves one simulation by a few percent, so where it matters this is the mean of several.
+  SmOutcome typical;
+  /// A launch lasts at least as long as its longest warp would with the SM to itself.
+  SmOutcome longest_warp;
+};
 
-/// A launch lasts at least as long as its longest warp would with the SM to itself.
-SmOutcome simulate_longest_warp(const record::Workload& workload, const std::vector<SiteCost>& costs,
-                                const gpu::Gpu& gpu);
+SmRuns simulate_sms(const record::Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
+                    const RunTasks& run_tasks);
 
 }  // namespace warpwhy::model

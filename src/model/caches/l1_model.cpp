@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -15,6 +16,8 @@ namespace {
 
 using Warps = std::vector<const record::WarpTrace*>;
 using SharedLines = std::unordered_set<uint64_t>;
+
+constexpr size_t kManyLines = 4096;
 
 class SectoredCache {
  public:
@@ -71,7 +74,8 @@ class SectoredCache {
 
   double first_miss_share_, last_miss_factor_;
   uint64_t capacity_, lines_used_ = 0;
-  std::unordered_map<uint64_t, Entry> lines_;
+  std::pmr::monotonic_buffer_resource room_;
+  std::pmr::unordered_map<uint64_t, Entry> lines_{kManyLines, &room_};
 };
 
 /// The lines of a scattered request lie far apart and in no order, so that each opens another page of DRAM. Local
@@ -185,7 +189,8 @@ class SmReplay {
 
 /// The lines that are read in more than one group or, if there is only one, in more than one of its blocks.
 SharedLines find_shared_lines(const std::vector<record::BlockTrace>& blocks, bool has_one_group) {
-  std::unordered_map<uint64_t, uint64_t> first_reader;
+  std::pmr::monotonic_buffer_resource room;
+  std::pmr::unordered_map<uint64_t, uint64_t> first_reader(kManyLines, &room);
   SharedLines shared;
   for (const record::BlockTrace& block : blocks) {
     const uint64_t reader = has_one_group ? block.index : block.group;
