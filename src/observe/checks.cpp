@@ -16,6 +16,7 @@
 #include "observe/probes/short_grid.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "support/padded_vector.h"
 #include "support/unaligned.h"
 
 namespace warpwhy::observe {
@@ -61,7 +62,7 @@ DeviceChecks::DeviceChecks(record::Checks level, sim::DeviceMemory& memory) : le
   if (level != record::Checks::kNone) definedness_.emplace(memory);
 }
 
-struct alignas(128) LaunchChecks::ThreadChecks {
+struct alignas(kFalseSharingBytes) LaunchChecks::ThreadChecks {
   FaultLog faults;
   BarrierLog barriers;
   AbortLog aborts;

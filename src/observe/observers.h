@@ -13,11 +13,12 @@
 #include "observe/counters/access_counter.h"
 #include "observe/results/store_observer.h"
 #include "observe/trace/trace_observer.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
 /// What one host thread measures.
-struct alignas(128) ThreadObservers {
+struct alignas(kFalseSharingBytes) ThreadObservers {
   AccessCounter accesses;
   TraceObserver trace;
   StoreObserver stores;

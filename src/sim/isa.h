@@ -164,6 +164,11 @@ template <class Work>
 [[WARPWHY_AVX2, gnu::flatten, gnu::noinline]] auto with_avx2(const Work& work) {
   return work(Avx2{});
 }
+
+template <class Work>
+[[WARPWHY_AVX512, gnu::flatten, gnu::noinline]] auto with_avx512(const Work& work) {
+  return work(Avx512{});
+}
 #endif
 
 /// Calls `work(isa)`, compiled together with all that it calls for AVX2 if the host has that. For integer work outside
@@ -175,6 +180,16 @@ auto with_host_vectors(const Work& work) {
   if (kHasAvx2) return with_avx2(work);
 #endif
   return work(Portable{});
+}
+
+/// The same for AVX-512 too, for the little that gains from it.
+template <class Work>
+auto with_widest_vectors(const Work& work) {
+#ifdef WARPWHY_AVX2
+  static const bool kHasAvx512 = host_vectors() == Vectors::kAvx512;
+  if (kHasAvx512) return with_avx512(work);
+#endif
+  return with_host_vectors(work);
 }
 
 template <class Body>

@@ -14,6 +14,7 @@
 #include "sim/program.h"
 #include "sim/thread_pool.h"
 #include "support/dim3.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::sim {
 
@@ -50,8 +51,8 @@ struct SegmentCount {
 
 /// How often each part of the program ran. Counting by segment costs next to nothing.
 struct ExecutionCounts {
-  std::vector<SegmentCount> segments;
-  std::vector<uint64_t> guarded_off_lanes;  ///< By Program::guards.
+  PaddedVector<SegmentCount> segments;
+  PaddedVector<uint64_t> guarded_off_lanes;  ///< By Program::guards.
 };
 
 enum class Turn : uint8_t {

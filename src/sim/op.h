@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -58,6 +59,9 @@ struct Operands {
   uint64_t all_bits(int slot) const { return is_wide(slot) ? ~uint64_t{0} : is_predicate(slot) ? 1 : ~uint32_t{0}; }
   bool is_predicate(int slot) const { return ((predicates >> slot) & 1) != 0; }
 };
+
+/// A portable build calls a function to count bits, and most masks are full.
+inline int count_lanes(Mask mask) { return mask == kAllLanes ? kLanes : std::popcount(mask); }
 
 /// What a handler works on.
 struct Step {

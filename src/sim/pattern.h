@@ -17,6 +17,7 @@ struct alignas(64) Pattern {
   Layout layout = Layout::kScattered;
   bool is_compact = false;  ///< `offsets` holds the same values as `wide_offsets`.
   uint8_t bytes = 0;        ///< That each lane accesses.
+  bool is_linear = false;   ///< The whole warp is contiguous, and not only each group.
   uint32_t low_bits = 0;    ///< Of all offsets, or-ed together.
   int64_t lowest = 0;
   uint64_t span = 0;  ///< From the lowest byte to past the highest.

@@ -69,6 +69,11 @@ TEST(AccessCosts, SectorsEqualThoseOfASet) {
   }
 }
 
+TEST(AccessCosts, SectorsThatAgreeOnlyInTheirLowBitsAreApart) {
+  const Lanes lanes(4, [](uint64_t lane) { return lane % 31 << 21; });
+  EXPECT_EQ(global_sectors(lanes.request()).actual, 31);
+}
+
 // As Nsight Compute counted them on an H100.
 TEST(AccessCosts, WavefrontsAreTheCards) {
   EXPECT_EQ(wavefronts(4, 1, 1), std::pair(1, 1));

@@ -13,6 +13,10 @@ using record::Granule;
 
 constexpr uint64_t kStart = uint64_t{1} << 40, kMib = 1 << 20;
 
+record::LaunchShape shape_of(uint64_t blocks) {
+  return {.blocks = blocks, .blocks_per_sm = 1, .sm_count = 1, .threads_per_block = 1};
+}
+
 /// Block `b` reads the `b`th line of `bytes`, starting over at their end.
 void read_lines(TouchedMemory& touched, uint64_t bytes, uint32_t first_block, uint32_t end_block) {
   std::array<uint64_t, sim::kLanes> addresses{};
@@ -27,7 +31,7 @@ void read_lines(TouchedMemory& touched, uint64_t bytes, uint32_t first_block, ui
 
 TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
   constexpr uint32_t kBlocks = 64 * kMib / 128;
-  TouchedMemory touched(kBlocks, true);
+  TouchedMemory touched(shape_of(kBlocks));
   read_lines(touched, 32 * kMib, 0, kBlocks);
   EXPECT_NEAR(static_cast<double>(touched.granules().size()) * touched.scale() * record::kGranuleBytes / kMib, 32, 0.4);
   for (const Granule& granule : touched.granules()) ASSERT_EQ(std::popcount(granule.epochs), 2);
@@ -35,9 +39,9 @@ TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
 
 TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   constexpr uint32_t kBlocks = 300'000;
-  TouchedMemory whole(kBlocks, true);
-  TouchedMemory first(kBlocks, true);
-  TouchedMemory second(kBlocks, true);
+  TouchedMemory whole(shape_of(kBlocks));
+  TouchedMemory first(shape_of(kBlocks));
+  TouchedMemory second(shape_of(kBlocks));
   read_lines(whole, 32 * kMib, 0, kBlocks);
   read_lines(first, 32 * kMib, 0, 1000);
   read_lines(second, 32 * kMib, 1000, kBlocks);
@@ -47,6 +51,21 @@ TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   const std::vector<Granule> joined = first.granules();
   const std::vector<Granule> expected = whole.granules();
   EXPECT_TRUE(std::equal(joined.begin(), joined.end(), expected.begin(), expected.end(), are_alike));
+}
+
+TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {
+  std::array<uint64_t, sim::kLanes> addresses{};
+  for (uint64_t lane = 0; lane < sim::kLanes; ++lane) addresses[lane] = 124 - 4 * lane;
+  sim::Pattern pattern;
+  sim::learn(sim::Portable{}, pattern, addresses.data(), sim::kAllLanes, 4);
+  std::vector<sim::Visit> visits(1000);
+  for (uint32_t block = 0; block < visits.size(); ++block) visits[block] = {kStart + uint64_t{block} * 1004, block};
+  TouchedMemory at_once(shape_of(visits.size())), in_turn(shape_of(visits.size()));
+  at_once.add(0, sim::AccessKind::kLoad, pattern, visits);
+  for (const sim::Visit& visit : visits) in_turn.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
+  const auto key = [](const Granule& one) { return std::tuple(one.index, one.epochs, one.read_bytes); };
+  EXPECT_GT(in_turn.granules().size(), 100);
+  EXPECT_TRUE(std::ranges::equal(at_once.granules(), in_turn.granules(), {}, key, key));
 }
 
 }  // namespace

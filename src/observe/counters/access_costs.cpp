@@ -41,6 +41,30 @@ Mask repeated_keys(sim::Portable /*isa*/, const std::array<Key, kLanes>& keys) {
   }
   return sim::Avx2::top_bits(lanes.data());
 }
+
+using Halves = int16_t __attribute__((vector_size(64)));
+constexpr Halves kLaneNumbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+
+/// Zero in the lanes that equal one of the `Count` lanes from `First` places on. A tree takes less time than a chain.
+template <int16_t First, int16_t Count>
+[[WARPWHY_AVX512]] __m512i least_difference(__m512i halves) {
+  if constexpr (Count == 1) {
+    return halves ^ _mm512_permutexvar_epi16(reinterpret_cast<__m512i>(kLaneNumbers + First), halves);
+  } else {
+    return _mm512_min_epu16(least_difference<First, Count / 2>(halves),
+                            least_difference<First + Count / 2, Count / 2>(halves));
+  }
+}
+
+/// The low halves of all keys fill one vector, and seldom agree by chance.
+[[WARPWHY_AVX512]] Mask repeated_keys(sim::Avx512 /*isa*/, const Keys& keys) {
+  const __m512i low =
+      _mm512_permutex2var_epi16(_mm512_loadu_si512(keys.data()), reinterpret_cast<__m512i>(kLaneNumbers * 2),
+                                _mm512_loadu_si512(keys.data() + kLanes / 2));
+  const __m512i least = least_difference<1, kLanes / 2>(low);
+  return _mm512_testn_epi16_mask(least, least) == 0 ? 0 : repeated_keys(sim::Avx2{}, keys);
+}
 #endif
 
 /// Inactive lanes repeat the first active lane's offset, and so stand in for it when they lie below it.
@@ -169,7 +193,9 @@ Mask first_in_each_turn(const Request& request) {
 }
 
 Cost global_sectors(const Request& request) {
-  return sim::with_host_vectors([&](auto isa) { return global_sectors(isa, request); });
+  const auto count = [&](auto isa) { return global_sectors(isa, request); };
+  const bool may_be_apart = request.pattern.span >= uint64_t{kLanes - 1} * kSectorBytes;
+  return may_be_apart ? sim::with_widest_vectors(count) : sim::with_host_vectors(count);
 }
 
 Cost local_sectors(const Request& request) {

@@ -81,7 +81,7 @@ Cost AccessCounter::count(uint32_t site, sim::Space space, const Request& reques
                             {request.pattern, request.base & ~uint64_t{bytes - 1}, bytes});
   AccessTally& tally = tallies_[site][static_cast<size_t>(space)];
   tally.requests += times;
-  tally.lanes += times * std::popcount(request.pattern.mask);
+  tally.lanes += times * sim::count_lanes(request.pattern.mask);
   tally.cost += times * cost.actual;
   tally.ideal += times * cost.ideal;
   return cost;

@@ -9,6 +9,7 @@
 #include "sim/exec/warp.h"
 #include "sim/launch.h"
 #include "sim/program.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -39,7 +40,7 @@ struct AccessTally {
 };
 
 /// This is indexed by site and then by sim::Space.
-using AccessTallies = std::vector<std::array<AccessTally, kSpaces>>;
+using AccessTallies = PaddedVector<std::array<AccessTally, kSpaces>>;
 
 /// Leaves only the requests that the machine code makes.
 void drop_merged_requests(const std::vector<SiteMerge>& merges, const sim::ExecutionCounts& counts,

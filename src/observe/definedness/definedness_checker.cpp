@@ -195,8 +195,7 @@ void DefinednessChecker::on_collective(const sim::Step& step) {
 void DefinednessChecker::add(const DefinednessChecker& other) {
   uses_.add(other.uses_);
   std::vector<uint64_t> highest = highest_stores();
-  for (size_t site = 0; site < highest.size(); ++site)
-    highest[site] = std::max(highest[site], other.highest_stores()[site]);
+  std::ranges::transform(highest, other.highest_stores(), highest.begin(), std::ranges::max);
   highest_stores_ = std::move(highest);
 }
 

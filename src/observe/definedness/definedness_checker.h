@@ -35,8 +35,9 @@ class DefinednessChecker final : public sim::Observer {
   void add(const DefinednessChecker& other);
   /// Each cause is reported once in a run.
   std::vector<record::UndefinedUse> take_uses();
-  const std::vector<uint64_t>& highest_stores() const {
-    return highest_stores_.empty() ? memory_.highest_stores() : highest_stores_;
+  std::vector<uint64_t> highest_stores() const {
+    const std::span<const uint64_t> own = memory_.highest_stores();
+    return highest_stores_.empty() ? std::vector(own.begin(), own.end()) : highest_stores_;
   }
 
  private:

@@ -3,11 +3,13 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "observe/definedness/global_definedness.h"
 #include "sim/exec/warp.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -38,14 +40,14 @@ class MemoryTaints {
   void set_local(const sim::Warp& warp, sim::Mask lanes, uint64_t address, uint64_t bytes, bool is_defined);
 
   /// By site: the highest global address that it has written.
-  const std::vector<uint64_t>& highest_stores() const { return highest_stores_; }
+  std::span<const uint64_t> highest_stores() const { return highest_stores_; }
 
  private:
   struct Local {
     std::unique_ptr<ByteStates> states;
     bool is_used = false;
   };
-  struct BlockStates {
+  struct alignas(kFalseSharingBytes) BlockStates {
     std::unique_ptr<ByteStates> shared;
     std::vector<Local> locals;  ///< By warp. Laid out as the memory is, a word of all lanes at a time.
   };
@@ -58,7 +60,7 @@ class MemoryTaints {
 
   GlobalDefinedness& global_;
   std::vector<GlobalDefinedness::Area*> areas_;  ///< The last of each site.
-  std::vector<uint64_t> highest_stores_;
+  PaddedVector<uint64_t> highest_stores_;
   std::unordered_map<const sim::Block*, BlockStates> blocks_;
   const sim::Block* last_block_ = nullptr;
   BlockStates* last_states_ = nullptr;

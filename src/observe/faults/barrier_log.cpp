@@ -32,7 +32,7 @@ std::optional<uint32_t> first_effect(const sim::Program& program, uint32_t segme
 
 void BarrierLog::on_barrier_opening(const sim::Block& block, uint32_t barrier) {
   if (block.barriers[barrier].expected_warps != 0) return;
-  const std::vector<sim::Path>& first = block.warps.front().paths;
+  const PaddedVector<sim::Path>& first = block.warps.front().paths;
   int absent = threads_;
   for (const sim::Warp& warp : block.warps) {
     if (first.empty() || warp.paths.empty() || warp.paths.front().end != first.front().end) break;

@@ -11,6 +11,7 @@
 
 #include "observe/races/vector_clock.h"
 #include "sim/program.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -97,7 +98,7 @@ class BlockOrder {
   uint64_t rows_of_block_ = 0, row_count_ = 0;
   bool has_knowledge_ = false;
   Knowledge common_;  ///< Of all threads.
-  std::vector<WarpOrder> warps_;
+  PaddedVector<WarpOrder> warps_;
 };
 
 }  // namespace warpwhy::observe

@@ -11,11 +11,12 @@
 #include "observe/races/shared_shadow.h"
 #include "observe/races/signals.h"
 #include "observe/races/visitors.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
 /// What the race check keeps of a running block.
-struct CheckedBlock {
+struct alignas(kFalseSharingBytes) CheckedBlock {
   /// What all arrivals have brought, and what had been brought when a phase last ended.
   struct Mbarrier {
     Knowledge arrived, completed;
@@ -58,9 +59,9 @@ struct CheckedBlock {
   /// What the warps brought to each barrier that is not for the whole block.
   std::array<Knowledge, sim::Block::kBarriers> at_barrier;
   bool has_used_partial_barriers = false;
-  std::map<uint32_t, Mbarrier> mbarriers;  ///< By address.
-  uint32_t published_until = 0;            ///< Other blocks cannot come after its accesses from this time on.
-  std::vector<ShadowLine*> crowded_lines;  ///< Of global memory.
+  std::map<uint32_t, Mbarrier> mbarriers;   ///< By address.
+  uint32_t published_until = 0;             ///< Other blocks cannot come after its accesses from this time on.
+  PaddedVector<ShadowLine*> crowded_lines;  ///< Of global memory.
 };
 
 }  // namespace warpwhy::observe

@@ -16,6 +16,7 @@
 #include "observe/races/origins.h"
 #include "observe/races/shadow.h"
 #include "sim/device_memory.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -58,7 +59,7 @@ class LineLocks {
   bool try_lock(ShadowLine& line);
 
   uint32_t holder_;
-  std::vector<ShadowLine*> held_;
+  PaddedVector<ShadowLine*> held_;
 };
 
 /// A line that blocks share, or that has more records than this, is compacted when a block that added to it ends.

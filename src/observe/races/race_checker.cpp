@@ -7,6 +7,7 @@
 #include "observe/races/global_shadow.h"
 #include "sim/exec/core.h"
 #include "sim/lanewise.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -36,7 +37,7 @@ struct RaceChecker::Common {
   GridSignals signals;
 };
 
-class alignas(128) RaceChecker::ThreadChecker final : public sim::Observer {
+class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim::Observer {
  public:
   ThreadChecker(Common& common, uint32_t number)
       : Observer({sim::Topic::kSharedLoads, sim::Topic::kAccesses, sim::Topic::kBarriers, sim::Topic::kOrder,

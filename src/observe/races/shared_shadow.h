@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "observe/races/access_check.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -45,15 +46,15 @@ class SharedShadow {
   RecordPool& pool_;
   RaceLog& log_;
   LineTable lines_;
-  std::vector<ShadowLine*> touched_;
+  PaddedVector<ShadowLine*> touched_;
 
   /// The memory is cut into 64 slices of 2 to the power of this many bytes, and these have a bit for each.
   int slice_bits_;
   uint64_t written_slices_ = 0, other_than_atomic_slices_ = 0;
   uint64_t noted_load_slices_ = 0, noted_atomic_slices_ = 0;
-  std::vector<NotedAccess> noted_;
+  PaddedVector<NotedAccess> noted_;
   std::vector<LaneOffsets> shapes_;
-  std::vector<uint32_t> last_shape_of_site_;
+  PaddedVector<uint32_t> last_shape_of_site_;
 };
 
 }  // namespace warpwhy::observe

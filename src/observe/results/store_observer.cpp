@@ -36,8 +36,29 @@ StoreObserver::Seen* StoreObserver::seen_at(Site& site, uint64_t address, uint32
   return site.latest = &site.by_region.try_emplace(region.address, first).first->second;
 }
 
+/// The usual batch lies in the allocation of the last, and keeps its stride.
+bool StoreObserver::add_at_once(const Site& site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) {
+  if (site.latest == nullptr) return false;
+  StridedRange& places = site.latest->places;
+  uint64_t lowest = UINT64_MAX, highest = 0, differences = pattern.low_bits;
+  for (const sim::Visit& visit : visits) {
+    const uint64_t first = visit.base + pattern.lowest;
+    lowest = std::min(lowest, first);
+    highest = std::max(highest, first);
+    differences |= first - places.first;
+  }
+  const bool keeps_stride =
+      places.stride - 1 < UINT32_MAX && ((places.stride | differences) & (places.stride - 1)) == 0;
+  const sim::Region& region = site.latest->region;
+  if (!keeps_stride || !region.holds(lowest, pattern.span) || !region.holds(highest, pattern.span)) return false;
+  places.first = std::min(places.first, lowest);
+  places.last = std::max(places.last, highest + pattern.span - pattern.bytes);
+  places.accesses += visits.size() * sim::count_lanes(pattern.mask);
+  return true;
+}
+
 void StoreObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) {
-  if (!types_.is_named[site]) return;
+  if (!types_.is_named[site] || add_at_once(sites_[site], pattern, visits)) return;
   const int lanes = std::popcount(pattern.mask);
   const Seen* knows_pattern = nullptr;
   for (const sim::Visit& visit : visits) {

@@ -8,6 +8,7 @@
 #include "observe/results/stores.h"
 #include "sim/memory.h"
 #include "sim/observer.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -23,7 +24,7 @@ class StoreObserver final : public sim::Observer {
   std::vector<Store> stores() const;
 
  private:
-  struct Seen {
+  struct alignas(kFalseSharingBytes) Seen {
     sim::Region region;
     StridedRange places;
   };
@@ -33,6 +34,7 @@ class StoreObserver final : public sim::Observer {
     Seen* latest = nullptr;
   };
 
+  static bool add_at_once(const Site& site, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
   /// Null outside any memory.
   Seen* seen_at(Site& site, uint64_t address, uint32_t width);
   std::vector<StridedRange> places_of(const SiteElement& element) const;

@@ -8,6 +8,7 @@
 
 #include "gpu/timing.h"
 #include "sim/observer.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::observe {
 
@@ -25,7 +26,7 @@ class HotSpots {
   uint64_t atomic_sectors(uint32_t site) const { return site < sites_.size() ? sites_[site].atomic_sectors : 0; }
 
  private:
-  struct Site {
+  struct alignas(kFalseSharingBytes) Site {
     std::vector<uint64_t> accesses;  ///< This is indexed by a hash of the address, which stands for the slice.
     uint64_t atomic_sectors = 0;
   };

@@ -52,6 +52,7 @@ Sample::Sample(const record::LaunchShape& shape, size_t segments, bool has_work_
   if (has_work_queue) blocks_.assign(1, {});  // The first block does all the work.
   std::sort(blocks_.begin(), blocks_.end(), [](const BlockTrace& a, const BlockTrace& b) { return a.index < b.index; });
   for (BlockTrace& block : blocks_) block.warps.assign(shape.warps_per_block, {std::vector<uint32_t>(segments)});
+  for (const BlockTrace& block : blocks_) has_remainder_.set(block.index % has_remainder_.size());
   horizon_ = kRecordedInstructions / (blocks_.size() * shape.warps_per_block);
   recordings_.assign(blocks_.size(), std::vector<Recording>(shape.warps_per_block));
 }
@@ -72,6 +73,7 @@ bool Sample::enter(BlockTrace& block, const sim::Warp& warp, uint32_t segment, u
 }
 
 BlockTrace* Sample::find(uint64_t block) {
+  if (!has_remainder_[block % has_remainder_.size()]) return nullptr;
   const auto found = std::partition_point(blocks_.begin(), blocks_.end(),
                                           [&](const BlockTrace& trace) { return trace.index < block; });
   return found != blocks_.end() && found->index == block ? &*found : nullptr;

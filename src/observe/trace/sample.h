@@ -1,6 +1,7 @@
 // A few blocks of each launch are traced in full. Which ones depends only on the grid, and not on the host's threads.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <vector>
 
@@ -35,6 +36,7 @@ class Sample {
   };
 
   std::vector<record::BlockTrace> blocks_;  ///< These are sorted by index.
+  std::bitset<4096> has_remainder_;         ///< It spares most blocks the search.
   std::vector<std::vector<Recording>> recordings_;
   uint64_t horizon_ = 0;  ///< Each warp is recorded for at least this many instructions.
 };

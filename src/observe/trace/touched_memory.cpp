@@ -16,6 +16,7 @@ using record::kGranuleBytes;
 /// Their table then has 16,384 places, and stays in the host's cache.
 constexpr size_t kMostGranules = 8000;
 constexpr size_t kFewestPlaces = 64;
+constexpr int kMostFirstHalvings = 8;
 constexpr uint64_t kGranulesInALine = kLineBytes / kGranuleBytes;
 
 uint64_t with_neighbours_joined(uint64_t epochs) {
@@ -26,23 +27,60 @@ uint64_t with_neighbours_joined(uint64_t epochs) {
 
 }  // namespace
 
+/// A launch of many threads mostly reads a word and writes one in each, and so begins with the sample that it would
+/// come to anyway.
+TouchedMemory::TouchedMemory(const record::LaunchShape& shape)
+    : blocks_(shape.blocks), has_many_waves_(shape.has_many_waves()) {
+  constexpr int kFewestHalvings = 4;
+  const uint64_t granules = shape.blocks * shape.threads_per_block * 2 * sizeof(uint32_t) / kGranuleBytes;
+  level_ = std::clamp<int>(std::bit_width(granules / kMostGranules), kFewestHalvings, kMostFirstHalvings);
+}
+
 void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
                         std::span<const sim::Visit> visits) {
-  const bool is_dense = pattern.span <= kLineBytes;
-  sim::with_host_vectors([&](auto /*isa*/) {
+  const auto add_visit = [&](auto isa, const sim::Visit& visit) {
+    if (const uint32_t lanes = sampled_lanes(isa, pattern, visit.base); lanes != 0)
+      add_lanes(site, kind, pattern, visit, lanes);
+  };
+  if (pattern.span > kLineBytes) {
+    return sim::with_widest_vectors([&](auto isa) {
+      for (const sim::Visit& visit : visits) add_visit(isa, visit);
+    });
+  }
+  sim::with_widest_vectors([&](auto isa) {
+    for (; visits.size() >= sim::kLanes; visits = visits.subspan(sim::kLanes))
+      sim::for_each_lane(sampled_visits(isa, pattern, visits.data()), [&](int at) { add_visit(isa, visits[at]); });
     for (const sim::Visit& visit : visits) {
-      if (is_dense && !is_any_sampled(visit.base + pattern.lowest, pattern.span)) continue;
-      const uint32_t lanes = sampled_lanes(pattern, visit.base);
-      if (lanes != 0) add_lanes(site, kind, pattern, visit, lanes);
+      if (is_any_sampled(visit.base + pattern.lowest, pattern.span)) add_visit(isa, visit);
     }
   });
+}
+
+/// Tests 32 visits at once, each of at most a line's length.
+template <class Isa>
+uint32_t TouchedMemory::sampled_visits(Isa /*isa*/, const sim::Pattern& pattern, const sim::Visit* visits) const {
+  using Wide = uint64_t __attribute__((vector_size(64), aligned(8), may_alias));
+  using Narrow = uint32_t __attribute__((vector_size(32), may_alias));
+  static_assert(sizeof(sim::Visit) == 2 * sizeof(uint64_t));
+  const auto* words = reinterpret_cast<const Wide*>(visits);
+  alignas(64) std::array<uint32_t, sim::kLanes> answers;
+#pragma GCC unroll 4
+  for (size_t group = 0; group < 4; ++group) {
+    const Wide first = __builtin_shufflevector(words[2 * group], words[2 * group + 1], 0, 2, 4, 6, 8, 10, 12, 14) +
+                       static_cast<uint64_t>(pattern.lowest);
+    const Narrow low = __builtin_convertvector(first / kLineBytes, Narrow) * kGoldenRatio;
+    const Narrow high = __builtin_convertvector((first + (pattern.span - 1)) / kLineBytes, Narrow) * kGoldenRatio;
+    reinterpret_cast<Narrow*>(answers.data())[group] = ((low < high ? low : high) >> (32 - level_)) - 1;
+  }
+  return Isa::top_bits(answers.data());
 }
 
 inline bool TouchedMemory::is_any_sampled(uint64_t first, uint64_t bytes) const {
   return std::max(is_sampled(first / kLineBytes), is_sampled((first + bytes - 1) / kLineBytes));
 }
 
-uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base) const {
+template <class Isa>
+uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, uint64_t base) const {
   if (pattern.span > kLineBytes && pattern.layout != sim::Pattern::Layout::kScattered && pattern.bytes <= 16) {
     int sampled_groups = 0;
     for (int first = 0; first < sim::kLanes; first += 8)
@@ -56,8 +94,11 @@ uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base
            sim::lanes_where([&](int lane) { return is_sampled((base + pattern.wide_offsets[lane]) / kLineBytes); });
   const auto phase = static_cast<int32_t>(base % kLineBytes);
   const auto line = static_cast<uint32_t>(base / kLineBytes);
-  return pattern.mask &
-         sim::lanes_where([&](int lane) { return is_sampled(line + ((pattern.offsets[lane] + phase) >> 7)); });
+  alignas(64) std::array<uint32_t, sim::kLanes> answers;
+#pragma GCC unroll 4
+  for (int lane = 0; lane < sim::kLanes; ++lane)
+    answers[lane] = is_sampled(line + ((pattern.offsets[lane] + phase) >> 7)) ? ~0U : 0;
+  return pattern.mask & Isa::top_bits(answers.data());
 }
 
 [[gnu::noinline]] void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
@@ -69,8 +110,8 @@ uint32_t TouchedMemory::sampled_lanes(const sim::Pattern& pattern, uint64_t base
   uint64_t bytes = 0;
   const auto flush = [&] {
     if (bytes == 0) return;
-    merge({granule, epoch, reads ? bytes : 0, writes ? bytes : 0, reads ? site : Granule::kNoSite,
-           writes ? site : Granule::kNoSite});
+    put_off({granule, epoch, reads ? bytes : 0, writes ? bytes : 0, reads ? site : Granule::kNoSite,
+             writes ? site : Granule::kNoSite});
   };
   sim::for_each_lane(lanes, [&](int lane) {
     const uint64_t address = visit.base + pattern.wide_offsets[lane];
@@ -90,14 +131,30 @@ uint64_t TouchedMemory::epoch_bit(const sim::Visit& visit) {
   return uint64_t{1} << (visit.instructions >> time_shift_);
 }
 
+/// A line's granules lie side by side.
+size_t TouchedMemory::first_place_of(uint64_t index) const {
+  return ((index / kGranulesInALine * 0xd6e8'feb8'6659'fd93 >> 40) * kGranulesInALine + index % kGranulesInALine) &
+         (table_.size() - 1);
+}
+
+/// The kernel's own data has pushed the table out of the host's cache, so a touch waits until its place has come.
+void TouchedMemory::put_off(const Granule& granule) {
+  if (!table_.empty()) __builtin_prefetch(&table_[first_place_of(granule.index)]);
+  const Granule earlier = std::exchange(waiting_[next_waiting_++ % waiting_.size()], granule);
+  if (earlier.index != 0) merge(earlier);
+}
+
+void TouchedMemory::merge_waiting() {
+  for (Granule& granule : waiting_) {
+    if (granule.index != 0) merge(std::exchange(granule, {}));
+  }
+}
+
 void TouchedMemory::merge(const Granule& granule) {
   if (2 * count_ >= table_.size()) rebuild(std::max(kFewestPlaces, 4 * table_.size()));
   if (!is_sampled(granule.index / kGranulesInALine)) return;
   const size_t last = table_.size() - 1;
-  // A line's granules lie side by side.
-  size_t at = ((granule.index / kGranulesInALine * 0xd6e8'feb8'6659'fd93 >> 40) * kGranulesInALine +
-               granule.index % kGranulesInALine) &
-              last;
+  size_t at = first_place_of(granule.index);
   while (table_[at].index != granule.index && table_[at].index != 0) at = (at + 1) & last;
   Granule& known = table_[at];
   count_ += static_cast<size_t>(known.index == 0);
@@ -114,6 +171,7 @@ void TouchedMemory::merge(const Granule& granule) {
 }
 
 void TouchedMemory::add(TouchedMemory& other) {
+  other.merge_waiting();
   while (time_shift_ < other.time_shift_) halve_time();
   while (other.time_shift_ < time_shift_) other.halve_time();
   if (level_ < other.level_) {
@@ -125,7 +183,8 @@ void TouchedMemory::add(TouchedMemory& other) {
   }
 }
 
-std::vector<Granule> TouchedMemory::granules() const {
+std::vector<Granule> TouchedMemory::granules() {
+  merge_waiting();
   std::vector<Granule> all;
   std::copy_if(table_.begin(), table_.end(), std::back_inserter(all),
                [](const Granule& one) { return one.index != 0; });
@@ -134,6 +193,7 @@ std::vector<Granule> TouchedMemory::granules() const {
 }
 
 void TouchedMemory::halve_time() {
+  merge_waiting();
   ++time_shift_;
   for (Granule& granule : table_) {
     if (granule.index != 0) granule.epochs = with_neighbours_joined(granule.epochs);

@@ -4,6 +4,7 @@
 // in 16, or fewer as the footprint grows. What is kept of a line is sets of bits, which come out the same in any order.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -16,37 +17,47 @@ namespace warpwhy::observe {
 class TouchedMemory {
  public:
   /// In a grid of many waves time follows the blocks; otherwise it follows each warp's instructions.
-  TouchedMemory(uint64_t blocks, bool has_many_waves) : blocks_(blocks), has_many_waves_(has_many_waves) {}
+  explicit TouchedMemory(const record::LaunchShape& shape);
 
   void add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
   void add(TouchedMemory& other);
 
   /// Returns them by rising address.
-  std::vector<record::Granule> granules() const;
+  std::vector<record::Granule> granules();
   /// Each sampled granule stands for this many.
-  double scale() const { return static_cast<double>(uint64_t{1} << level_); }
+  double scale() {
+    merge_waiting();
+    return static_cast<double>(uint64_t{1} << level_);
+  }
 
  private:
-  static constexpr int kFirstLevel = 4;
-
   /// Multiples of the golden ratio spread evenly, so that any run or stride of lines has its share in the sample.
-  bool is_sampled(uint64_t line) const { return (static_cast<uint32_t>(line) * 0x9e37'79b1U) >> (32 - level_) == 0; }
+  static constexpr uint32_t kGoldenRatio = 0x9e37'79b1;
+  bool is_sampled(uint64_t line) const { return (static_cast<uint32_t>(line) * kGoldenRatio) >> (32 - level_) == 0; }
   /// For a range of at most a line's length.
   bool is_any_sampled(uint64_t first, uint64_t bytes) const;
-  uint32_t sampled_lanes(const sim::Pattern& pattern, uint64_t base) const;
+  template <class Isa>
+  uint32_t sampled_visits(Isa isa, const sim::Pattern& pattern, const sim::Visit* visits) const;
+  template <class Isa>
+  uint32_t sampled_lanes(Isa isa, const sim::Pattern& pattern, uint64_t base) const;
   void add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,
                  uint32_t lanes);
   uint64_t epoch_bit(const sim::Visit& visit);
+  size_t first_place_of(uint64_t index) const;
+  void put_off(const record::Granule& granule);
+  void merge_waiting();
   void merge(const record::Granule& granule);
   void halve_time();
   void rebuild(size_t places);
 
   uint64_t blocks_;
   bool has_many_waves_;
-  int level_ = kFirstLevel;
+  int level_ = 0;
   int time_shift_ = 4;
   size_t count_ = 0;
   std::vector<record::Granule> table_;  ///< An empty place has the index 0.
+  std::array<record::Granule, 4> waiting_{};
+  size_t next_waiting_ = 0;
 };
 
 }  // namespace warpwhy::observe

@@ -21,7 +21,7 @@ TraceObserver::TraceObserver(const PreparedKernel& kernel, const record::LaunchS
       kernel_(kernel),
       shape_(shape),
       sample_(sample),
-      footprint_(shape.blocks, shape.has_many_waves()),
+      footprint_(shape),
       hot_spots_(timing),
       copy_waits_(*kernel.program),
       block_lengths_(shape.blocks <= uint64_t{shape.blocks_per_sm} * shape.sm_count ? shape.blocks : 0) {}

@@ -149,7 +149,7 @@ void announce(Warp& warp, uint32_t site, Space space, uint64_t base) {
   observers.tell(Topic::kRequests, &Observer::on_request, Access{warp, site, space, base, cache.pattern});
 }
 
-std::byte* locate(Warp& warp, uint32_t site, uint64_t base) {
+[[gnu::flatten]] std::byte* locate(Warp& warp, uint32_t site, uint64_t base) {
   SiteCache& cache = warp.sites[site];
   const Pattern& pattern = cache.pattern;
   const ptx::StateSpace declared = warp.core->grid.program.sites[site].space;

@@ -55,8 +55,8 @@ Core::Core(Grid& launch_grid, std::vector<Observer*> thread_observers)
     : grid(launch_grid),
       observers(std::move(thread_observers)),
       sites(grid.program.sites.size()),
-      counts{std::vector<SegmentCount>(grid.program.segments.size()),
-             std::vector<uint64_t>(grid.program.guards.size())},
+      counts{PaddedVector<SegmentCount>(grid.program.segments.size()),
+             PaddedVector<uint64_t>(grid.program.guards.size())},
       spare_frames(grid.program.functions.size()) {}
 
 void Core::report_repeats(uint32_t site) {
@@ -78,13 +78,7 @@ void Core::report_visits(uint32_t site) {
   observers.tell(Topic::kVisits, &Observer::on_visits, site, cache.pattern, std::span(cache.visits.data(), count));
 }
 
-Frame* Core::take_frame(uint32_t function) {
-  std::vector<Frame*>& spare = spare_frames[function];
-  if (!spare.empty()) {
-    Frame* frame = spare.back();
-    spare.pop_back();
-    return frame;
-  }
+Frame* Core::make_frame(uint32_t function) {
   Frame& frame = *frames.emplace_back(std::make_unique<Frame>());
   frame.storage.resize(rows_for(grid.program.functions[function].register_bytes));
   frame.registers = reinterpret_cast<std::byte*>(frame.storage.data());

@@ -9,6 +9,7 @@
 #include "sim/exec/observers.h"
 #include "sim/exec/warp.h"
 #include "sim/launch.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::sim {
 
@@ -55,10 +56,18 @@ struct SiteCache {
   Region texels;  ///< For a texture, whose object lies in `region`.
 };
 
-struct Core {
+struct alignas(kFalseSharingBytes) Core {
   Core(Grid& launch_grid, std::vector<Observer*> thread_observers);
 
-  Frame* take_frame(uint32_t function);
+  Frame* take_frame(uint32_t function) {
+    PaddedVector<Frame*>& spare = spare_frames[function];
+    if (spare.empty()) [[unlikely]]
+      return make_frame(function);
+    Frame* frame = spare.back();
+    spare.pop_back();
+    return frame;
+  }
+  Frame* make_frame(uint32_t function);
   void give_back(Frame* frame) { spare_frames[frame->function].push_back(frame); }
 
   /// Tells the observer of the site's repeats, and forgets what was announced. Due before its pattern changes.
@@ -71,7 +80,7 @@ struct Core {
   ExecutionCounts counts;
   std::vector<std::unique_ptr<Frame>> frames;
   /// The one that was used last is taken first: warps that run to their end one by one all use the same.
-  std::vector<std::vector<Frame*>> spare_frames;
+  PaddedVector<PaddedVector<Frame*>> spare_frames;
 };
 
 /// Tells the observers, and keeps the launch's gravest reason, so that the order of the blocks does not matter.

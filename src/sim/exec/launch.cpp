@@ -12,6 +12,7 @@
 #include "sim/address_spaces.h"
 #include "sim/exec/scheduling.h"
 #include "sim/float_environment.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::sim {
 namespace {
@@ -19,14 +20,16 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kTurnLength{100};
 constexpr std::chrono::milliseconds kPatience{2};
-constexpr uint64_t kMostBlocksInAClaim = 16;
+// Threads that work on neighbouring blocks take lines of the host's caches from each other, so claims are long. They
+// shrink toward the end, to let all threads finish together.
+constexpr uint64_t kMostBlocksInAClaim = 256, kMostBlocksOfALoneClaim = 16, kClaimsLeftForEach = 16;
 // A block that waits for one on another host thread rarely waits long.
 constexpr int kIdlePassesBeforeMoreBlocks = 8;
 
 // A small launch starts on one host thread. Most are over before another could wake, and so run the same way each time.
 constexpr uint64_t kMostThreadsToStartAlone = 4096, kInstructionsAlone = 100'000;
 
-struct alignas(128) Worker {
+struct alignas(kFalseSharingBytes) Worker {
   std::vector<const Block*> resident_blocks() const {
     std::vector<const Block*> blocks;
     for (const std::unique_ptr<Block>& first : resident)
@@ -35,7 +38,7 @@ struct alignas(128) Worker {
   }
 
   std::unique_ptr<Core> core;
-  std::vector<std::unique_ptr<Block>> resident, spare;  ///< The first block of each cluster.
+  PaddedVector<std::unique_ptr<Block>> resident, spare;  ///< The first block of each cluster.
   uint64_t next_block = 0, claim_end = 0;
   int idle_passes = 0;  ///< It outlasts a turn, which may be too short for many passes over many blocks.
   std::atomic<uint64_t> blocks_finished = 0;
@@ -86,8 +89,6 @@ struct Launch::State {
         block_count(grid.config.block_count()),
         cluster_size(grid.config.cluster.count()),
         workers(grid.config.uses_one_thread ? 1 : std::min<uint64_t>(threads.jobs(), block_count / cluster_size)),
-        claim_size(
-            round_up(std::clamp<uint64_t>(block_count / (256 * workers.size()), 1, kMostBlocksInAClaim), cluster_size)),
         is_alone(workers.size() > 1 && block_count <= kMostThreadsToStartAlone / grid.config.block.count()) {}
 
   uint64_t blocks_finished() const {
@@ -103,6 +104,10 @@ struct Launch::State {
   bool claim_blocks(Worker& worker) {
     if (unclaimed >= block_count) return false;
     if (!worker.resident.empty() && unclaimed - blocks_finished() >= grid.config.resident_blocks) return false;
+    const uint64_t share =
+        (block_count - std::min<uint64_t>(unclaimed, block_count)) / (kClaimsLeftForEach * workers.size());
+    const uint64_t most = workers.size() > 1 ? kMostBlocksInAClaim : kMostBlocksOfALoneClaim;
+    const uint64_t claim_size = round_up(std::clamp<uint64_t>(share, 1, most), cluster_size);
     const uint64_t first = unclaimed.fetch_add(claim_size);
     if (first >= block_count) return false;
     worker.next_block = first;
@@ -214,12 +219,11 @@ struct Launch::State {
   ObserverFactory observe;
   uint64_t block_count, cluster_size;
   std::vector<Worker> workers;
-  uint64_t claim_size;
   bool is_alone;
   Clock::time_point deadline;
   uint64_t last_fingerprint = 0;
   std::atomic<bool> has_failed = false, was_cut_short = false;
-  alignas(128) std::atomic<uint64_t> unclaimed = 0;
+  alignas(kFalseSharingBytes) std::atomic<uint64_t> unclaimed = 0;
 };
 
 Launch::Launch(const Program& program, LaunchConfig config, Memory& memory, ThreadPool& threads,
@@ -268,8 +272,8 @@ std::string Launch::describe_waits() const {
 
 ExecutionCounts Launch::counts() const {
   const Program& program = state_->grid.program;
-  ExecutionCounts total{std::vector<SegmentCount>(program.segments.size()),
-                        std::vector<uint64_t>(program.guards.size())};
+  ExecutionCounts total{PaddedVector<SegmentCount>(program.segments.size()),
+                        PaddedVector<uint64_t>(program.guards.size())};
   for (const Worker& worker : state_->workers) {
     if (!worker.core) continue;
     const ExecutionCounts& counts = worker.core->counts;

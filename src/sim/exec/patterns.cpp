@@ -7,6 +7,9 @@
 namespace warpwhy::sim {
 namespace {
 
+/// Half the range of 32 bits, so that the difference of two offsets fits as well.
+constexpr int64_t kCompactReach = 1 << 30;
+
 template <class Offset>
 void measure_extent(Pattern& pattern, const std::array<Offset, kLanes>& offsets, uint32_t bytes) {
   Offset lowest = 0;
@@ -36,6 +39,12 @@ Pattern::Layout find_layout(const Pattern& pattern, uint32_t bytes) {
   return step == 0 ? Pattern::Layout::kBroadcast : Pattern::Layout::kContiguous;
 }
 
+void set_layout(Pattern& pattern, uint32_t bytes) {
+  pattern.layout = find_layout(pattern, bytes);
+  const auto follows = [&](int lane) { return pattern.offsets[lane] == lane * static_cast<int>(bytes); };
+  pattern.is_linear = pattern.layout == Pattern::Layout::kContiguous && follows(8) && follows(16) && follows(24);
+}
+
 template <class Address>
 void learn_pattern(Pattern& pattern, const Address* addresses, Mask mask, uint32_t bytes) {
   const Address first = addresses[std::countr_zero(mask)];
@@ -46,19 +55,55 @@ void learn_pattern(Pattern& pattern, const Address* addresses, Mask mask, uint32
         static_cast<std::make_signed_t<Address>>((addresses[lane] - first) & lane_select<Address>(mask, lane));
     pattern.wide_offsets[lane] = offset;
     pattern.offsets[lane] = static_cast<int32_t>(offset);
-    // Half the range, so that the difference of two offsets fits as well.
-    overflow |= static_cast<uint64_t>(offset) + (uint64_t{1} << 30);
+    overflow |= static_cast<uint64_t>(offset) + kCompactReach;
   }
   pattern.mask = mask;
   pattern.bytes = static_cast<uint8_t>(bytes);
-  pattern.is_compact = overflow >> 31 == 0;
+  pattern.is_compact = overflow < 2 * kCompactReach;
   if (pattern.is_compact) {
     measure_extent(pattern, pattern.offsets, bytes);
   } else {
     measure_extent(pattern, pattern.wide_offsets, bytes);
   }
-  pattern.layout = find_layout(pattern, bytes);
+  set_layout(pattern, bytes);
 }
+
+template <class Isa, class Address>
+void learn_with(Isa /*isa*/, Pattern& pattern, const Address* addresses, Mask mask, uint32_t bytes) {
+  learn_pattern(pattern, addresses, mask, bytes);
+}
+
+#ifdef WARPWHY_AVX2
+/// A gather has a new pattern in every warp.
+[[WARPWHY_AVX512]] void learn_with(Avx512 /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask mask,
+                                   uint32_t bytes) {
+  using Wide = int64_t __attribute__((vector_size(64), may_alias));
+  using Narrow = int32_t __attribute__((vector_size(64), may_alias));
+  const __m512i first = _mm512_set1_epi64(static_cast<int64_t>(addresses[std::countr_zero(mask)]));
+  auto* wide = reinterpret_cast<Wide*>(pattern.wide_offsets.data());
+  Wide overflow{};
+#pragma GCC unroll 4
+  for (size_t part = 0; part < 4; ++part) {
+    const __m512i offsets = _mm512_maskz_sub_epi64(mask >> 8 * part, _mm512_loadu_si512(addresses + 8 * part), first);
+    wide[part] = reinterpret_cast<Wide>(offsets);
+    overflow |= reinterpret_cast<Wide>(_mm512_add_epi64(offsets, _mm512_set1_epi64(kCompactReach)));
+  }
+  if (_mm512_test_epi64_mask(reinterpret_cast<__m512i>(overflow), _mm512_set1_epi64(-2 * kCompactReach)) != 0)
+    return learn_pattern(pattern, addresses, mask, bytes);
+  auto* narrow = reinterpret_cast<Narrow*>(pattern.offsets.data());
+#pragma GCC unroll 2
+  for (size_t part = 0; part < 2; ++part) {
+    narrow[part] =
+        __builtin_shufflevector(reinterpret_cast<Narrow>(wide[2 * part]), reinterpret_cast<Narrow>(wide[2 * part + 1]),
+                                0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  }
+  pattern.mask = mask;
+  pattern.bytes = static_cast<uint8_t>(bytes);
+  pattern.is_compact = true;
+  measure_extent(pattern, pattern.offsets, bytes);
+  set_layout(pattern, bytes);
+}
+#endif
 
 }  // namespace
 
@@ -72,11 +117,11 @@ void learn(Portable /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask m
 
 #ifdef WARPWHY_AVX2
 void learn(Avx2 /*isa*/, Pattern& pattern, const uint32_t* addresses, Mask mask, uint32_t bytes) {
-  with_avx2([&](Avx2 /*isa*/) { learn_pattern(pattern, addresses, mask, bytes); });
+  with_widest_vectors([&](auto isa) { learn_with(isa, pattern, addresses, mask, bytes); });
 }
 
 void learn(Avx2 /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask mask, uint32_t bytes) {
-  with_avx2([&](Avx2 /*isa*/) { learn_pattern(pattern, addresses, mask, bytes); });
+  with_widest_vectors([&](auto isa) { learn_with(isa, pattern, addresses, mask, bytes); });
 }
 #endif
 

@@ -102,6 +102,18 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   return false;
 }
 
+/// The usual case of `exit_lanes`: the whole warp ends outside any call, and nothing waits for it.
+[[gnu::always_inline]] inline bool ends_alone(Warp& warp, const Path& path) {
+  Block& block = *warp.block;
+  if (path.lanes != warp.live || path.frame->parent != nullptr || block.has_cluster_arrivals ||
+      block.waiting_barriers != 0)
+    return false;
+  warp.core->give_back(path.frame);
+  warp.live = 0;
+  --block.live_warps;
+  return true;
+}
+
 [[gnu::noinline]] const Op* run_observed_segment(Warp& warp, const Path& path, const Op* ops) {
   Observers& observers = warp.core->observers;
   const uint32_t tracers = warp.block->tracers;
@@ -120,7 +132,7 @@ void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes
   std::byte* registers = path.frame->registers;
   std::byte* constants = warp.core->grid.constants;
   const Mask& lanes = path.lanes;
-  int lane_count = lanes == kAllLanes ? kLanes : std::popcount(lanes);
+  int lane_count = count_lanes(lanes);
   const uint32_t tracers = warp.block->tracers;
   warp.frame = path.frame;
 
@@ -150,6 +162,8 @@ void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes
         target = std::min(segment.taken, segment.next);
         lane_count = std::popcount(lanes);
       }
+    } else if (segment.exit == Exit::kExit && ends_alone(warp, path)) {
+      return;
     } else if (segment.exit != Exit::kJump) {
       if (!take_exit(warp, path, segment.exit, Step{end, registers, constants, lanes, &warp})) return;
     }
@@ -164,7 +178,7 @@ void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes
   }
 }
 
-void start_warp(Warp& warp) {
+[[gnu::always_inline]] inline void start_warp(Warp& warp) {
   const Function& kernel = warp.core->grid.program.functions.front();
   Frame* frame = warp.core->take_frame(0);
   frame->lanes = warp.live;

@@ -12,6 +12,7 @@
 #include "sim/memory.h"
 #include "sim/observer.h"
 #include "support/dim3.h"
+#include "support/padded_vector.h"
 
 namespace warpwhy::sim {
 
@@ -26,7 +27,7 @@ struct alignas(128) Row {
 inline size_t rows_for(size_t bytes) { return bytes / sizeof(Row) + 1; }
 
 /// One call of a function, by the lanes that made it together.
-struct Frame {
+struct alignas(kFalseSharingBytes) Frame {
   std::vector<Row> storage;
   std::byte* registers = nullptr;
   Frame* parent = nullptr;
@@ -78,7 +79,7 @@ struct SharedLoadLog {
   size_t step = 0;  ///< 0 if nobody hears of them, which spares the fast path a branch.
 };
 
-struct Warp {
+struct alignas(kFalseSharingBytes) Warp {
   /// Built in place: copying a Path that was just written field by field stalls the host.
   Path& add_path(Frame* path_frame, uint32_t segment, Mask lanes) {
     Path& path = paths.emplace_back();
@@ -110,7 +111,7 @@ struct Warp {
   uint32_t pauses = 0;
   uint64_t instructions = 0;
   uint64_t slept_cycles = 0;
-  std::vector<Path> paths;  ///< All but the one that is running.
+  PaddedVector<Path> paths;  ///< All but the one that is running.
   /// Word `w` of a lane's local memory is `local[w].lanes[lane]`, as on the card.
   std::vector<Row> local;
   std::array<Poll, 16> polls{};
@@ -129,7 +130,7 @@ struct Barrier {
   uint32_t true_threads = 0, false_threads = 0;
 };
 
-struct Block {
+struct alignas(kFalseSharingBytes) Block {
   /// After those that a program can name comes one for each warpgroup.
   static constexpr uint32_t kNamedBarriers = 16, kBarriers = kNamedBarriers + 8;
 

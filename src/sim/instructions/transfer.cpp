@@ -177,15 +177,6 @@ void prefetch_neighbours(SiteCache& cache, const std::byte* host) {
   }
 }
 
-/// The lines then come while the access is checked and counted.
-void prefetch_if_scattered(const SiteCache& cache, uint64_t base) {
-  constexpr uint64_t kWidestDense = 4096;
-  if (cache.pattern.span <= kWidestDense || !cache.region.holds(base + cache.pattern.lowest, cache.pattern.span))
-    return;
-  const std::byte* host = cache.region.at(base);
-  for (const int64_t offset : cache.pattern.wide_offsets) __builtin_prefetch(host + offset);
-}
-
 enum class Shape : uint8_t { kScalar, kVector, kByLane };
 
 template <class T, class Address, AccessKind Kind, Shape How>
@@ -205,7 +196,6 @@ struct Transfer : AccessesMemory {
   static void run(const Step& step) {
     const uint64_t base = read_addresses<Isa, Address>(step, element_count(step), element_count(step) * sizeof(T));
     if constexpr (How == Shape::kByLane) return transfer_by_lane<T, Kind>(step, base);
-    if constexpr (sizeof(Address) == 8) prefetch_if_scattered(step.warp->sites[step.op->site], base);
     std::byte* host = step.mask == kAllLanes ? nullptr : locate_repeat<Address, Kind>(step, base);
     if (host == nullptr) host = locate(*step.warp, step.op->site, base);
     if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);

@@ -70,12 +70,12 @@ void compile_to_host_code(Program& program, Vectors vectors) {
   for (const Segment& segment : program.segments) {
     const std::vector<jit::ListedOp> ops = list_ops(program, segment);
     code->add_runs(ops);
-    // These follow an access that has taken its side exit.
+    // These follow an access that has taken its side exit, and end with the next.
     const auto may_leave = std::mem_fn(&jit::ListedOp::has_side_exit);
     for (auto access = std::ranges::find_if(ops, may_leave); access != ops.end();) {
       const auto first = access + 1;
       access = std::find_if(first, ops.end(), may_leave);
-      code->add_runs({first, access});
+      code->add_runs({first, access == ops.end() || !access->is_global_access() ? access : access + 1});
     }
   }
   code->install(program);

@@ -62,6 +62,9 @@ void RepeatCheck::add_visit(const Xbyak::Label& exit) {
 void RepeatCheck::find_on_host() {
   code_.sub(rax, code_.ptr[r9 + in_site(&SiteCache::first_base)]);
   code_.add(rax, code_.ptr[r9 + in_site(&SiteCache::data)]);
+}
+
+void RepeatCheck::prefetch_neighbours() {
   const Xbyak::Address last_place = code_.ptr[r9 + in_site(&SiteCache::last_place)];
   code_.mov(r10, rax);
   code_.sub(r10, last_place);

@@ -30,8 +30,10 @@ class RepeatCheck {
   void count();
   /// These two are for global memory. The first leaves if the site has no room for the visit.
   void add_visit(const Xbyak::Label& exit);
-  /// Turns the base into its place on the host, and prefetches as the handlers do.
+  /// Turns the base into its place on the host.
   void find_on_host();
+  /// Does after that what the handlers' function of this name does.
+  void prefetch_neighbours();
   /// Makes that many entries in the log, or goes to `unheard` if nobody hears of them. Only `log` may follow.
   static void open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code);
   void log(size_t entry);

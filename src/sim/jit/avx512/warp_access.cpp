@@ -49,14 +49,29 @@ void check_all_lanes(WarpRegisters& registers, const Xbyak::Label& exit, Xbyak::
   code.jne(exit, kFar);
 }
 
+/// Moves both halves of the warp at once if they lie in one run from rax on, and then goes to `done`.
+template <class Move>
+void move_if_linear(const RepeatCheck& check, const Xbyak::Label& done, Xbyak::CodeGenerator& code, Move move) {
+  Xbyak::Label otherwise;
+  code.cmp(code.byte[r9 + check.in_pattern(&Pattern::is_linear)], 0);
+  code.je(otherwise);
+  for (size_t part = 0; part < 2; ++part) move(part, code.ptr[rax + part * WarpRegisters::kPartBytes]);
+  code.jmp(done, kFar);
+  code.L(otherwise);
+}
+
 /// Each group of 8 lanes lies side by side, around rax.
 void write_lanes(const RepeatCheck& check, const Pair& values, Xbyak::CodeGenerator& code) {
+  Xbyak::Label done;
+  move_if_linear(check, done, code,
+                 [&](size_t part, const Xbyak::Address& place) { code.vmovups(place, values[part]); });
   for (int group = 0; group < 4; ++group) {
     const int value = values[group / 2].getIdx();
     code.movsxd(r10, code.dword[check.offset_of_lane(8 * group).getRegExp()]);
     group % 2 == 0 ? code.vmovups(code.ptr[rax + r10], Xbyak::Ymm(value))
                    : code.vextracti64x4(code.ptr[rax + r10], Xbyak::Zmm(value), 1);
   }
+  code.L(done);
 }
 
 /// The first lane's word is at rax.
@@ -72,6 +87,8 @@ void read_lanes(const RepeatCheck& check, const Pair& results, const Vector& spa
     }
   };
   Xbyak::Label contiguous, broadcast, done;
+  move_if_linear(check, done, code,
+                 [&](size_t part, const Xbyak::Address& place) { code.vmovups(results[part], place); });
   static_assert(Pattern::Layout::kScattered < Pattern::Layout::kContiguous);
   code.cmp(code.byte[r9 + check.in_pattern(&Pattern::layout)], static_cast<uint32_t>(Pattern::Layout::kContiguous));
   code.je(contiguous, kFar);
@@ -121,8 +138,8 @@ void translate_shared_load(const ListedOp& listed, WarpRegisters& registers, std
   registers.free_temporaries();
 }
 
-void translate_global_access(const ListedOp& listed, WarpRegisters& registers, std::deque<SideExit>& exits,
-                             Xbyak::CodeGenerator& code) {
+void translate_global_access(const ListedOp& listed, bool prefetches, WarpRegisters& registers,
+                             std::deque<SideExit>& exits, Xbyak::CodeGenerator& code) {
   const Op& op = *listed.op;
   const bool is_store = listed.operands->primitive.operation == Operation::kStoreGlobal;
   const auto address = [&](int part) { return registers.read({op.slots[1], Width::k64, part}); };
@@ -149,6 +166,7 @@ void translate_global_access(const ListedOp& listed, WarpRegisters& registers, s
   check.add_visit(exit);
   check.count();
   check.find_on_host();
+  if (prefetches) check.prefetch_neighbours();
   if (is_store) {
     write_lanes(check, values, code);
   } else {

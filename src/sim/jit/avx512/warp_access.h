@@ -19,8 +19,8 @@ struct SideExit {
 /// Any access that is not a repeat by all lanes takes a side exit, which these add to `exits`.
 void translate_shared_load(const ListedOp& listed, WarpRegisters& registers, std::deque<SideExit>& exits,
                            Xbyak::CodeGenerator& code);
-void translate_global_access(const ListedOp& listed, WarpRegisters& registers, std::deque<SideExit>& exits,
-                             Xbyak::CodeGenerator& code);
+void translate_global_access(const ListedOp& listed, bool prefetches, WarpRegisters& registers,
+                             std::deque<SideExit>& exits, Xbyak::CodeGenerator& code);
 
 }  // namespace warpwhy::sim::jit
 #endif

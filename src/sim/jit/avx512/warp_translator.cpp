@@ -1,5 +1,7 @@
 // With AVX-512, a run's ops are done one after another, each for the whole warp.
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "sim/jit/avx512/warp_access.h"
 #include "sim/jit/op_translator.h"
@@ -107,14 +109,23 @@ size_t length_of_warp_run(Run ops) {
   return std::ranges::find_if(ops, has_none) - ops.begin();
 }
 
+/// What was prefetched for the one then serves the other.
+bool lies_beside(const Op& access, const Op* earlier) {
+  constexpr int64_t kHostLineBytes = 64;
+  return earlier != nullptr && earlier->slots[1] == access.slots[1] &&
+         std::abs(static_cast<int64_t>(access.offset - earlier->offset)) < kHostLineBytes / 2;
+}
+
 void translate_for_warp(Run run, Xbyak::CodeGenerator& code) {
   WarpRegisters registers(code);
   std::deque<SideExit> exits;
+  const Op* last_access = nullptr;
   for (const ListedOp& listed : run) {
     if (listed.is_shared_load()) {
       translate_shared_load(listed, registers, exits, code);
     } else if (listed.is_global_access()) {
-      translate_global_access(listed, registers, exits, code);
+      translate_global_access(listed, !lies_beside(*listed.op, std::exchange(last_access, listed.op)), registers, exits,
+                              code);
     } else {
       WarpTranslator(listed, registers, code).translate();
     }
