@@ -13,6 +13,8 @@ using record::Workload;
 
 // The SM model simulates about this share of the launch's instructions, kept between these two numbers.
 constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSimulated = 400'000;
+// A launch that took seconds to execute can afford several such simulations.
+constexpr double kShareOfHuge = 1.0 / 500, kMostOfHuge = 3'000'000;
 constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 8;
 constexpr double kMostRuns = 4;
 constexpr double kMuchShortened = 0.5;
@@ -60,18 +62,19 @@ struct Budget {
 
 Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
   const double all = machine_instructions(workload);
-  const double total = std::min(all * kSimulatedShare, kMostSimulated);
+  const double total =
+      std::max(std::min(all * kSimulatedShare, kMostSimulated), std::min(all * kShareOfHuge, kMostOfHuge));
   // A shortened loop would be stretched along with the time in which its stages first fill.
   const double fewest = has_stages(workload) ? kMostSimulated / 2 : kFewestSimulated;
   const Distribution distribution = distribution_of(workload, gpu);
   const double whole_run = all / static_cast<double>(workload.blocks) *
                            std::min(distribution.blocks_on_busiest_sm, most_blocks(workload, distribution));
-  const double each = std::max(total, fewest);
   const auto is_left_to_chance = [](const record::SiteTraffic& site) {
     return site.kind != record::AccessKind::kStore && site.waits_for_dram > 0;
   };
-  if (std::ranges::none_of(workload.sites, is_left_to_chance)) return {1, each};
-  return {static_cast<int>(std::clamp(total / std::max(whole_run, 1.0), 1.0, kMostRuns)), each};
+  if (std::ranges::none_of(workload.sites, is_left_to_chance)) return {1, std::max(total, fewest)};
+  const double runs = std::floor(std::clamp(total / std::clamp(whole_run, 1.0, kMostSimulated), 1.0, kMostRuns));
+  return {static_cast<int>(runs), std::max(total / runs, fewest)};
 }
 
 /// Further blocks start at the pace of the last whole waves.

@@ -41,6 +41,31 @@ TEST(L2Model, WhatIsFarTooLargeIsReadEveryTime) {
   EXPECT_NEAR(mib_from_dram(l2, 64, 1), 64, 2);
 }
 
+/// Reads one granule in `apart` of 128 MiB, in these epochs.
+double mib_read_by(const record::LaunchShape& shape, uint64_t apart, uint64_t epochs) {
+  constexpr uint64_t kStep = 4096;
+  record::LaunchTrace launch{.shape = shape, .sites = {{}}, .granule_scale = 1.0 * kStep / record::kGranuleBytes};
+  for (uint64_t at = 0; at < 128 * kMib; at += apart * kStep) {
+    launch.granules.push_back(
+        {.index = (kStart + at) / record::kGranuleBytes, .epochs = epochs, .read_bytes = ~uint64_t{0}, .reader = 0});
+  }
+  launch.l2 = L2State().contents_of(launch.granules);
+  L2Change change;
+  return replay_in_l2({std::make_shared<record::KernelShape>(), launch}, {false}, 0, kL2Of40Mib, change)[0].read_bytes /
+         kMib;
+}
+
+TEST(L2Model, TheBlocksOfAWaveShareTheirMisses) {
+  EXPECT_NEAR(mib_read_by({.blocks = 400, .grid_blocks = 400, .blocks_per_sm = 1, .sm_count = 100}, 1, ~uint64_t{0}),
+              4 * 128, 1);
+}
+
+TEST(L2Model, ASampleOfBlocksStandsForNoMoreReadsThanTheGridCanMake) {
+  const record::LaunchShape sampled{.blocks = 10, .grid_blocks = 200, .blocks_per_sm = 1, .sm_count = 100};
+  EXPECT_NEAR(20 * mib_read_by(sampled, 20, 1), 128, 1);     // Each block has its own part.
+  EXPECT_NEAR(20 * mib_read_by(sampled, 1, 1), 2 * 128, 1);  // Each of two waves reads all.
+}
+
 TEST(L2Model, ACopyLeavesItsBytesInL2) {
   L2State l2;
   l2.note_write(kStart, 4 * kMib, kL2Of40Mib);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/caches/overtaking_stores.h"
+#include "model/caches/sampled_reads.h"
 
 namespace warpwhy::model {
 namespace {
@@ -62,6 +63,24 @@ Footprint measure_footprint(const std::vector<record::Granule>& granules, double
   for (size_t from = 1; from < spans.size(); ++from)
     std::ranges::transform(spans[from], spans[from - 1], spans[from].begin(), std::plus<>());
   return footprint;
+}
+
+/// Epochs that follow the blocks spread out a wave, whose blocks really run in step. So only a wave's first touch
+/// counts.
+std::vector<record::Granule> with_waves_in_step(const record::LaunchTrace& launch) {
+  std::vector<record::Granule> granules = launch.granules;
+  const int wave =
+      launch.shape.has_many_waves() ? static_cast<int>(record::kEpochs * launch.shape.first_wave_share()) : 0;
+  if (wave < 2) return granules;
+  for (record::Granule& granule : granules) {
+    uint64_t left = std::exchange(granule.epochs, 0);
+    while (left != 0) {
+      const int first = std::countr_zero(left);
+      granule.epochs |= uint64_t{1} << first;
+      left &= ~(((uint64_t{1} << wave) - 1) << first);
+    }
+  }
+  return granules;
 }
 
 double later_misses(const record::Granule& granule, const Footprint& footprint, double live_share, double other_bytes,
@@ -170,7 +189,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
                                     double other_bytes, const gpu::Timing& timing, L2Change& change) {
   const record::LaunchTrace& launch = trace.launch;
   const SitePairs overtaking = find_overtaking_stores(*trace.kernel);
-  const std::vector<record::Granule>& granules = launch.granules;
+  const std::vector<record::Granule> granules = with_waves_in_step(launch);
   const double scale = launch.granule_scale;
   const Footprint footprint = measure_footprint(granules, scale, is_scattered, timing);
   const double room = timing.l2_dirty_share * timing.l2_usable_bytes;
@@ -217,6 +236,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
   }
 
   for (const auto& [site, misses] : of_gathers) outcomes[site].miss_chances = misses.chances();
+  share_reads_with_grid(launch, timing, outcomes);
   hold_to_what_was_stored(launch, outcomes);
   const bool evicts = !fits && !granules.empty();
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);
