@@ -11,7 +11,8 @@ constexpr gpu::Timing kL2Of40Mib{.l2_usable_bytes = 40 * kMib, .dram_access_byte
 /// A launch that reads the same memory from start to end, `rounds` times over.
 double mib_from_dram(L2State& l2, uint64_t mib, uint64_t rounds) {
   constexpr uint64_t kStep = 4096;
-  record::LaunchTrace launch{.granule_scale = 1.0 * kStep / record::kGranuleBytes};
+  record::LaunchTrace launch{.shape = {.blocks = 1, .grid_blocks = 1, .blocks_per_sm = 1, .sm_count = 1},
+                             .granule_scale = 1.0 * kStep / record::kGranuleBytes};
   const uint64_t bytes = mib * kMib;
   for (uint64_t at = 0; at < bytes; at += kStep) {
     record::Granule granule{.index = (kStart + at) / record::kGranuleBytes, .read_bytes = ~uint64_t{0}, .reader = 0};
