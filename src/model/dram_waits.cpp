@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/share.h"
+
 namespace warpwhy::model {
 namespace {
 

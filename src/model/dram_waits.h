@@ -9,8 +9,6 @@
 
 namespace warpwhy::model {
 
-inline double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
-
 /// A request waits if any of its lines does. `miss_chance` is that of a line that has missed L1.
 double any_line_misses(const record::SiteTraffic& traffic, double miss_chance);
 

@@ -174,8 +174,8 @@ class Sm {
   /// No other scheduler can wake a warp sooner than a barrier does. Until then this one may run ahead of them, as far
   /// as it needs nothing that they share.
   void issue_for_a_while(Scheduler& scheduler) {
-    const double horizon = std::min(scheduler.next_issue + timing_.barrier_latency, next_start_);
-    for (bool is_ahead = false; !is_ahead || scheduler.next_issue < horizon; is_ahead = true) {
+    const double horizon = scheduler.next_issue + timing_.barrier_latency;
+    for (bool is_ahead = false; !is_ahead || scheduler.next_issue < std::min(horizon, next_start_); is_ahead = true) {
       const double now = std::max(scheduler.next_issue, scheduler.free_at);
       ModelWarp* warp = scheduler.choose(now);
       if (warp == nullptr) continue;

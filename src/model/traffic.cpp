@@ -5,9 +5,11 @@
 
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
+#include "model/caches/sampled_reads.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
 #include "model/dram_waits.h"
+#include "model/share.h"
 #include "model/stack_use.h"
 
 namespace warpwhy::model {
@@ -210,6 +212,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     traffic.rewritten_share = share(outcome.rewritten, outcome.written);
   }
   drop_reads_of_own_stores(sites, timing);
+  share_reads_with_grid(launch, timing, sites);
   pass_on_later_misses(sites);
   add_dram_waits(launch, in_l1, in_l2, timing, sites);
   add_hot_spots(trace, timing, sites);

@@ -244,9 +244,12 @@ class WorkloadBuilder {
     const double tries = ratio(counted.cost, counted.ideal);
     record::SiteTraffic& traffic = workload_.sites[block.retried_atomic];
     traffic.passes = traffic.requests = static_cast<double>(counted.requests) * tries;
+    // Where the sample has none, lanes that all use one word are taken to share it with the other warps.
+    const double lanes =
+        counted.busiest_word_lanes == 0 && tries > gpu::kWarpSize - 1 ? tries : counted.busiest_word_lanes;
     // A turn is longer for a wide word, and where the failed tries of other blocks fill the pipeline.
     constexpr double kWideFactor = 1.4, kBlocksExponent = 0.3;
-    traffic.retry_turns = static_cast<double>(counted.requests) * counted.busiest_word_lanes *
+    traffic.retry_turns = static_cast<double>(counted.requests) * lanes *
                           (kernel_.sites[block.retried_atomic].bytes > 4 ? kWideFactor : 1) *
                           std::pow(static_cast<double>(launch_.shape.resident_blocks()), kBlocksExponent);
     return tries;

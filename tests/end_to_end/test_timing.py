@@ -154,6 +154,31 @@ def test_warps_contend_for_shared_floats_and_blocks_for_common_lines(warpwhy):
             assert not launch["metrics"]["unsure"]
 
 
+MOVING_SUM = """
+__global__ void sum_in_turn(float* out, int stride) {
+  __shared__ float sums[16];
+  if (threadIdx.x < 16) sums[threadIdx.x] = 0;
+  __syncthreads();
+  for (int k = 0; k < 16; ++k) {
+    atomicAdd(&sums[k * stride], 1.5f);
+    __syncthreads();
+  }
+  out[threadIdx.x] = sums[0];
+}
+int main() {
+  float* out;
+  cudaMalloc(&out, 4096);
+  for (int stride : {0, 1}) sum_in_turn<<<1, 1024>>>(out, stride);
+}
+"""
+
+
+def test_warps_contend_for_a_shared_float_that_changes_from_trip_to_trip(warpwhy, tmp_path):
+    fixed, moving = launches_of(warpwhy, tmp_path, MOVING_SUM)
+    assert moving["time_ns"] == pytest.approx(fixed["time_ns"], rel=0.02)
+    assert moving["time_ns"] == pytest.approx(16 * 1024 * 43.9 / 1.98, rel=0.1)
+
+
 def test_a_table_of_twice_the_size_of_l1_does_not_stay_in_it(warpwhy):
     fitting, too_large = errors_by_kernel(warpwhy, "l2_traffic")["gather"][0:7:6]
     assert max(fitting, too_large) <= 0.2

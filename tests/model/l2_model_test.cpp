@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "model/caches/sampled_reads.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -42,29 +44,38 @@ TEST(L2Model, WhatIsFarTooLargeIsReadEveryTime) {
   EXPECT_NEAR(mib_from_dram(l2, 64, 1), 64, 2);
 }
 
-/// Reads one granule in `apart` of 128 MiB, in these epochs.
-double mib_read_by(const record::LaunchShape& shape, uint64_t apart, uint64_t epochs) {
+/// It reads the first `mib`, one part in `apart`.
+record::LaunchTrace reading(const record::LaunchShape& shape, uint64_t mib, uint64_t apart, uint64_t epochs) {
   constexpr uint64_t kStep = 4096;
   record::LaunchTrace launch{.shape = shape, .sites = {{}}, .granule_scale = 1.0 * kStep / record::kGranuleBytes};
-  for (uint64_t at = 0; at < 128 * kMib; at += apart * kStep) {
+  for (uint64_t at = 0; at < mib * kMib; at += apart * kStep) {
     launch.granules.push_back(
         {.index = (kStart + at) / record::kGranuleBytes, .epochs = epochs, .read_bytes = ~uint64_t{0}, .reader = 0});
   }
   launch.l2 = L2State().contents_of(launch.granules);
-  L2Change change;
-  return replay_in_l2({std::make_shared<record::KernelShape>(), launch}, {false}, 0, kL2Of40Mib, change)[0].read_bytes /
-         kMib;
+  return launch;
 }
 
 TEST(L2Model, TheBlocksOfAWaveShareTheirMisses) {
-  EXPECT_NEAR(mib_read_by({.blocks = 400, .grid_blocks = 400, .blocks_per_sm = 1, .sm_count = 100}, 1, ~uint64_t{0}),
-              4 * 128, 1);
+  const record::Trace trace{std::make_shared<record::KernelShape>(),
+                            reading({.blocks = 400, .blocks_per_sm = 1, .sm_count = 100}, 128, 1, ~uint64_t{0})};
+  L2Change change;
+  EXPECT_NEAR(replay_in_l2(trace, {false}, 0, kL2Of40Mib, change)[0].read_bytes / kMib, 4 * 128, 1);
 }
 
-TEST(L2Model, ASampleOfBlocksStandsForNoMoreReadsThanTheGridCanMake) {
-  const record::LaunchShape sampled{.blocks = 10, .grid_blocks = 200, .blocks_per_sm = 1, .sm_count = 100};
-  EXPECT_NEAR(20 * mib_read_by(sampled, 20, 1), 128, 1);     // Each block has its own part.
-  EXPECT_NEAR(20 * mib_read_by(sampled, 1, 1), 2 * 128, 1);  // Each of two waves reads all.
+/// What 200 blocks in two waves read from DRAM, if ten of them ask for each byte so many `times`.
+double estimated_mib(uint64_t mib, uint64_t apart, double times) {
+  const double bytes = static_cast<double>(mib * kMib) / static_cast<double>(apart);
+  std::vector<record::SiteTraffic> sites{{.l2_sectors = times * bytes / gpu::kSectorBytes, .dram_read_bytes = bytes}};
+  share_reads_with_grid(reading({.blocks = 10, .grid_blocks = 200, .blocks_per_sm = 1, .sm_count = 100}, mib, apart, 1),
+                        kL2Of40Mib, sites);
+  return 20 * sites[0].dram_read_bytes / kMib;
+}
+
+TEST(L2Model, AnEstimateSharesOnlyReadsThatItsSampleRepeats) {
+  EXPECT_NEAR(estimated_mib(128, 20, 1), 128, 1);
+  EXPECT_NEAR(estimated_mib(4, 1, 1), 20 * 4, 1);  // The sample's own parts happen to lie together.
+  EXPECT_NEAR(estimated_mib(128, 1, 10), 2 * 128 / 0.9, 1);
 }
 
 TEST(L2Model, ACopyLeavesItsBytesInL2) {

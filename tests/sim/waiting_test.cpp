@@ -27,6 +27,18 @@ TEST(Waiting, ABlockMayWaitForALaterOne) {
   }
 }
 
+TEST(Waiting, NoMoreBlocksMayWaitForEachOtherThanTheGpuHolds) {
+  const auto failure_with = [](int waiting) {
+    return failure_of("mov.u32 a, %ctaid.x;  setp.ge.u32 q, a, " + std::to_string(waiting) + R"(;  @q bra pass;
+      atom.global.add.u32 v, [g], 1;
+      spin: ld.acquire.gpu.u32 v, [g];  setp.lt.u32 p, v, )" +
+                          std::to_string(waiting) + ";  @p bra spin;  pass:",
+                      {.blocks = 400, .threads = 1, .options = {.jobs = 1}});
+  };
+  EXPECT_EQ(failure_with(256), "");
+  EXPECT_NE(failure_with(257).find("loop"), std::string::npos);
+}
+
 TEST(Waiting, AWaitThatNobodyEndsIsReported) {
   const std::string message = failure_of("spin: ld.volatile.global.u32 v, [g];  setp.eq.u32 p, v, 0;  @p bra spin;");
   EXPECT_NE(message.find("line 10 of the PTX: 32 threads of block (0, 0, 0) loop"), std::string::npos) << message;

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "model/caches/overtaking_stores.h"
-#include "model/caches/sampled_reads.h"
 
 namespace warpwhy::model {
 namespace {
@@ -236,7 +235,6 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
   }
 
   for (const auto& [site, misses] : of_gathers) outcomes[site].miss_chances = misses.chances();
-  share_reads_with_grid(launch, timing, outcomes);
   hold_to_what_was_stored(launch, outcomes);
   const bool evicts = !fits && !granules.empty();
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <set>
 
+#include "model/caches/l2_model.h"
+#include "model/share.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -33,24 +36,39 @@ std::vector<Span> spans_of(const record::LaunchTrace& launch) {
   return spans;
 }
 
+/// The share of the loads' requests to L2 that were for memory that others had asked for too.
+double repeated_share(const std::vector<Span>& spans, const std::vector<record::SiteTraffic>& sites) {
+  double asked = 0, read = 0;
+  for (const record::SiteTraffic& site : sites) {
+    if (site.kind == record::AccessKind::kLoad && site.space != record::Space::kLocal)
+      asked += site.l2_sectors * gpu::kSectorBytes;
+  }
+  for (const Span& span : spans) read += span.read * record::kGranuleBytes;
+  return share(std::max(0.0, asked - read), asked);
+}
+
 }  // namespace
 
 void share_reads_with_grid(const record::LaunchTrace& launch, const gpu::Timing& timing,
-                           std::vector<L2Outcome>& outcomes) {
+                           std::vector<record::SiteTraffic>& sites) {
   const record::LaunchShape& shape = launch.shape;
-  if (shape.blocks >= shape.grid_blocks) return;
+  if (shape.blocks >= shape.grid_blocks || shape.blocks == 1) return;
   const std::vector<Span> spans = spans_of(launch);
+  const auto grid = static_cast<double>(shape.grid_blocks), sampled = static_cast<double>(shape.blocks);
+  const double repeated = repeated_share(spans, sites);
+  if (repeated <= sampled / grid) return;
+  const double stretch = sampled / (sampled - 1);  // The grid goes on after the sample's last block.
   double bytes = 0;
-  for (const Span& span : spans) bytes += span.size() * record::kGranuleBytes;
-  const auto grid = static_cast<double>(shape.grid_blocks);
+  for (const Span& span : spans) bytes += stretch * span.size() * record::kGranuleBytes;
   const double fetches =
       std::lerp(1.0, std::ceil(grid / shape.blocks_per_sm / shape.sm_count), l2_miss_chance(bytes, timing));
   for (const Span& span : spans) {
-    const double kept = std::min(1.0, fetches * span.size() / span.read * static_cast<double>(shape.blocks) / grid);
+    const double growth = std::max(fetches * stretch * span.size() / span.read, 1 / repeated);
+    const double kept = std::min(1.0, growth * sampled / grid);
     for (const uint32_t site : span.readers) {
-      L2Outcome& outcome = outcomes[site];
-      outcome.accesses -= (1 - kept) * outcome.read_bytes / timing.dram_access_bytes;
-      outcome.read_bytes *= kept;
+      if (sites[site].kind != record::AccessKind::kLoad) continue;
+      sites[site].dram_read_bytes *= kept;
+      sites[site].dram_accesses *= kept;
     }
   }
 }

@@ -14,12 +14,6 @@ uint64_t local_place(int lane, uint64_t address) {
   return (address / kWord * sim::kLanes + lane) * kWord + address % kWord;
 }
 
-bool is_dense(const sim::Pattern& pattern) {
-  const int32_t group = 8 * pattern.bytes;
-  return pattern.layout == sim::Pattern::Layout::kContiguous && pattern.offsets[8] == group &&
-         pattern.offsets[16] == 2 * group && pattern.offsets[24] == 3 * group;
-}
-
 /// All lanes at the same whole words of their own local memory.
 bool is_whole_rows(const sim::Pattern& pattern) {
   return pattern.mask == sim::kAllLanes && pattern.span == pattern.bytes && pattern.bytes >= kWord;
@@ -156,7 +150,7 @@ void MemoryTaints::define(const sim::Access& access) {
   if (states != nullptr && access.space == sim::Space::kGlobal) note_global_store(access, *areas_[access.site]);
   const bool is_in_one = states != nullptr && holds_all(*states, access);
   if (is_in_one && states->was_found_complete() && !states->has_taints()) return;
-  if (is_in_one && is_dense(pattern)) return states->define(access.base, pattern.span);
+  if (is_in_one && pattern.is_linear) return states->define(access.base, pattern.span);
   // Neighbouring lanes share a chunk, and one atomic serves them all.
   uint64_t chunk = 0, mask = 0;
   const auto flush = [&] {

@@ -1,6 +1,7 @@
 #include "observe/trace/touched_memory.h"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "observe/counters/access_costs.h"
@@ -48,32 +49,39 @@ void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern&
     });
   }
   sim::with_widest_vectors([&](auto isa) {
-    for (; visits.size() >= sim::kLanes; visits = visits.subspan(sim::kLanes))
-      sim::for_each_lane(sampled_visits(isa, pattern, visits.data()), [&](int at) { add_visit(isa, visits[at]); });
+#ifdef WARPWHY_AVX2
+    if constexpr (std::is_same_v<decltype(isa), sim::Avx512>) {
+      for (; visits.size() >= sim::kLanes; visits = visits.subspan(sim::kLanes))
+        sim::for_each_lane(sampled_visits(pattern, visits.data()), [&](int at) { add_visit(isa, visits[at]); });
+    }
+#endif
     for (const sim::Visit& visit : visits) {
       if (is_any_sampled(visit.base + pattern.lowest, pattern.span)) add_visit(isa, visit);
     }
   });
 }
 
+#ifdef WARPWHY_AVX2
 /// Tests 32 visits at once, each of at most a line's length.
-template <class Isa>
-uint32_t TouchedMemory::sampled_visits(Isa /*isa*/, const sim::Pattern& pattern, const sim::Visit* visits) const {
-  using Wide = uint64_t __attribute__((vector_size(64), aligned(8), may_alias));
-  using Narrow = uint32_t __attribute__((vector_size(32), may_alias));
+[[WARPWHY_AVX512]] uint32_t TouchedMemory::sampled_visits(const sim::Pattern& pattern, const sim::Visit* visits) const {
+  using Wide = uint64_t __attribute__((vector_size(64)));
+  using Narrow = uint32_t __attribute__((vector_size(32)));
   static_assert(sizeof(sim::Visit) == 2 * sizeof(uint64_t));
-  const auto* words = reinterpret_cast<const Wide*>(visits);
-  alignas(64) std::array<uint32_t, sim::kLanes> answers;
+  const __m512i bases = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);
+  uint32_t sampled = 0;
 #pragma GCC unroll 4
-  for (size_t group = 0; group < 4; ++group) {
-    const Wide first = __builtin_shufflevector(words[2 * group], words[2 * group + 1], 0, 2, 4, 6, 8, 10, 12, 14) +
+  for (int at = 0; at < sim::kLanes; at += 8) {
+    const Wide first = reinterpret_cast<Wide>(_mm512_permutex2var_epi64(_mm512_loadu_si512(visits + at), bases,
+                                                                        _mm512_loadu_si512(visits + at + 4))) +
                        static_cast<uint64_t>(pattern.lowest);
     const Narrow low = __builtin_convertvector(first / kLineBytes, Narrow) * kGoldenRatio;
     const Narrow high = __builtin_convertvector((first + (pattern.span - 1)) / kLineBytes, Narrow) * kGoldenRatio;
-    reinterpret_cast<Narrow*>(answers.data())[group] = ((low < high ? low : high) >> (32 - level_)) - 1;
+    const auto ranks = reinterpret_cast<__m256i>((low < high ? low : high) >> (32 - level_));
+    sampled |= uint32_t{_mm256_testn_epi32_mask(ranks, ranks)} << at;
   }
-  return Isa::top_bits(answers.data());
+  return sampled;
 }
+#endif
 
 inline bool TouchedMemory::is_any_sampled(uint64_t first, uint64_t bytes) const {
   return std::max(is_sampled(first / kLineBytes), is_sampled((first + bytes - 1) / kLineBytes));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "record/trace.h"
+#include "sim/isa.h"
 #include "sim/observer.h"
 
 namespace warpwhy::observe {
@@ -36,8 +37,9 @@ class TouchedMemory {
   bool is_sampled(uint64_t line) const { return (static_cast<uint32_t>(line) * kGoldenRatio) >> (32 - level_) == 0; }
   /// For a range of at most a line's length.
   bool is_any_sampled(uint64_t first, uint64_t bytes) const;
-  template <class Isa>
-  uint32_t sampled_visits(Isa isa, const sim::Pattern& pattern, const sim::Visit* visits) const;
+#ifdef WARPWHY_AVX2
+  [[WARPWHY_AVX512]] uint32_t sampled_visits(const sim::Pattern& pattern, const sim::Visit* visits) const;
+#endif
   template <class Isa>
   uint32_t sampled_lanes(Isa isa, const sim::Pattern& pattern, uint64_t base) const;
   void add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,

@@ -23,6 +23,7 @@ constexpr std::chrono::milliseconds kPatience{2};
 // Threads that work on neighbouring blocks take lines of the host's caches from each other, so claims are long. They
 // shrink toward the end, to let all threads finish together.
 constexpr uint64_t kMostBlocksInAClaim = 256, kMostBlocksOfALoneClaim = 16, kClaimsLeftForEach = 16;
+constexpr uint64_t kBlocksBetweenClocks = 16;
 // A block that waits for one on another host thread rarely waits long.
 constexpr int kIdlePassesBeforeMoreBlocks = 8;
 
@@ -103,10 +104,14 @@ struct Launch::State {
 
   bool claim_blocks(Worker& worker) {
     if (unclaimed >= block_count) return false;
-    if (!worker.resident.empty() && unclaimed - blocks_finished() >= grid.config.resident_blocks) return false;
+    uint64_t most = workers.size() > 1 ? kMostBlocksInAClaim : kMostBlocksOfALoneClaim;
+    if (!worker.resident.empty()) {
+      const uint64_t finished = blocks_finished(), claimed = unclaimed - finished;
+      if (claimed >= grid.config.resident_blocks) return false;
+      most = std::min(most, grid.config.resident_blocks - claimed);
+    }
     const uint64_t share =
         (block_count - std::min<uint64_t>(unclaimed, block_count)) / (kClaimsLeftForEach * workers.size());
-    const uint64_t most = workers.size() > 1 ? kMostBlocksInAClaim : kMostBlocksOfALoneClaim;
     const uint64_t claim_size = round_up(std::clamp<uint64_t>(share, 1, most), cluster_size);
     const uint64_t first = unclaimed.fetch_add(claim_size);
     if (first >= block_count) return false;
@@ -176,8 +181,10 @@ struct Launch::State {
       worker.is_busy.store(is_active, std::memory_order_relaxed);
       if (is_active) worker.idle_passes = 0;
       if (is_alone && instructions_of(worker) > kInstructionsAlone) break;
-      // The clock costs as much as a small block, so between whole claims is often enough.
-      if (worker.resident.empty() && worker.next_block != worker.claim_end && claims_are_quick(worker)) continue;
+      // The clock costs as much as a small block, so now and then is often enough.
+      if (worker.resident.empty() && worker.blocks_finished / cluster_size % kBlocksBetweenClocks != 0 &&
+          blocks_are_quick(worker))
+        continue;
       if (is_turn_over(worker, is_active, last_activity)) break;
       if (!is_active) std::this_thread::yield();
     }
@@ -197,7 +204,7 @@ struct Launch::State {
     return count;
   }
 
-  static bool claims_are_quick(const Worker& worker) { return worker.spare.back()->warps.front().instructions < 1000; }
+  static bool blocks_are_quick(const Worker& worker) { return worker.spare.back()->warps.front().instructions < 1000; }
 
   uint64_t fingerprint() const {
     uint64_t hash = blocks_finished();

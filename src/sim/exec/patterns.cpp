@@ -77,25 +77,22 @@ void learn_with(Isa /*isa*/, Pattern& pattern, const Address* addresses, Mask ma
 /// A gather has a new pattern in every warp.
 [[WARPWHY_AVX512]] void learn_with(Avx512 /*isa*/, Pattern& pattern, const uint64_t* addresses, Mask mask,
                                    uint32_t bytes) {
-  using Wide = int64_t __attribute__((vector_size(64), may_alias));
-  using Narrow = int32_t __attribute__((vector_size(64), may_alias));
   const __m512i first = _mm512_set1_epi64(static_cast<int64_t>(addresses[std::countr_zero(mask)]));
-  auto* wide = reinterpret_cast<Wide*>(pattern.wide_offsets.data());
-  Wide overflow{};
+  auto* wide = reinterpret_cast<__m512i*>(pattern.wide_offsets.data());
+  __m512i overflow{};
 #pragma GCC unroll 4
   for (size_t part = 0; part < 4; ++part) {
     const __m512i offsets = _mm512_maskz_sub_epi64(mask >> 8 * part, _mm512_loadu_si512(addresses + 8 * part), first);
-    wide[part] = reinterpret_cast<Wide>(offsets);
-    overflow |= reinterpret_cast<Wide>(_mm512_add_epi64(offsets, _mm512_set1_epi64(kCompactReach)));
+    wide[part] = offsets;
+    overflow |= offsets + kCompactReach;
   }
-  if (_mm512_test_epi64_mask(reinterpret_cast<__m512i>(overflow), _mm512_set1_epi64(-2 * kCompactReach)) != 0)
+  if (_mm512_test_epi64_mask(overflow, _mm512_set1_epi64(-2 * kCompactReach)) != 0)
     return learn_pattern(pattern, addresses, mask, bytes);
-  auto* narrow = reinterpret_cast<Narrow*>(pattern.offsets.data());
+  const __m512i low_words = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
 #pragma GCC unroll 2
   for (size_t part = 0; part < 2; ++part) {
-    narrow[part] =
-        __builtin_shufflevector(reinterpret_cast<Narrow>(wide[2 * part]), reinterpret_cast<Narrow>(wide[2 * part + 1]),
-                                0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    _mm512_store_si512(&pattern.offsets[part * kLanes / 2],
+                       _mm512_permutex2var_epi32(wide[2 * part], low_words, wide[2 * part + 1]));
   }
   pattern.mask = mask;
   pattern.bytes = static_cast<uint8_t>(bytes);
