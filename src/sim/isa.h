@@ -33,6 +33,15 @@ void for_each_lane(Mask mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
 }
 
+/// Takes the line from other cores ahead of a store. Between chiplets that takes as long as simulating several warps.
+inline void prefetch_to_write(const void* place) {
+#ifdef WARPWHY_AVX2
+  asm volatile("prefetchw (%0)" : : "r"(place));
+#else
+  __builtin_prefetch(place, 1);
+#endif
+}
+
 /// The few steps that a compiler does not vectorise well by itself.
 struct Portable {
   static constexpr int kVectorLanes = 4;

@@ -300,7 +300,7 @@ class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim:
       const LineTable* table = area_of(access.site, address).lines;
       if (table == nullptr) return;
       lines[count] = &table->at(address);
-      __builtin_prefetch(lines[count++], 1);
+      sim::prefetch_to_write(lines[count++]);
     };
     const uint64_t lowest = access.base + pattern.lowest;
     if (pattern.span <= 4 * kShadowLineBytes && area_of(access.site, access.base).region.holds(lowest, pattern.span)) {
@@ -438,8 +438,8 @@ class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim:
       const ShadowLine& line = lines.at(piece.line);
       __builtin_prefetch(line.first != nullptr ? static_cast<const void*>(line.first) : &line);
     }
-    // The next block mostly goes on with the same rows.
-    __builtin_prefetch(&lines.at(access.base) + 2, 1);
+    // The next blocks mostly go on with the same rows.
+    sim::prefetch_to_write(&lines.at(access.base) + 4);
     for (const Piece& piece : footprint) {
       ShadowLine& line = lines.at(piece.line);
       const uint16_t before = line.size;

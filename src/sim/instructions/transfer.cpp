@@ -168,11 +168,12 @@ void store_one(const Step& step, std::byte* host, const Pattern& pattern) {
 
 /// A block of a 2D grid touches many rows, too many for the host's prefetcher. The next block or trip goes on along
 /// each, or else the next warps go on down the columns.
-void prefetch_neighbours(SiteCache& cache, const std::byte* host) {
+void prefetch_neighbours(SiteCache& cache, const std::byte* host, bool is_store) {
   const int64_t step = host - std::exchange(cache.last_place, host);
   const int64_t down = std::abs(step) < SiteCache::kLongestPrefetchedRow ? SiteCache::kPrefetchedWarpsDown * step : 0;
   for (const std::byte* half : {host, host + cache.pattern.wide_offsets[kLanes / 2]}) {
-    __builtin_prefetch(half + SiteCache::kPrefetchedAlong, 0, 2);
+    const std::byte* along = half + SiteCache::kPrefetchedAlong;
+    is_store ? prefetch_to_write(along) : __builtin_prefetch(along, 0, 2);
     __builtin_prefetch(half + down, 0, 2);
   }
 }
@@ -208,7 +209,7 @@ struct Transfer : AccessesMemory {
   template <class Isa>
   static void copy(const Step& step, SiteCache& cache, std::byte* host) {
     const Pattern& pattern = cache.pattern;
-    if constexpr (sizeof(Address) == 8) prefetch_neighbours(cache, host);
+    if constexpr (sizeof(Address) == 8) prefetch_neighbours(cache, host, Kind == AccessKind::kStore);
     if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
       load_one<Isa, T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {

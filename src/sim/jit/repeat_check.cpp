@@ -64,7 +64,7 @@ void RepeatCheck::find_on_host() {
   code_.add(rax, code_.ptr[r9 + in_site(&SiteCache::data)]);
 }
 
-void RepeatCheck::prefetch_neighbours() {
+void RepeatCheck::prefetch_neighbours(bool is_store) {
   const Xbyak::Address last_place = code_.ptr[r9 + in_site(&SiteCache::last_place)];
   code_.mov(r10, rax);
   code_.sub(r10, last_place);
@@ -76,7 +76,8 @@ void RepeatCheck::prefetch_neighbours() {
   code_.movsxd(r11, code_.dword[offset_of_lane(kLanes / 2).getRegExp()]);
   code_.add(r11, rax);
   for (const Xbyak::Reg64& half : {rax, r11}) {
-    code_.prefetcht1(code_.ptr[half + SiteCache::kPrefetchedAlong]);
+    const Xbyak::Address along = code_.ptr[half + SiteCache::kPrefetchedAlong];
+    is_store ? code_.prefetchw(along) : code_.prefetcht1(along);
     code_.prefetcht1(code_.ptr[half + r10 * SiteCache::kPrefetchedWarpsDown]);
   }
 }

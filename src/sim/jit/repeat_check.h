@@ -33,7 +33,7 @@ class RepeatCheck {
   /// Turns the base into its place on the host.
   void find_on_host();
   /// Does after that what the handlers' function of this name does.
-  void prefetch_neighbours();
+  void prefetch_neighbours(bool is_store);
   /// Makes that many entries in the log, or goes to `unheard` if nobody hears of them. Only `log` may follow.
   static void open_log(size_t loads, const Xbyak::Label& unheard, Xbyak::CodeGenerator& code);
   void log(size_t entry);

@@ -166,7 +166,7 @@ void translate_global_access(const ListedOp& listed, bool prefetches, WarpRegist
   check.add_visit(exit);
   check.count();
   check.find_on_host();
-  if (prefetches) check.prefetch_neighbours();
+  if (prefetches) check.prefetch_neighbours(is_store);
   if (is_store) {
     write_lanes(check, values, code);
   } else {
