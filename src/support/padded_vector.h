@@ -15,7 +15,7 @@ inline constexpr size_t kFalseSharingBytes = 128;
 template <class T>
 class PaddedAllocator {
  public:
-  using value_type = T;
+  using value_type = T;  // NOLINT(readability-identifier-naming): the standard names it.
 
   PaddedAllocator() = default;
   template <class Other>

@@ -128,8 +128,9 @@ class MissesByEpoch {
 
 /// Writing back what was read costs more for an atomic, at random places, and if the store overtook the load. In a swap
 /// only the first of the two stores does, and stands for both.
-double rewrite_cost(const record::Granule& granule, const std::vector<bool>& is_scattered, const SitePairs& overtaking,
-                    const gpu::Timing& timing) {
+double write_back_cost(const record::Granule& granule, const std::vector<bool>& is_scattered,
+                       const SitePairs& overtaking, const gpu::Timing& timing) {
+  if (granule.read_bytes == 0) return 1;
   if (granule.reader == granule.writer || is_scattered[granule.writer]) return timing.dram_rewrite_factor;
   return overtaking.contains({granule.reader, granule.writer}) ? 2 * timing.dram_rewrite_factor - 1 : 1;
 }
@@ -216,7 +217,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     if (granule.written_bytes == 0) continue;
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;
-    outcome.rewritten += granule.read_bytes != 0 ? scale : 0;
+    outcome.rewritten += scale * static_cast<double>(granule.read_bytes != 0);
     const int partial = partial_sectors(granule);
     if (fits) {
       // L2 fetches the rest of a sector as soon as a part is written.
@@ -230,8 +231,8 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
     outcome.written_bytes += write_backs * bytes;
     outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
-    const double whole_cost = granule.read_bytes != 0 ? rewrite_cost(granule, is_scattered, overtaking, timing) : 1;
-    outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * (partial > 0 ? 2 : whole_cost);
+    const double cost = partial > 0 ? 2 : write_back_cost(granule, is_scattered, overtaking, timing);
+    outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * cost;
   }
 
   for (const auto& [site, misses] : of_gathers) outcomes[site].miss_chances = misses.chances();

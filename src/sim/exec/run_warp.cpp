@@ -89,19 +89,6 @@ void take_switch(Warp& warp, const Path& path, const Step& end) {
   }
 }
 
-/// The ends of segments that are no plain branches. Returns true if the path goes on with the next segment.
-bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
-  switch (exit) {
-    case Exit::kBarrier: wait_at_barrier(warp, path, end); break;
-    case Exit::kCollective: return meet_at_collective(warp, path, end);
-    case Exit::kCall: call_function(warp, path, end); break;
-    case Exit::kSwitch: take_switch(warp, path, end); break;
-    case Exit::kReturn: return_from_function(warp, path); break;
-    default: exit_lanes(warp, path); break;
-  }
-  return false;
-}
-
 /// The usual case of `exit_lanes`: the whole warp ends outside any call, and nothing waits for it.
 [[gnu::always_inline]] inline bool ends_alone(Warp& warp, const Path& path) {
   Block& block = *warp.block;
@@ -112,6 +99,20 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   warp.live = 0;
   --block.live_warps;
   return true;
+}
+
+/// The ends of segments that are no plain branches. Returns true if the path goes on with the next segment.
+bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
+  if (exit == Exit::kExit && ends_alone(warp, path)) return false;
+  switch (exit) {
+    case Exit::kBarrier: wait_at_barrier(warp, path, end); break;
+    case Exit::kCollective: return meet_at_collective(warp, path, end);
+    case Exit::kCall: call_function(warp, path, end); break;
+    case Exit::kSwitch: take_switch(warp, path, end); break;
+    case Exit::kReturn: return_from_function(warp, path); break;
+    default: exit_lanes(warp, path); break;
+  }
+  return false;
 }
 
 [[gnu::noinline]] const Op* run_observed_segment(Warp& warp, const Path& path, const Op* ops) {
@@ -162,8 +163,6 @@ void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes
         target = std::min(segment.taken, segment.next);
         lane_count = std::popcount(lanes);
       }
-    } else if (segment.exit == Exit::kExit && ends_alone(warp, path)) {
-      return;
     } else if (segment.exit != Exit::kJump) {
       if (!take_exit(warp, path, segment.exit, Step{end, registers, constants, lanes, &warp})) return;
     }
