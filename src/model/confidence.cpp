@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "model/peak_limits.h"
 
@@ -38,8 +37,7 @@ struct Evidence {
 };
 
 bool has_origin(const Workload& workload, const CodeNode& node, Origin origin) {
-  return std::ranges::count(std::span(workload.ops).subspan(node.first_op, node.op_count), origin,
-                            &record::MachineOp::origin) > 0;
+  return std::ranges::count(ops_of(workload, node), origin, &record::MachineOp::origin) > 0;
 }
 
 /// The model knows how long a warp waits for a bulk copy, or for a free stage.
@@ -50,7 +48,7 @@ Spread spinning(const Evidence& launch) {
            (workload.sites[op.site].bulk_copies > 0 || workload.sites[op.site].pipeline.copies_ahead);
   };
   const auto has_timed_wait = [&](const CodeNode& node) {
-    return std::ranges::any_of(std::span(workload.ops).subspan(node.first_op, node.op_count), is_timed_wait);
+    return std::ranges::any_of(ops_of(workload, node), is_timed_wait);
   };
   for (const CodeNode& loop : workload.nodes) {
     if (loop.is_spin_loop && std::none_of(&loop, workload.nodes.data() + loop.end, has_timed_wait)) return kSpinning;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
 #include "gpu/occupancy.h"
@@ -222,7 +221,7 @@ Limit limit_of(Unit unit) {
 std::vector<SiteOps> site_ops(const record::Workload& workload) {
   std::vector<SiteOps> ops(workload.sites.size());
   for (const record::CodeNode& node : workload.nodes) {
-    for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
+    for (const record::MachineOp& op : ops_of(workload, node)) {
       if (op.site < 0) continue;
       SiteOps& own = ops[op.site];
       own = {own.executions + node.executions, own.has_result || op.signals != 0, op.passes > 1};

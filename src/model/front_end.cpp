@@ -36,7 +36,7 @@ void add_constants(const record::Workload& workload, std::vector<FrontEndDelay>&
   std::vector<bool> has_op(workload.sites.size());
   double executions = 0;
   for (const CodeNode& node : workload.nodes) {
-    for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
+    for (const record::MachineOp& op : ops_of(workload, node)) {
       if (op.site >= 0) has_op[op.site] = true;
       if (op.origin == Origin::kConstantOperand || op.origin == Origin::kUniformConstant) executions += node.executions;
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <span>
 
 namespace warpwhy::model {
 namespace {
@@ -29,7 +28,7 @@ LoopCopies copies_in(const Workload& workload, uint32_t loop) {
   std::map<int, double> issued, awaited;
   for (uint32_t index = loop + 1; index < workload.nodes[loop].end; ++index) {
     const CodeNode& node = workload.nodes[index];
-    for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
+    for (const record::MachineOp& op : ops_of(workload, node)) {
       if (op.site < 0 || node.executions == 0) continue;
       const double copies = workload.sites[op.site].bulk_copies;
       if (op.unit == record::Unit::kBulkCopy) issued[op.site] = copies / static_cast<double>(workload.blocks);
@@ -47,7 +46,7 @@ void refill(Workload& workload, uint32_t loop, double factor) {
   std::set<int> sites;
   for (uint32_t index = loop + 1; index < workload.nodes[loop].end; ++index) {
     CodeNode& node = workload.nodes[index];
-    for (const record::MachineOp& op : std::span(workload.ops).subspan(node.first_op, node.op_count)) {
+    for (const record::MachineOp& op : ops_of(workload, node)) {
       if (op.unit != record::Unit::kBulkCopy) continue;
       sites.insert(op.site);
       // A copy under a predicate runs in every trip already, and one behind a branch does not.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <span>
 #include <utility>
 
 #include "model/block_gates.h"
@@ -61,7 +60,7 @@ class Sm {
                         delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit)});
     }
     for (const record::CodeNode& node : workload.nodes) {
-      const auto ops = std::span(workload.ops).subspan(node.first_op, node.op_count);
+      const auto ops = ops_of(workload, node);
       multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
     }
     outcome_.lost.resize(workload.lines.size());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
 
 #include "model/block_room.h"
 #include "model/refills.h"
@@ -306,7 +305,7 @@ class WorkloadBuilder {
   void drop_sites_without_code(record::AccessKind kind) {
     std::vector<double> executions(kernel_.sites.size());
     for (const CodeNode& node : workload_.nodes) {
-      for (const record::MachineOp& op : std::span(workload_.ops).subspan(node.first_op, node.op_count)) {
+      for (const record::MachineOp& op : ops_of(workload_, node)) {
         if (op.site >= 0 && op.site < std::ssize(executions)) executions[op.site] += node.executions;
       }
     }

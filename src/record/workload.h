@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "record/host_traffic.h"
@@ -209,5 +210,9 @@ struct Workload {
 
   bool operator==(const Workload&) const = default;
 };
+
+inline std::span<const MachineOp> ops_of(const Workload& workload, const CodeNode& node) {
+  return std::span(workload.ops).subspan(node.first_op, node.op_count);
+}
 
 }  // namespace warpwhy::record

@@ -36,8 +36,7 @@ void BarrierLog::on_barrier_opening(const sim::Block& block, uint32_t barrier) {
   int absent = threads_;
   for (const sim::Warp& warp : block.warps) {
     if (first.empty() || warp.paths.empty() || warp.paths.front().end != first.front().end) break;
-    const sim::Mask lanes = warp.paths.front().lanes;
-    absent -= lanes == sim::kAllLanes ? sim::kLanes : std::popcount(lanes);
+    absent -= sim::count_lanes(warp.paths.front().lanes);
   }
   if (absent != 0) record_divergent(block, barrier);
 }

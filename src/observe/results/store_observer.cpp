@@ -59,7 +59,7 @@ bool StoreObserver::add_at_once(const Site& site, const sim::Pattern& pattern, s
 
 void StoreObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) {
   if (!types_.is_named[site] || add_at_once(sites_[site], pattern, visits)) return;
-  const int lanes = std::popcount(pattern.mask);
+  const int lanes = sim::count_lanes(pattern.mask);
   const Seen* knows_pattern = nullptr;
   for (const sim::Visit& visit : visits) {
     const uint64_t first = visit.base + pattern.lowest;

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "record/workload.h"
@@ -23,10 +22,6 @@ std::vector<double> executed_by_line(const record::Workload& workload, const OpT
 
 /// The same for each of its sites.
 std::vector<double> executed_by_site(const record::Workload& workload);
-
-inline std::span<const record::MachineOp> ops_of(const record::Workload& workload, const record::CodeNode& node) {
-  return std::span(workload.ops).subspan(node.first_op, node.op_count);
-}
 
 bool is_arithmetic(const record::MachineOp& op);
 
