@@ -66,9 +66,11 @@ struct Timing {
   double dram_latency_spread = 0;  ///< The share of it that varies from request to request.
   double dram_queueing = 0;        ///< The mean wait behind other requests at half load, as a share of it.
   double barrier_latency = 0;
-  double branch_latency = 0;  ///< This is for a branch that is taken.
-  double atomic_latency = 0;  ///< This is for a global atomic whose result is used.
-  double fence_latency = 0;   ///< This is for a device-wide fence after a store.
+  double branch_latency = 0;          ///< This is for a branch that is taken.
+  double split_latency = 0;           ///< What a branch adds if it sends the lanes different ways.
+  double barrier_arrival_cycles = 0;  ///< An SM counts one warp's arrival at a barrier in this time.
+  double atomic_latency = 0;          ///< This is for a global atomic whose result is used.
+  double fence_latency = 0;           ///< This is for a device-wide fence after a store.
 
   double l1_bytes = 0;  ///< One SM's L1 includes its shared memory if `l1_shares_with_shared`.
   bool l1_shares_with_shared = false;
@@ -102,11 +104,15 @@ struct Timing {
   double predicate_latency = 0;        ///< A branch waits this much longer for a predicate from a slow unit.
   double instruction_fetch_cycles = 0;  ///< A launch waits this long for each instruction of its code, once.
   double l1_store_line_cycles = 0;      ///< L1 needs this long to send each line of a store or an atomic to L2.
-  double store_queue_cycles = 0;        ///< L1 stops once this much work waits for the link to L2.
-  double l2_write_crowding_share = 0;   ///< How much the writes of other SMs slow that link.
-  double l1_first_miss_share = 0;       ///< Lines begin to leave L1 once this share of it has been replaced.
-  double l1_last_miss_factor = 0;       ///< All have left once it has been replaced this many times.
-  double register_write_cycles = 0;     ///< Each pass of a load takes this much of the banks of registers.
+  double l1_miss_line_cycles = 0;       ///< Each further line that a load misses takes this much longer to look up.
+  double barrier_block_passes = 0;      ///< A block's barrier takes so many passes through L1.
+  double split_issue_cycles = 0;        ///< A scheduler needs this long to join the two ways of a warp again.
+  double store_collision_ns = 0;  ///< L2 stands still this long for a store that comes just after a miss of its line.
+  double store_queue_cycles = 0;  ///< L1 stops once this much work waits for the link to L2.
+  double l2_write_crowding_share = 0;  ///< How much the writes of other SMs slow that link.
+  double l1_first_miss_share = 0;      ///< Lines begin to leave L1 once this share of it has been replaced.
+  double l1_last_miss_factor = 0;      ///< All have left once it has been replaced this many times.
+  double register_write_cycles = 0;    ///< Each pass of a load takes this much of the banks of registers.
   double instruction_cache_bytes = 0;
   double fetch_issue_cycles = 0;  ///< A scheduler needs this long for each instruction of a loop that outgrows that.
   double constant_first_latency = 0;  ///< This is for a line that the SM has never had.
@@ -126,7 +132,7 @@ struct Timing {
   double store_merge_exponent = 0;      ///< How steeply merging falls off around `store_merge_lines`.
   double l2_least_write_sectors = 0;    ///< A write to L2 takes the time of at least this many sectors.
   double l2_first_miss_share = 0;       ///< Misses begin at this share of `l2_usable_bytes`.
-  double l2_partial_kept_share = 0;     ///< At most this share of partly written sectors stays in L2 after a launch.
+  double l2_partial_kept_share = 0;     ///< Partly written sectors can fill this share of `l2_usable_bytes`.
   double l2_local_share = 0;            ///< Local memory can fill this share of `l2_usable_bytes`.
   double l2_scattered_room_factor = 0;  ///< Scattered data takes this many times its size in L2.
   double scattered_lines = 0;           ///< A scattered request touches at least this many lines, and in no order.

@@ -149,7 +149,7 @@ void estimate_atomics_and_launches(const Gpu& gpu, const Architecture& architect
 /// A file that lacks a fitted constant gets the H100's, scaled to its card where that makes sense. gpus/h100.json
 /// says what each was fitted to.
 void estimate_fitted(const Gpu& gpu, Timing& t) {
-  t.dram_latency_spread = 0.15;
+  t.dram_latency_spread = 0.12;
   t.dram_queueing = 0.125;
   t.fence_latency = 4 * t.l2_latency;
   t.constant_address_cycles = 2;
@@ -180,6 +180,12 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.predicate_latency = 15;
   t.instruction_fetch_cycles = 2;
   t.l1_store_line_cycles = 2;
+  t.l1_miss_line_cycles = 0.6;
+  t.barrier_arrival_cycles = 2;
+  t.barrier_block_passes = 4;
+  t.split_latency = 1.3 * t.branch_latency;
+  t.split_issue_cycles = 2 * t.issue_cycles;
+  t.store_collision_ns = 0.2;
   t.store_queue_cycles = 24;
   t.l2_write_crowding_share = 0.85;
   t.sm_l2_write_bytes_per_cycle = std::min(t.sm_l2_bytes_per_cycle, 31.84);
@@ -209,7 +215,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.store_merge_exponent = 6;
   t.l2_least_write_sectors = 1.72;
   t.l2_first_miss_share = 0.62;
-  t.l2_partial_kept_share = 0.15;
+  t.l2_partial_kept_share = 0.22;
   t.l2_local_share = 0.45;
   t.l2_scattered_room_factor = 2;
   t.scattered_lines = 8;

@@ -8,8 +8,10 @@ namespace warpwhy::model {
 using record::Limit;
 using record::Unit;
 
-double pipeline_cycles(const record::MachineOp& op, const gpu::Timing& timing) {
-  if (op.unit == Unit::kBarrier) return 1;
+double pipeline_cycles(const record::MachineOp& op, const record::Workload& workload, const gpu::Timing& timing) {
+  constexpr double kMostPassesOfAWarp = 3;
+  if (op.unit == Unit::kBarrier)
+    return std::min(timing.barrier_block_passes / workload.warps_per_block, kMostPassesOfAWarp);
   if (op.unit != Unit::kShuffle) return 0;
   return gpu::kWarpSize / timing.shuffle_rate;
 }
@@ -26,7 +28,7 @@ std::vector<record::Bound> throughput_bounds(const record::Workload& workload, c
       if (op.stall > 0) times[Limit::kIssue] += node.executions * gpu.timing.issue_cycles * scheduler_ns;
       (op.unit == Unit::kIntegerMultiply ? integer_multiply_ns : times[limit_of(pipe_of(op.unit, gpu.timing))]) +=
           node.executions * pipe_cycles(op, gpu) * scheduler_ns;
-      times[Limit::kL1] += node.executions * pipeline_cycles(op, gpu.timing) * sm_ns;
+      times[Limit::kL1] += node.executions * pipeline_cycles(op, workload, gpu.timing) * sm_ns;
     }
   }
   times[Limit::kInteger] = std::max(times[Limit::kInteger], integer_multiply_ns);

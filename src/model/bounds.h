@@ -11,6 +11,6 @@ std::vector<record::Bound> throughput_bounds(const record::Workload& workload, c
                                              const gpu::Gpu& gpu);
 
 /// Shuffles and barriers use the SM's memory pipeline too. This returns the cycles for which they hold it.
-double pipeline_cycles(const record::MachineOp& op, const gpu::Timing& timing);
+double pipeline_cycles(const record::MachineOp& op, const record::Workload& workload, const gpu::Timing& timing);
 
 }  // namespace warpwhy::model

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gpu/occupancy.h"
+#include "model/share.h"
 
 namespace warpwhy::model {
 namespace {
@@ -109,6 +110,25 @@ double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
          kRewrittenSectors * traffic.rewritten_share * partial;
 }
 
+double write_ns(const SiteTraffic& traffic, const gpu::Timing& timing) {
+  return write_sectors(traffic, timing) * gpu::kSectorBytes / timing.l2_write_gb_per_s;
+}
+
+/// Requests and written data share the way to the slices. That limits gathers, and works beside the slices themselves.
+void add_way_to_slices(const record::Workload& workload, const gpu::Timing& timing, std::vector<SiteCost>& costs) {
+  constexpr double kReadShare = 0.95, kWriteShare = 0.9, kNorm = 8;
+  double in_slices = 0, on_the_way = 0;
+  for (size_t site = 0; site < costs.size(); ++site) {
+    const SiteTraffic& traffic = workload.sites[site];
+    in_slices += costs[site].l2_ns;
+    if (traffic.kind == AccessKind::kStore) on_the_way += kWriteShare * write_ns(traffic, timing);
+    if (traffic.kind == AccessKind::kLoad && traffic.space != Space::kConstant)
+      on_the_way += kReadShare * traffic.l2_requests / timing.l2_requests_per_ns;
+  }
+  const double factor = std::pow(1 + std::pow(share(on_the_way, in_slices), kNorm), 1 / kNorm);
+  for (SiteCost& cost : costs) cost.l2_ns *= factor;
+}
+
 /// An SM's link to L2 is narrower than the one back, and slower still while other SMs write too. `in_l2_cycles` is
 /// what L2 needs for the same writes.
 double write_link_cycles(const SiteTraffic& traffic, double in_l2_cycles, const gpu::Timing& timing) {
@@ -149,13 +169,14 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, const LaunchRat
   }
   cost.retry_cycles = traffic.retry_turns * timing.shared_retry_cycles;
   if (traffic.kind == AccessKind::kLoad) {
+    constexpr double kLookUpShare = 0.6;  // Of a request's time on its way, what it takes in its slice.
     cost.link_cycles = traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_bytes_per_cycle;
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
-                          traffic.l2_requests / timing.l2_requests_per_ns);
+                          kLookUpShare * traffic.l2_requests / timing.l2_requests_per_ns);
     cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
   } else {
     cost.l1_cycles = std::max(cost.l1_cycles, traffic.l2_requests * timing.l1_store_line_cycles);
-    cost.l2_ns = write_sectors(traffic, timing) * gpu::kSectorBytes / timing.l2_write_gb_per_s;
+    cost.l2_ns = write_ns(traffic, timing);
   }
   if (traffic.kind == AccessKind::kAtomic) {
     constexpr double kReturningFactor = 1.6;  // The old value makes the trip back.
@@ -173,7 +194,7 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, const LaunchRat
   cost.atomic_ns = std::max(cost.atomic_ns, traffic.serial_ns);
   const double rate =
       traffic.is_scattered ? std::min(rates.dram_gb_per_s, rates.scattered_gb_per_s) : rates.dram_gb_per_s;
-  cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate;
+  cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate + traffic.requests * traffic.collision_ns;
   return cost;
 }
 
@@ -240,6 +261,7 @@ std::vector<SiteCost> site_costs(const record::Workload& workload, const gpu::Gp
     costs.push_back(cost_of(traffic, ops[costs.size()], rates, gpu.timing));
   count_copies_once(workload, gpu.timing, costs);
   overlap_reads_and_writes(workload, costs);
+  add_way_to_slices(workload, gpu.timing, costs);
   return costs;
 }
 

@@ -28,7 +28,7 @@ double queueing_of(const record::Workload& workload, const gpu::Timing& timing) 
 }
 
 double spread_of(const record::Workload& workload, const gpu::Timing& timing) {
-  constexpr double kMixedSpreadFactor = 1.33;
+  constexpr double kMixedSpreadFactor = 1.5;
   return timing.dram_latency_spread * std::lerp(1.0, kMixedSpreadFactor, mixed_share(workload, timing));
 }
 
@@ -69,7 +69,7 @@ double near_latency(const record::SiteTraffic& traffic, const gpu::Timing& timin
 
 /// A request is complete with its last sector, so a wide one waits a little longer for DRAM.
 double width_factor(const record::SiteTraffic& traffic) {
-  constexpr double kOneSector = 0.96, kEachDoubling = 0.02, kMostSectors = 8;
+  constexpr double kOneSector = 0.96, kEachDoubling = 0.03, kMostSectors = 8;
   const double sectors = traffic.l2_sectors / std::max(traffic.requests * traffic.waits_for_l2, 1.0);
   return kOneSector + kEachDoubling * std::log2(std::clamp(sectors, 1.0, kMostSectors));
 }
@@ -105,6 +105,7 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .l2 = cost.l2_ns * shared_cycles * each,
         .atomic = std::min(cost.atomic_ns * each, longest_turns_ns) * shared_cycles,
         .dram = cost.dram_ns * shared_cycles * each,
+        .collision = traffic.collision_ns * traffic.requests * shared_cycles * each,
         .near_latency = std::lerp(near_latency(traffic, timing_), timing_.remote_shared_latency, traffic.remote.share),
         .far_latency = is_atomic ? timing_.atomic_latency : timing_.l2_latency,
         .executed_share = traffic.requests * each,
@@ -116,7 +117,8 @@ MemorySystem::MemorySystem(const record::Workload& workload, const std::vector<S
         .hot_spot = hot_spot_of(workload, index),
         .traffic = &traffic,
         .reach_starts = reach_starts(traffic.reaches),
-        .bulk_copies = traffic.bulk_copies * each};
+        .bulk_copies = traffic.bulk_copies * each,
+        .data_passes = std::max(traffic.requests, cost.l1_cycles * traffic.data_share) * each};
   }
 }
 
@@ -164,6 +166,9 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
                                       take_turn(atomic_free_[request.hot_spot], request.atomic, now)});
     take_turn(dram_free_, request.dram, now);
     recent_dram_work_ += request.dram;
+    recent_collisions_ += request.collision;
+    const uint32_t sharing = request.traffic->sharing_warps;
+    warp -= warp % sharing;  // Those that want the same line fare alike.
     // A warp's loads from different arrays mostly miss in the same trips of a loop, unless they are scattered.
     const uint64_t draw = draw_for(warp, turn);
     const double chance = as_fraction(request.traffic->is_scattered ? hash_of(draw + site) : draw);
@@ -173,6 +178,8 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
     if (quantile < request.waits_for_dram) {
       latency = std::max(latency, near + beyond_l1 + dram_latency(request, wait_quantile(site, warp, turn), now));
     }
+    if (sharing > 1 && quantile < request.waits_for_l2)
+      latency = std::max(near + request.near_latency, join_miss(hash_of(draw + site), now + latency) - now);
     // A hot spot may take longer over one request than the whole queue holds.
     accepts_global_at_ =
         std::max({accepts_global_at_,
@@ -181,6 +188,11 @@ double MemorySystem::access(int site, uint32_t warp, uint32_t turn, double now) 
   }
   update_room();
   return now + latency;
+}
+
+/// The first warp that asks for a line decides when it comes. One that has fallen behind may find it there.
+double MemorySystem::join_miss(uint64_t key, double arrival) {
+  return arrivals_.try_emplace(key, arrival).first->second;
 }
 
 double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now) {
@@ -196,14 +208,18 @@ double MemorySystem::copy_in_bulk(int site, uint32_t warp, uint32_t turn, double
 }
 
 /// The other SMs' requests come at random, so a request meets a queue even before DRAM is saturated. A request for
-/// distant lines waits for the slowest.
+/// distant lines waits for the slowest. None gets on while L2 stands still for a store.
 double MemorySystem::dram_latency(const RequestCost& request, double quantile, double now) {
-  recent_dram_work_ *= std::exp(-std::max(now - recent_at_, 0.0) / timing_.dram_load_window_cycles);
+  const double kept = std::exp(-std::max(now - recent_at_, 0.0) / timing_.dram_load_window_cycles);
+  recent_dram_work_ *= kept;
+  recent_collisions_ *= kept;
+  const double open_share =
+      1 - std::min(recent_collisions_ / timing_.dram_load_window_cycles, timing_.dram_highest_load_share);
   recent_at_ = std::max(recent_at_, now);
   const double load = std::min(recent_dram_work_ / timing_.dram_load_window_cycles, timing_.dram_highest_load_share);
   const double mean_wait = timing_.dram_latency * (spread_ + queueing_ * load / (1 - load));
   const double wait = mean_wait * (std::log(request.lines) - std::log(1 - quantile));
-  return std::max(timing_.dram_latency * (request.dram_width - timing_.dram_latency_spread) + wait,
+  return std::max((timing_.dram_latency * (request.dram_width - timing_.dram_latency_spread) + wait) / open_share,
                   dram_free_ - now + timing_.l2_latency);
 }
 
@@ -211,6 +227,10 @@ double MemorySystem::pass_through(double cycles, double latency, double now) {
   const double served = now + take_turn(pipeline_free_, cycles, now);
   update_room();
   return served - 1 + latency;
+}
+
+double MemorySystem::arrive_at_barrier(double now) {
+  return now + take_turn(constant_free_, timing_.barrier_arrival_cycles, now) - timing_.barrier_arrival_cycles;
 }
 
 double MemorySystem::queue_cycles(int site) const {

@@ -22,6 +22,10 @@ using record::Workload;
 /// A unit that is busy for less of the time than this does not explain it.
 constexpr double kBindingShare = 0.7;
 
+bool lies_in_each_sm(Limit limit) {
+  return limit != Limit::kDram && limit != Limit::kL2 && limit != Limit::kAtomics && limit != Limit::kBlockStart;
+}
+
 std::vector<record::StallShare> ranked_stalls(const std::array<double, kStallKinds>& cycles, double total) {
   std::vector<record::StallShare> shares;
   for (size_t cause = 0; cause < kStallKinds; ++cause) {
@@ -60,11 +64,11 @@ void add_traffic(const Workload& workload, Prediction& prediction) {
 }
 
 /// A Hopper lowers its SMs' clock within microseconds of a kernel's first wgmma. Its memory is as fast as before.
-Prediction predict_at_lowered_clock(const Workload& workload, const gpu::Gpu& gpu) {
+Prediction predict_at_lowered_clock(const Workload& workload, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
   gpu::Gpu slowed = gpu;
   const double share = std::exchange(slowed.timing.wgmma_clock_share, 1);
   for (double* cycles : {&slowed.clock_mhz, &slowed.timing.l2_latency, &slowed.timing.dram_latency}) *cycles *= share;
-  Prediction prediction = predict(workload, slowed);
+  Prediction prediction = predict(workload, slowed, run_tasks);
   prediction.tensor_peak_gflops = tensor_peak_gflops(workload, gpu);
   return prediction;
 }
@@ -79,14 +83,15 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks
   if (!workload.host.empty()) return predict_with_host_memory(workload, gpu);
   const auto is_wgmma = [](const record::MachineOp& op) { return op.tensor.is_async; };
   if (gpu.timing.wgmma_clock_share < 1 && std::ranges::any_of(workload.ops, is_wgmma))
-    return predict_at_lowered_clock(workload, gpu);
+    return predict_at_lowered_clock(workload, gpu, run_tasks);
   const double cycle_ns = 1000 / gpu.clock_mhz;
   const std::vector<SiteCost> costs = site_costs(workload, gpu);
   Prediction prediction{.machine_instructions = std::round(machine_instructions(workload)),
                         .bounds = throughput_bounds(workload, costs, gpu),
                         .from_machine_code = workload.from_machine_code};
   double busiest_ns = 0;
-  for (const record::Bound& bound : prediction.bounds) busiest_ns = std::max(busiest_ns, bound.time_ns);
+  for (const record::Bound& bound : prediction.bounds)
+    busiest_ns = std::max(busiest_ns, bound.time_ns * (lies_in_each_sm(bound.limit) ? workload.tail_factor : 1));
 
   const auto [sm, longest] = simulate_sms(workload, costs, gpu, run_tasks);
   const double waves = distribution_of(workload, gpu).blocks_on_busiest_sm / workload.blocks_per_sm;

@@ -25,10 +25,11 @@ struct Wait {
 };
 
 struct ModelWarp {
-  double starts_at() const { return std::max(ready_at, *unit_free_at); }
+  double starts_at() const { return std::max(ready_at, *unit_free_at - slack); }
 
   double ready_at = kNever;
-  const double* unit_free_at = &kNever;                      ///< Of the unit or queue that its next op needs.
+  const double* unit_free_at = &kNever;  ///< Of the unit or queue that its next op needs.
+  double slack = 0;  ///< Measured rates are a little below whole numbers, and that must not cost it its turn.
   double never_if_queued = 0, never_unless_queued = kNever;  ///< A warp is queued if that is a queue.
   const record::MachineOp* op = nullptr;
   const record::MachineOp* node_end = nullptr;
@@ -39,6 +40,7 @@ struct ModelWarp {
   double stands_for = 1;  ///< The executions of its current node that each simulated one stands for.
   Wait own_stall, longest_wait;
   std::array<Wait, kScoreboards> scoreboards{};
+  double loaded_at = 0;  ///< When its last load from L1 or beyond returns.
   double copies_done_at = 0;
   std::deque<double> copy_groups;
   double products_done_at = 0;
@@ -93,7 +95,7 @@ struct Scheduler {
     return return_free_at - timing.load_return_cycles - now;
   }
 
-  double free_at = 0;
+  double free_at = 0, issued_at = 0;
   double next_issue = kNever;  ///< This may be too early, but never too late.
   /// When the first of its warps will be ready but for a full queue. It is zero once one of them has changed.
   struct {

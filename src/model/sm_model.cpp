@@ -18,6 +18,8 @@ using record::MachineOp;
 using record::Stall;
 using record::Unit;
 
+constexpr double kSameCycle = 0.1;
+
 struct ResidentBlock {
   uint32_t live = 0, arrived = 0;
   double last_arrival = 0;
@@ -31,6 +33,7 @@ struct OpFacts {
   double queue_cycles = 0;  ///< Where it uses the memory pipeline.
   FrontEndDelay front_end;
   bool is_private = false;  ///< It uses only what belongs to its scheduler.
+  double split_share = 0;
 };
 
 bool uses_memory_pipeline(Unit unit) {
@@ -56,11 +59,12 @@ class Sm {
     const std::vector<FrontEndDelay> delays = front_end_delays(workload, timing_);
     for (const MachineOp& op : workload.ops) {
       facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
-                        op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, timing_),
+                        op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, workload_, timing_),
                         delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit)});
     }
     for (const record::CodeNode& node : workload.nodes) {
       const auto ops = ops_of(workload, node);
+      if (!node.is_loop()) facts_[node.first_op + node.op_count - 1].split_share = node.split_share;
       multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
     }
     outcome_.lost.resize(workload.lines.size());
@@ -72,7 +76,7 @@ class Sm {
     while (true) {
       Scheduler& scheduler = earliest_scheduler();
       if (next_start_ == kNever && scheduler.next_issue == kNever) break;
-      advance_to(std::min(next_start_, scheduler.next_issue));
+      now_ = std::max(now_, std::min(next_start_, scheduler.next_issue));
       if (next_start_ <= scheduler.next_issue) {
         start_block();
       } else {
@@ -108,14 +112,12 @@ class Sm {
     for (size_t line = 0; line < queued_.size(); ++line) outcome_.lost[line][kQueue] = waited * queued_[line] / queued;
   }
 
-  /// A moment stands for as many as the nodes do that its warps are in, on average.
-  void advance_to(double now) {
-    if (now <= now_) return;
-    if (live_warps_ > 0) {
-      elapsed_ += now - now_;
-      elapsed_in_full_ += (now - now_) * live_warps_stand_for_ / live_warps_;
-    }
-    now_ = now;
+  /// That time stands for as much as the node of the warp that ends it. Warps that only wait for their turn do not
+  /// count.
+  void count_time_since_last_issue(Scheduler& scheduler, const ModelWarp& warp, double now) {
+    const double cycles = now - std::max(std::exchange(scheduler.issued_at, now), cold_until_);
+    elapsed_ += cycles;
+    elapsed_in_full_ += cycles * warp.stands_for;
   }
 
   void plan_next_start() {
@@ -139,8 +141,6 @@ class Sm {
       warp.path = plan_.path(block, index);
       warp.op = warp.node_end = nullptr;
       warp.next_node = 0;
-      warp.stands_for = 0;
-      ++live_warps_;
       warp.resident = resident_index;
       warp.scheduler = (index + first_scheduler) % schedulers_.size();
       warp.started_at = now + index * timing_.warp_start_cycles;
@@ -181,7 +181,7 @@ class Sm {
       const bool is_private = facts_of(*warp->op).is_private;
       if (is_ahead && !is_private) return;
       if (takes_turns()) scheduler.move_to_back(warp);
-      issue(scheduler, *warp, now);
+      issue(scheduler, *warp, std::max(now, *warp->unit_free_at));
       if (is_private) continue;
       for (Scheduler& other : schedulers_) other.note_full_queue(memory_.accepts_any_at());
     }
@@ -214,6 +214,7 @@ class Sm {
     charge(warp, now, Stall::kNotSelected, op.line);
     charge(warp, now + std::min<double>(op.stall, 1), Stall::kIssuing, op.line);
     ++outcome_.instructions;
+    count_time_since_last_issue(scheduler, warp, now);
 
     scheduler.next_issue = scheduler.free_at = now + (op.stall > 0 ? timing_.issue_cycles : 0);
     scheduler.read_registers(op, scheduler.last == &warp ? op.reused : record::BankReads{}, now, timing_);
@@ -268,6 +269,25 @@ class Sm {
     return timing_.branch_latency * (op.origin == record::Origin::kCall ? kCallFactor : 1);
   }
 
+  /// The soonest that a load's values can be in their registers.
+  double bring_back(const ModelWarp& warp, const MachineOp& op, bool is_near, double begins_at, double now) {
+    const double passes = memory_.data_passes(op.site);
+    const double way_back = schedulers_[warp.scheduler].return_values(passes, now, timing_);
+    const double own_way = (passes - 1) * timing_.load_return_cycles;
+    const double as_a_hit =
+        std::max(now + way_back, begins_at + own_way) + (is_near ? timing_.shared_latency : timing_.l1_latency);
+    return workload_.sites[op.site].trails ? std::max(as_a_hit, warp.loaded_at + passes) : as_a_hit;
+  }
+
+  /// Each way of a split warp is started, and joined again, on its own.
+  void pay_for_splits(ModelWarp& warp, const MachineOp& op) {
+    const double share = facts_of(op).split_share;
+    if (share == 0) return;
+    warp.own_stall = {warp.own_stall.until + share * timing_.split_latency, Stall::kBranch, op.line};
+    Scheduler& scheduler = schedulers_[warp.scheduler];
+    scheduler.next_issue = scheduler.free_at += share * timing_.split_issue_cycles;
+  }
+
   Wait execute(ModelWarp& warp, const MachineOp& op, double now) {
     const auto after = [&](double cycles) { return Wait{now + cycles, Stall::kDependency, op.line}; };
     switch (op.unit) {
@@ -278,27 +298,25 @@ class Sm {
         double done_at = request(warp, op, now);
         // Fetches return in order, and are awaited by their number, like groups of copies.
         if (space == record::Space::kTexture && !has_copy_groups_) warp.copy_groups.push_back(done_at);
-        if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad) {
-          const double way_back =
-              schedulers_[warp.scheduler].return_values(memory_.pipeline_cycles(op.site), now, timing_);
-          const double own_way = (memory_.pipeline_cycles(op.site) - 1) * timing_.load_return_cycles;
-          done_at = std::max(done_at, std::max(now + way_back, begins_at + own_way) +
-                                          (is_near ? timing_.shared_latency : timing_.l1_latency));
-        }
+        if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad)
+          done_at = std::max(done_at, bring_back(warp, op, is_near, begins_at, now));
+        if (op.signals != 0 && !is_near) warp.loaded_at = std::max(warp.loaded_at, done_at);
         return {done_at, is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
       }
       case Unit::kShuffle:
-        return {memory_.pass_through(pipeline_cycles(op, timing_), timing_.shuffle_latency, now), Stall::kSharedMemory,
+        return {memory_.pass_through(facts_of(op).queue_cycles, timing_.shuffle_latency, now), Stall::kSharedMemory,
                 op.line};
       case Unit::kBarrier: {
         const bool is_wide = op.origin == record::Origin::kClusterBarrier && workload_.cluster_blocks > 1;
         const double latency = is_wide ? timing_.cluster_barrier_latency : timing_.barrier_latency;
-        return {memory_.pass_through(pipeline_cycles(op, timing_), latency, now), Stall::kBarrier, op.line};
+        const double passed_at = memory_.pass_through(facts_of(op).queue_cycles, latency, now);
+        return {std::max(passed_at, memory_.arrive_at_barrier(now) + latency), Stall::kBarrier, op.line};
       }
       case Unit::kFence: warp.own_stall = after_fence(op, now); break;
       case Unit::kBranch:
         if (is_taken(warp))
           warp.own_stall = {std::max(warp.own_stall.until, now + jump_cycles(op)), Stall::kBranch, op.line};
+        pay_for_splits(warp, op);
         // A bulk copy waits for the one before it to pass through the memory pipeline.
         if (op.origin == record::Origin::kLaneLoop) warp.own_stall.until += timing_.shared_latency;
         break;
@@ -387,8 +405,7 @@ class Sm {
   void fetch_next(ModelWarp& warp) {
     if (warp.op == warp.node_end) {
       if (warp.next_node == warp.path.size()) return finish(warp);
-      const double stands_for = 1 / plan_.kept[warp.path[warp.next_node]];
-      live_warps_stand_for_ += stands_for - std::exchange(warp.stands_for, stands_for);
+      warp.stands_for = 1 / plan_.kept[warp.path[warp.next_node]];
       const record::CodeNode& node = workload_.nodes[warp.path[warp.next_node++]];
       warp.op = &workload_.ops[node.first_op];
       warp.node_end = warp.op + node.op_count;
@@ -404,6 +421,7 @@ class Sm {
     Scheduler& scheduler = schedulers_[warp.scheduler];
     warp.unit_free_at = &unit_of(scheduler, *warp.op);
     const bool is_queued = uses_memory_pipeline(warp.op->unit);
+    warp.slack = is_queued ? 0 : kSameCycle;
     warp.never_if_queued = is_queued ? kNever : 0;
     warp.never_unless_queued = is_queued ? 0 : kNever;
     scheduler.stalled = {};
@@ -437,8 +455,6 @@ class Sm {
     const double now = warp.own_stall.until;
     warp.ready_at = kNever;
     std::erase(schedulers_[warp.scheduler].warps, &warp);
-    --live_warps_;
-    live_warps_stand_for_ -= warp.stands_for;
     outcome_.warp_cycles += now - warp.started_at;
     outcome_.cycles = std::max(outcome_.cycles, now);
     ResidentBlock& resident = residents_[warp.resident];
@@ -463,7 +479,7 @@ class Sm {
   double cold_until_, now_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   bool has_copy_groups_;
-  double live_warps_ = 0, live_warps_stand_for_ = 0, elapsed_ = 0, elapsed_in_full_ = 0;
+  double elapsed_ = 0, elapsed_in_full_ = 0;
   SmOutcome outcome_;
 };
 

@@ -17,6 +17,8 @@ constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSim
 constexpr double kShareOfHuge = 1.0 / 500, kMostOfHuge = 3'000'000;
 constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 8;
 constexpr double kMostRuns = 4;
+// Where nothing waits for DRAM and blocks keep in step, the trips of a loop are much alike, and fewer will do.
+constexpr double kSteadyShare = 0.1;
 constexpr double kMuchShortened = 0.5;
 
 double fraction_of(double value) { return value - std::floor(value); }
@@ -44,6 +46,10 @@ double resident_blocks(const Workload& workload, const Distribution& distributio
   return std::min<double>(workload.blocks_per_sm, distribution.blocks_on_busiest_sm);
 }
 
+bool has_many_waves(const Workload& workload, const Distribution& distribution) {
+  return distribution.blocks_on_busiest_sm > 2 * resident_blocks(workload, distribution);
+}
+
 double most_blocks(const Workload& workload, const Distribution& distribution) {
   return std::max(kFewestSimulatedBlocks, kSimulatedWaves * resident_blocks(workload, distribution));
 }
@@ -54,10 +60,17 @@ bool has_stages(const Workload& workload) {
   });
 }
 
+bool may_wait(const Workload& workload, double record::SiteTraffic::*share) {
+  return std::ranges::any_of(workload.sites, [share](const record::SiteTraffic& site) {
+    return site.kind != record::AccessKind::kStore && site.*share > 0;
+  });
+}
+
 /// How often the busiest SM is simulated, and what each time may cost.
 struct Budget {
   int runs = 1;
   double instructions = 0;
+  double after_shortening = instructions;  ///< The blocks are chosen for the first, and their loops cut to this.
 };
 
 Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
@@ -69,10 +82,11 @@ Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
   const Distribution distribution = distribution_of(workload, gpu);
   const double whole_run = all / static_cast<double>(workload.blocks) *
                            std::min(distribution.blocks_on_busiest_sm, most_blocks(workload, distribution));
-  const auto is_left_to_chance = [](const record::SiteTraffic& site) {
-    return site.kind != record::AccessKind::kStore && site.waits_for_dram > 0;
-  };
-  if (std::ranges::none_of(workload.sites, is_left_to_chance)) return {1, std::max(total, fewest)};
+  if (!may_wait(workload, &record::SiteTraffic::waits_for_dram)) {
+    const double instructions = std::max(total, fewest), steady = std::max(kSteadyShare * instructions, fewest);
+    if (steady >= whole_run || has_many_waves(workload, distribution)) return {1, instructions};
+    return {may_wait(workload, &record::SiteTraffic::waits_for_l2) ? 2 : 1, instructions, steady};
+  }
   const double runs = std::floor(std::clamp(total / std::clamp(whole_run, 1.0, kMostSimulated), 1.0, kMostRuns));
   return {static_cast<int>(runs), std::max(total / runs, fewest)};
 }
@@ -115,14 +129,14 @@ SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double col
 
 /// Simulates a few waves of shortened blocks on the busiest SM, and extrapolates to all of its blocks in full.
 SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
-                              double budget, uint32_t seed) {
+                              const Budget& budget, uint32_t seed) {
   const Distribution distribution = distribution_of(workload, gpu);
   const double resident = resident_blocks(workload, distribution);
   const double block_instructions = machine_instructions(workload) / static_cast<double>(workload.blocks);
-  const double affordable = std::max(3 * resident, std::floor(budget / block_instructions));
+  const double affordable = std::max(3 * resident, std::floor(budget.instructions / block_instructions));
   const double blocks = std::min({distribution.blocks_on_busiest_sm, affordable, most_blocks(workload, distribution)});
   const std::vector<double> factors =
-      shorten_loops(workload, warp_to_shorten(workload), budget / (blocks * block_instructions));
+      shorten_loops(workload, warp_to_shorten(workload), budget.after_shortening / (blocks * block_instructions));
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
                                         [](const record::MachineOp& op) { return op.unit == record::Unit::kBarrier; });
 
@@ -147,7 +161,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     return in_full(std::move(outcome), workload, gpu);
   };
   // Blocks keep in step only for the first waves, and only if they are alike.
-  if (distribution.blocks_on_busiest_sm > 2 * resident || workload.imbalance > 1) return simulate(factors);
+  if (has_many_waves(workload, distribution) || workload.imbalance > 1) return simulate(factors);
 
   // What follows a much shortened loop would hold up the blocks that are still in it, and be stretched with them.
   const auto ending =
@@ -178,7 +192,7 @@ SmRuns simulate_sms(const Workload& workload, const std::vector<SiteCost>& costs
   const Budget budget = budget_of(workload, gpu);
   std::vector<SmOutcome> outcomes(budget.runs + 1);
   run_tasks(budget.runs + 1, [&](int run) {
-    outcomes[run] = run < budget.runs ? simulate_busiest_sm(workload, costs, gpu, budget.instructions, run)
+    outcomes[run] = run < budget.runs ? simulate_busiest_sm(workload, costs, gpu, budget, run)
                                       : simulate_longest_warp(workload, costs, gpu);
   });
   SmOutcome& mean = outcomes.front();

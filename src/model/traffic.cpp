@@ -6,6 +6,7 @@
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
 #include "model/caches/sampled_reads.h"
+#include "model/caches/store_collisions.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
 #include "model/dram_waits.h"
@@ -67,6 +68,8 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   const bool is_known = sampled.requests > 0;
   traffic.ideal_passes = std::max(traffic.requests, traffic.ideal_sectors / 4);
   traffic.passes = std::max(traffic.ideal_passes, traffic.requests * share(sampled.passes, sampled.requests));
+  if (is_known) traffic.data_share = sampled.data_passes / sampled.passes;
+  traffic.trails = 2 * sampled.trailing_requests > sampled.requests;
   traffic.l2_sectors = traffic.sectors * (is_known ? share(sampled.missed_sectors, sampled.sectors) : 1);
   traffic.l2_requests = is_known ? traffic.l2_sectors * share(sampled.missed_lines, sampled.missed_sectors)
                                  : std::max(traffic.requests, traffic.sectors - traffic.ideal_sectors * 3 / 4);
@@ -80,6 +83,10 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   const double lines =
       share(traffic.is_scattered ? sampled.missed_lines : sampled.distant_lines, sampled.waiting_requests);
   traffic.awaited_lines = std::lerp(1.0, std::max(1.0, lines), traffic.is_scattered ? 1 : kIndependentShare);
+}
+
+uint32_t sharing_warps(const L1Outcome& sampled) {
+  return static_cast<uint32_t>(std::max(1.0, std::round(share(sampled.waiting_requests, sampled.missing_requests))));
 }
 
 /// However long an SM works, it meets a line for the first time only once.
@@ -140,8 +147,7 @@ void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing
   }
 }
 
-/// The L2 model gives all misses of a granule to the first site that reads it. What that site never asked for is a
-/// later pass over the same memory, by loads that were given none.
+/// The L2 model does not know which loads L1 serves. What it gives to a site that never asked for it, others did.
 void pass_on_later_misses(std::vector<SiteTraffic>& sites) {
   const auto asked = [](const SiteTraffic& site) {
     return site.kind == AccessKind::kLoad && site.space == Space::kGlobal ? site.l2_sectors * gpu::kSectorBytes : 0;
@@ -169,12 +175,25 @@ void pass_on_later_misses(std::vector<SiteTraffic>& sites) {
   }
 }
 
+void add_collisions(const record::Trace& trace, const std::vector<L2Outcome>& in_l2, const gpu::Timing& timing,
+                    std::vector<SiteTraffic>& sites) {
+  double updated = 0, fetched = 0;
+  for (const L2Outcome& outcome : in_l2) {
+    updated += outcome.rewritten;
+    fetched += outcome.fetched_for_update;
+  }
+  if (fetched == 0) return;
+  const std::vector<double> times = collision_times_ns(trace, timing);
+  for (size_t site = 0; site < sites.size(); ++site) sites[site].collision_ns = fetched / updated * times[site];
+}
+
 }  // namespace
 
-std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2) {
+std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2,
+                                      const RunTasks& run_tasks) {
   const record::LaunchTrace& launch = trace.launch;
   const gpu::Timing& timing = gpu.timing;
-  const std::vector<L1Outcome> in_l1 = replay_in_l1(trace, timing, l1_capacity(gpu, launch.shape));
+  const std::vector<L1Outcome> in_l1 = replay_in_l1(trace, timing, l1_capacity(gpu, launch.shape), run_tasks);
   const std::vector<StoreMerging> merging = merge_stores(trace, timing);
   const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
   const double stack_bytes = used_stack_bytes(trace);
@@ -185,6 +204,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   for (uint32_t site = 0; site < launch.sites.size(); ++site) {
     SiteTraffic& traffic = sites.emplace_back(counted_traffic(trace, site));
     if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], timing);
+    if (launch.shape.first_wave_share() == 1) traffic.sharing_warps = sharing_warps(in_l1[site]);
     if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
     is_scattered.push_back(traffic.is_scattered && traffic.kind != AccessKind::kAtomic);
@@ -212,6 +232,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     traffic.rewritten_share = share(outcome.rewritten, outcome.written);
   }
   drop_reads_of_own_stores(sites, timing);
+  add_collisions(trace, in_l2, timing, sites);
   share_reads_with_grid(launch, timing, sites);
   pass_on_later_misses(sites);
   add_dram_waits(launch, in_l1, in_l2, timing, sites);

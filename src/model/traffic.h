@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "model/caches/l2_model.h"
+#include "model/tasks.h"
 
 namespace warpwhy::model {
 
 /// Follows each site's counted requests through the cache models, and tells `l2` what the launch leaves there.
-std::vector<record::SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2);
+std::vector<record::SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2,
+                                              const RunTasks& run_tasks);
 
 /// Does the same for the accesses to a thread's stack that ptxas adds when it runs out of registers.
 record::SiteTraffic spill_traffic(record::AccessKind kind, double requests, double words, double stack_bytes,

@@ -24,7 +24,10 @@ class WarpChooser {
   void choose() {
     add_sampled_warps();
     add_longest_warp();
-    if (has_real_lengths()) stand_for_busiest_sm();
+    if (has_real_lengths()) {
+      stand_for_busiest_sm();
+      workload_.tail_factor = tail_factor(launch_);
+    }
     for (const Counts& kind : kinds_)
       workload_.warp_kinds.push_back(node_counts_([&](uint32_t segment) { return kind[segment]; }));
   }
@@ -49,6 +52,12 @@ class WarpChooser {
     const size_t count = std::min<size_t>(all.size(), launch_.shape.blocks_on_busiest_sm());
     std::vector<std::reference_wrapper<const record::BlockTrace>> blocks;
     for (size_t index = 0; index < count; ++index) blocks.emplace_back(all[index * all.size() / count]);
+    // Any few of them must be like the whole, even where blocks grow longer along the grid.
+    if (launch_.shape.first_wave_share() < 1) {
+      std::ranges::stable_sort(blocks, {}, [&](const record::BlockTrace& block) {
+        return block.index / launch_.shape.sm_count % launch_.shape.blocks_per_sm;
+      });
+    }
     std::vector<double> sampled(kernel_.segments.size());
     for (const record::BlockTrace& block : blocks) {
       for (const record::WarpTrace& warp : block.warps) {
@@ -105,6 +114,21 @@ class WarpChooser {
     return counts;
   }
 
+  /// A block may be short because some of its warps have nothing to do. These get the work of its longest, until the
+  /// block can be stretched to `wanted` with no warp longer than the launch's longest. Returns its length then.
+  double wake_idle_warps(std::vector<uint32_t>& warps, const std::vector<Counts>& kinds, double wanted) const {
+    const auto length = [&](uint32_t kind) { return length_of_warp(kinds[kind]); };
+    double own = 0;
+    for (const uint32_t kind : warps) own += length(kind);
+    const uint32_t longest = std::ranges::max(warps, {}, length);
+    const double most = length(longest);
+    for (uint32_t& kind : warps) {
+      if (wanted * most <= own * static_cast<double>(launch_.longest_warp_instructions)) break;
+      if (2 * length(kind) < most) own += most - length(std::exchange(kind, longest));
+    }
+    return own;
+  }
+
   /// Gives the sampled blocks the lengths of the busiest SM's.
   void stand_for_busiest_sm() {
     const std::vector<double> lengths = lengths_on_busiest_sm(launch_);
@@ -114,9 +138,8 @@ class WarpChooser {
     const std::vector<Counts> sampled_kinds = std::exchange(kinds_, {});
     const std::vector<std::vector<uint32_t>> sampled_blocks = std::exchange(workload_.sampled_blocks, {});
     for (size_t block = 0; block < lengths.size(); ++block) {
-      const std::vector<uint32_t>& sampled = sampled_blocks[block % sampled_blocks.size()];
-      double own = 0;
-      for (const uint32_t kind : sampled) own += length_of_warp(sampled_kinds[kind]);
+      std::vector<uint32_t> sampled = sampled_blocks[block % sampled_blocks.size()];
+      const double own = wake_idle_warps(sampled, sampled_kinds, lengths[block] * mean_block);
       std::vector<uint32_t>& warps = workload_.sampled_blocks.emplace_back();
       for (const uint32_t kind : sampled) {
         warps.push_back(static_cast<uint32_t>(kinds_.size()));

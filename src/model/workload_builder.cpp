@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/block_room.h"
+#include "model/caches/request_weights.h"
 #include "model/refills.h"
 #include "model/stack_use.h"
 #include "model/traffic.h"
@@ -62,7 +63,7 @@ bool does_work(const record::KernelShape& kernel, uint32_t index) {
 
 class WorkloadBuilder {
  public:
-  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2)
+  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2, const RunTasks& run_tasks)
       : launch_(trace.launch),
         kernel_(*trace.kernel),
         gpu_(gpu),
@@ -71,7 +72,7 @@ class WorkloadBuilder {
                   .warps_per_block = launch_.shape.warps_per_block,
                   .blocks_per_sm = launch_.shape.blocks_per_sm,
                   .lines = kernel_.lines,
-                  .sites = site_traffic(trace, gpu, l2),
+                  .sites = site_traffic(trace, gpu, l2, run_tasks),
                   .from_machine_code = kernel_.from_machine_code} {}
 
   record::Workload build() {
@@ -82,6 +83,7 @@ class WorkloadBuilder {
     if (kernel_.from_machine_code) {
       for (const record::AccessKind kind : {record::AccessKind::kLoad, record::AccessKind::kStore})
         drop_sites_without_code(kind);
+      if (launch_.shape.stack_bytes == 0) drop_local_sites();
     }
     add_spill_sites();
     add_warp_kinds(
@@ -272,6 +274,8 @@ class WorkloadBuilder {
     node.end = static_cast<uint32_t>(workload_.nodes.size());
     node.address = block.address;
     node.end_address = block.end_address;
+    const record::SegmentTrace& branch = launch_.segments[segment_of_[block.ops.back().instruction]];
+    if (block.ops.back().op.passes == 0 && branch.splits > 0) node.split_share = ratio(branch.splits, branch.warps);
     for (const record::PlacedOp& placed : block.ops) {
       record::MachineOp& op = workload_.ops.emplace_back(placed.op);
       op.line = kernel_.line_of[placed.instruction];
@@ -325,6 +329,13 @@ class WorkloadBuilder {
       scale_traffic_above_dram(*traffic, std::max(0.0, 1 - surplus / without_code));
   }
 
+  /// ptxas keeps a small array in registers, even at indices that it does not know.
+  void drop_local_sites() {
+    for (record::SiteTraffic& traffic : workload_.sites) {
+      if (traffic.space == record::Space::kLocal) scale_traffic_above_dram(traffic, 0);
+    }
+  }
+
   void add_spill_sites() {
     workload_.sites.resize(workload_.sites.size() + spills_.size());
     for (const auto& [key, spills] : spills_) {
@@ -341,6 +352,7 @@ class WorkloadBuilder {
   record::Workload workload_;
   /// A segment that polls keeps only a share of its executions.
   std::vector<double> kept_shares_ = std::vector<double>(kernel_.segments.size(), 1);
+  std::vector<uint32_t> segment_of_ = segments_of_instructions(kernel_);
   std::vector<uint32_t> spinning_segments_;
   std::vector<Source> sources_;  ///< Each node has one.
   std::map<std::pair<uint32_t, record::AccessKind>, Spills> spills_;
@@ -348,9 +360,9 @@ class WorkloadBuilder {
 
 }  // namespace
 
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu) {
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
   BuiltWorkload built;
-  built.workload = WorkloadBuilder(trace, gpu, built.l2).build();
+  built.workload = WorkloadBuilder(trace, gpu, built.l2, run_tasks).build();
   refill_in_every_trip(built.workload);
   built.workload.host = trace.launch.host;
   built.workload.cluster_blocks = trace.launch.shape.cluster_blocks;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/caches/l2_model.h"
+#include "model/tasks.h"
 
 namespace warpwhy::model {
 
@@ -11,6 +12,6 @@ struct BuiltWorkload {
 };
 
 /// This is the first of the two steps that model.h describes.
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu);
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks = run_in_turn);
 
 }  // namespace warpwhy::model

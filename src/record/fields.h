@@ -142,19 +142,20 @@ WARPWHY_FIELDS(TensorWork, type, is_async, ends_group)
 WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, waits, site, line, yields, reads, reused, tensor,
                barrier_warps)
 WARPWHY_FIELDS(CodeNode, first_op, op_count, end, executions, lanes, divergent_lines, share_if_converged, is_spin_loop,
-               address, end_address)
+               address, end_address, split_share)
 WARPWHY_FIELDS(PipelineRole, frees_stage, copies_ahead, early_copies)
 WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
-               neighbour_share, rewritten_share, awaited_lines, retry_turns, has_common_lines)
+               neighbour_share, rewritten_share, awaited_lines, retry_turns, has_common_lines, data_share,
+               sharing_warps, collision_ns, trails)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)
 WARPWHY_FIELDS(Workload, blocks, warps_per_block, blocks_per_sm, lines, ops, nodes, sites, warp_kinds, sampled_blocks,
                longest_warp, longest_warp_position, imbalance, from_machine_code, is_sampled, fp16_operations,
-               fp32_operations, fp64_operations, host, cluster_blocks, blocks_in_shared)
+               fp32_operations, fp64_operations, host, cluster_blocks, blocks_in_shared, tail_factor)
 WARPWHY_FIELDS(LeastWork, distinct_bytes, fp16_operations, fp32_operations, integer_operations, special_operations)
 WARPWHY_FIELDS(InlinedCall, source, call, warp_instructions)
 WARPWHY_FIELDS(ArrayUse, parameter, variable, bytes, is_host_visible, read_bytes, written_bytes)

@@ -14,7 +14,7 @@ WARPWHY_FIELDS(SiteShape, instruction, kind, bypasses_l1, is_float, bytes)
 WARPWHY_FIELDS(KernelShape, mangled_name, lines, line_of, function_ends, segments, loops, sites, from_machine_code)
 WARPWHY_FIELDS(LaunchShape, blocks, grid_blocks, warps_per_block, blocks_per_sm, sm_count, threads_per_block,
                shared_bytes_per_block, carveout_percent, stack_bytes, cluster_blocks)
-WARPWHY_FIELDS(SegmentTrace, warps, lanes, divergent_lines, share_if_converged)
+WARPWHY_FIELDS(SegmentTrace, warps, lanes, splits, divergent_lines, share_if_converged)
 WARPWHY_FIELDS(SiteTrace, space, requests, cost, ideal, atomic_sectors, serialised_accesses, bulk_copies, pipeline,
                remote, neighbour_share, busiest_word_lanes)
 WARPWHY_FIELDS(TouchedLine, bits)
@@ -22,7 +22,7 @@ WARPWHY_FIELDS(TracedRequest, site, first_line, line_spacing, line_count, direct
                space)
 WARPWHY_FIELDS(WarpTrace, segment_counts, requests, lines)
 WARPWHY_FIELDS(BlockTrace, index, group, warps)
-WARPWHY_FIELDS(Granule, index, epochs, read_bytes, written_bytes, reader, writer)
+WARPWHY_FIELDS(Granule, index, epochs, read_bytes, written_bytes, reader, writer, readers, first_read_at)
 WARPWHY_FIELDS(L2Contents, ages, dirty_bytes, is_empty)
 WARPWHY_FIELDS(SlowPath, instruction, share)
 WARPWHY_FIELDS(LaunchTrace, shape, segments, sites, sampled_blocks, granules, granule_scale, longest_warp_instructions,

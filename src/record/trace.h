@@ -93,9 +93,10 @@ struct LaunchShape {
   bool has_many_waves() const { return blocks >= uint64_t{3} * blocks_per_sm * sm_count; }
 };
 
-/// How often a segment ran in the whole launch. CodeNode explains the last two members.
+/// How often a segment ran in the whole launch. CodeNode explains the last three members.
 struct SegmentTrace {
   uint64_t warps = 0, lanes = 0;
+  uint64_t splits = 0;
   std::vector<uint32_t> divergent_lines;
   std::vector<double> share_if_converged;
 };
@@ -152,12 +153,16 @@ inline constexpr int kEpochs = 64;
 
 /// What a launch did to an aligned kGranuleBytes of memory.
 struct Granule {
-  static constexpr uint32_t kNoSite = ~0U;
+  static constexpr uint32_t kNoSite = ~0U, kReaderBits = 64;
 
   uint64_t index = 0;                           ///< The address divided by kGranuleBytes.
   uint64_t epochs = 0;                          ///< A bit for each epoch in which it was touched.
   uint64_t read_bytes = 0, written_bytes = 0;   ///< A bit for each byte.
-  uint32_t reader = kNoSite, writer = kNoSite;  ///< The lowest site that read it, and the lowest that wrote it.
+  uint32_t reader = kNoSite, writer = kNoSite;  ///< The site that read it first, and the lowest that wrote it.
+  uint64_t readers = 0;  ///< A bit for each site that read it. Where a kernel has many sites, several share one.
+  uint32_t first_read_at = ~0U;  ///< In blocks or in instructions, as the epochs are.
+
+  static uint32_t bit_of(uint32_t site) { return site % kReaderBits; }
 };
 
 /// What L2 holds of a launch's memory.
@@ -187,7 +192,7 @@ struct LaunchTrace {
   uint64_t longest_warp_instructions = 0, longest_warp_block = 0;
   L2Contents l2;                ///< L2 as the launch found it.
   bool has_work_queue = false;  ///< Its blocks take their work from an atomic counter, and the first took it all.
-  /// The PTX instructions of each block's warps. It is empty unless all blocks run at once.
+  /// The PTX instructions of each block's warps. It is empty for a grid of very many waves.
   std::vector<uint64_t> block_lengths;
   std::vector<SlowPath> slow_paths;  ///< Those that were taken.
   HostTraffic host;

@@ -118,6 +118,7 @@ struct CodeNode {
   bool is_spin_loop = false;  ///< Its trips depend on when other threads write, so the simulated ones may be wrong.
   /// Where it starts and ends in the machine code, in instructions. A branch is taken unless the next node follows.
   uint32_t address = 0, end_address = 0;
+  double split_share = 0;  ///< Of its executions, those whose last branch sends the lanes different ways.
 
   bool is_loop() const { return op_count == 0; }
   bool operator==(const CodeNode&) const = default;
@@ -179,6 +180,10 @@ struct SiteTraffic {
   double awaited_lines = 1;       ///< A request that misses waits for the slowest of this many.
   double retry_turns = 0;         ///< A shared atomic that retries has one success at a time at a block's busiest word.
   bool has_common_lines = false;  ///< All blocks store to the same few lines.
+  double data_share = 1;          ///< Of its passes, those that bring data back. The others only look up lines.
+  uint32_t sharing_warps = 1;     ///< In a single wave, so many warps of an SM want each line that it misses.
+  double collision_ns = 0;        ///< L2 stands still this long for each store, as it finds its line still filling.
+  bool trails = false;            ///< It mostly uses a line that an earlier load of its warp has just asked for.
 
   bool operator==(const SiteTraffic&) const = default;
 };
@@ -207,6 +212,7 @@ struct Workload {
   uint32_t cluster_blocks = 1;
   /// An SM has shared memory for so many blocks. Those beyond `blocks_per_sm` start as warps end.
   uint32_t blocks_in_shared = 0;
+  double tail_factor = 1;  ///< A grid of a few waves takes this many times as long as it would with equal blocks.
 
   bool operator==(const Workload&) const = default;
 };

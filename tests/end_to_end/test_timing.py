@@ -184,6 +184,70 @@ def test_a_table_of_twice_the_size_of_l1_does_not_stay_in_it(warpwhy):
     assert max(fitting, too_large) <= 0.2
 
 
+def test_l1_keeps_a_table_that_fits_and_looks_lines_up_by_their_banks(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "l1_lines")
+    assert max(by_kernel["look_up_lines<float>"] + by_kernel["look_up_lines<double>"]) <= 0.05
+    assert max(by_kernel["gather_lines"][:2] + by_kernel["gather_lines"][12:]) <= 0.2
+
+
+def test_split_warps_and_uneven_blocks_take_the_time_that_they_took_on_an_h100(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "uneven_work")
+    assert max(by_kernel["leave_in_turn"][:3] + by_kernel["leave_in_turn"][-1:]) <= 0.1
+    assert max(by_kernel["take_sides"] + by_kernel["uneven_blocks"]) <= 0.25
+
+
+def test_an_update_in_place_is_slow_where_warps_share_lines(warpwhy):
+    errors = sorted(run_recorded(warpwhy, "in_place", "--check", "none")[1])
+    assert errors[len(errors) // 2] <= 0.1
+    assert errors[-1] <= 0.4
+
+
+KEPT_IN_REGISTERS = """
+__global__ void __launch_bounds__(128) halve(float* out, int step, int trips) {
+  float cells[8], sum = 0;
+  for (int k = 0; k < 8; ++k) cells[k] = threadIdx.x * 0.5F + k;
+  for (int trip = 0; trip < trips; ++trip)
+    out[(trip * gridDim.x + blockIdx.x) * 128 + threadIdx.x] = sum = sum * 0.5F + (cells[trip * step & 7] *= 0.5F);
+}
+int main() {
+  float* out;
+  cudaMalloc(&out, 4 * 8192 * 128 * sizeof(float));
+  halve<<<8192, 128>>>(out, 1001, 4);
+}
+"""
+
+
+def test_an_array_that_ptxas_keeps_in_registers_is_not_called_local(warpwhy, tmp_path):
+    source = tmp_path / "program.cu"
+    source.write_text(KEPT_IN_REGISTERS)
+    saved = warpwhy.run(source).saved
+    assert saved["launches"][0]["metrics"]["local_load_requests"] > 0
+    assert "local-memory" not in [finding["rule"] for finding in saved["findings"]]
+
+
+IDLE_WARPS = """
+__global__ void sum_columns(const float* in, float* out, int width) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  if (x >= width) return;
+  float sum = 0;
+#pragma unroll 1
+  for (int z = 0; z < 100; ++z) sum += in[(z * gridDim.y + blockIdx.y) * 256 + x];
+  out[blockIdx.y * 256 + x] = sum;
+}
+int main() {
+  float* data;
+  cudaMalloc(&data, 101 * 160 * 256 * sizeof(float));
+  cudaMemset(data, 0, 101 * 160 * 256 * sizeof(float));
+  for (const int width : {160, 256}) sum_columns<<<dim3(2, 160), 128>>>(data + 160 * 256, data, width);
+}
+"""
+
+
+def test_blocks_with_idle_warps_do_not_make_the_others_longer(warpwhy, tmp_path):
+    partly, wholly = launches_of(warpwhy, tmp_path, IDLE_WARPS, "--cache-control", "all")
+    assert partly["time_ns"] == pytest.approx(wholly["time_ns"], rel=0.15)
+
+
 SMALLEST = """
 __global__ void keep_smallest(int* smallest) {
   const int own = blockIdx.x * blockDim.x + threadIdx.x;

@@ -63,6 +63,23 @@ TEST(L2Model, TheBlocksOfAWaveShareTheirMisses) {
   EXPECT_NEAR(replay_in_l2(trace, {false}, 0, kL2Of40Mib, change)[0].read_bytes / kMib, 4 * 128, 1);
 }
 
+TEST(L2Model, TheFirstReaderGetsTheFirstMissAndTheOthersTheRest) {
+  record::LaunchTrace launch = reading({.blocks = 1, .blocks_per_sm = 1, .sm_count = 1}, 128, 1, 1);
+  launch.sites.assign(3, {.cost = 1});
+  for (size_t at = 0; at < launch.granules.size(); ++at) {
+    const uint64_t first_pass = uint64_t{1} << (32 * at / launch.granules.size());
+    launch.granules[at].epochs = first_pass | first_pass << 32;
+    launch.granules[at].reader = 2;
+    launch.granules[at].readers = 0b111;
+  }
+  const auto kernel = std::make_shared<record::KernelShape>(record::KernelShape{.sites = {{}, {}, {}}});
+  L2Change change;
+  const std::vector<L2Outcome> outcomes = replay_in_l2({kernel, launch}, {false, false, false}, 0, kL2Of40Mib, change);
+  EXPECT_NEAR(outcomes[2].read_bytes / kMib, 128, 1);
+  EXPECT_NEAR(outcomes[0].read_bytes / kMib, 64, 1);
+  EXPECT_NEAR(outcomes[1].read_bytes / kMib, 64, 1);
+}
+
 /// What 200 blocks in two waves read from DRAM, if ten of them ask for each byte so many `times`.
 double estimated_mib(uint64_t mib, uint64_t apart, double times) {
   const double bytes = static_cast<double>(mib * kMib) / static_cast<double>(apart);

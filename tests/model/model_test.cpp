@@ -101,6 +101,22 @@ TEST(Model, ABranchCostsMoreWhereTheNextNodeDoesNotFollowIt) {
   EXPECT_NEAR(cycles(1), h100().timing.branch_latency * 10'000, 1000);
 }
 
+TEST(Model, ABranchThatSplitsItsWarpTakesLonger) {
+  const auto cycles = [](double split_share) {
+    Workload workload = looping(132, 1, 10'000, {{.unit = Unit::kBranch, .passes = 0, .stall = 5}});
+    workload.nodes[1].split_share = split_share;
+    return work_cycles(predict(workload, h100()));
+  };
+  EXPECT_NEAR(cycles(0.5) - cycles(0), h100().timing.split_latency * 5000, 1000);
+}
+
+TEST(Model, ALargeBlocksBarrierTakesItsArrivalsAndFewPasses) {
+  const record::Prediction prediction = predict(looping(264, 32, 1000, {{.unit = Unit::kBarrier}}), h100());
+  EXPECT_NEAR(work_cycles(prediction) / 64'000, h100().timing.barrier_arrival_cycles, 0.2);
+  const auto in_l1 = std::ranges::find(prediction.bounds, Limit::kL1, &record::Bound::limit);
+  EXPECT_NEAR(in_l1->time_ns * h100().clock_mhz / 1000, 2000 * h100().timing.barrier_block_passes, 10);
+}
+
 TEST(Model, OneBlockOverAWaveDoublesTheTime) {
   const auto cycles = [](uint64_t blocks) {
     return work_cycles(predict(looping(blocks, 32, 10'000, {kDependentAdd}), h100()));

@@ -30,6 +30,24 @@ void measure_branch(Harness& harness) {
   harness.save("branch_latency", cycles.median, "a loop, less its chain of 16 multiply-adds");
 }
 
+void measure_split(Harness& harness) {
+  constexpr uint32_t kLanes = 32;
+  const Buffer results(sizeof(float) * kLanes);
+  const uint32_t rounds = harness.sized(256, 2);
+  const auto cycles_with = [&](uint32_t mask) {
+    const Statistic cycles =
+        harness.count_cycles(split_kernel(), kLanes, {.results = results.data(), .rounds = rounds, .mask = mask});
+    const std::vector<float> trips = results.read<float>();
+    for (uint32_t lane = 0; lane < kLanes; ++lane)
+      expect_result(trips[lane] == 1.0 * rounds * (kLanes - (lane & mask)), "a loop that lanes leave in turn");
+    return times(cycles, 1.0 / rounds / (kLanes - 1));
+  };
+  Statistic cycles = cycles_with(kLanes - 1);
+  cycles.median -= cycles_with(0).median;
+  harness.report("added where it splits the warp", cycles, "cycles");
+  harness.save("split_latency", cycles.median, "lanes leave a loop one at a time");
+}
+
 void measure_long_loop(Harness& harness) {
   harness.begin_table("An instruction of a loop that outgrows the instruction cache");
   const uint32_t rounds = harness.sized(64, 2);
@@ -48,11 +66,16 @@ void measure_long_loop(Harness& harness) {
 
 void measure_barriers(Harness& harness) {
   harness.begin_table("__syncthreads, against the size of the block");
+  double of_half = 0;
   for (const int warps : {1, 2, 4, 8, 16, 32}) {
     const Statistic cycles =
         times(cycles_per_round(harness, barrier_kernel(), warps, "barriers"), 1.0 / kControlStepsPerRound);
     harness.report(count_of(warps, "warp"), cycles, "cycles");
     if (warps == 2) harness.save("barrier_latency", cycles.median, "__syncthreads in a block of two warps");
+    if (warps == 32)
+      harness.save("barrier_arrival_cycles", (cycles.median - of_half) / 16,
+                   "what each warp from 17 to 32 adds to __syncthreads");
+    of_half = cycles.median;
   }
 }
 
@@ -75,6 +98,7 @@ void measure_divergence(Harness& harness) {
 
 void measure_control(Harness& harness) {
   measure_branch(harness);
+  measure_split(harness);
   measure_long_loop(harness);
   measure_barriers(harness);
   measure_divergence(harness);

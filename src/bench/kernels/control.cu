@@ -26,6 +26,20 @@ __global__ void count_steps(Arguments arguments) {
   leave_result(arguments, x);
 }
 
+__global__ void leave_in_turn(Arguments arguments) {
+  const float one = arguments.one;
+  float x = lane_index() & arguments.zero;
+  const int64_t start = clock64();
+#pragma unroll 1
+  for (uint32_t round = 0; round < arguments.rounds; ++round) {
+#pragma unroll 1
+    for (uint32_t trip = lane_index() & arguments.mask; trip < 32; ++trip) x = times_plus_one(x, one);
+    __syncwarp();
+  }
+  leave_cycles_since(arguments, start);
+  leave_result(arguments, x);
+}
+
 __global__ void run_long_loop(Arguments arguments) {
   constexpr int kChains = 4;
   const float one = arguments.one;
@@ -99,6 +113,7 @@ __global__ void add_in_shared(Arguments arguments) {
 Kernel empty_kernel() { return count_launch; }
 Kernel loop_kernel() { return count_steps<false>; }
 Kernel barrier_kernel() { return count_steps<true>; }
+Kernel split_kernel() { return leave_in_turn; }
 Kernel long_loop_kernel() { return run_long_loop; }
 Kernel divergence_kernel() { return diverge; }
 

@@ -108,6 +108,9 @@ Kernel empty_kernel();
 Kernel loop_kernel();     ///< A taken branch after each round.
 Kernel barrier_kernel();  ///< A barrier after each step.
 
+/// In each round a lane makes 32 trips of a loop, less its index under `mask`. It leaves their number in `results`.
+Kernel split_kernel();
+
 /// Its loop of independent multiply-adds outgrows the instruction cache. It leaves their number in `results`.
 inline constexpr int kLongLoopSteps = 3072;
 Kernel long_loop_kernel();

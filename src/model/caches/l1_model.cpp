@@ -1,6 +1,7 @@
 #include "model/caches/l1_model.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <memory_resource>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "model/block_room.h"
+#include "model/caches/last_uses.h"
 #include "model/caches/request_weights.h"
 
 namespace warpwhy::model {
@@ -18,6 +20,7 @@ using Warps = std::vector<const record::WarpTrace*>;
 using SharedLines = std::unordered_set<uint64_t>;
 
 constexpr size_t kManyLines = 4096;
+constexpr size_t kTrailingRounds = 8;
 
 class SectoredCache {
  public:
@@ -30,19 +33,20 @@ class SectoredCache {
     uint32_t missing = 0;  ///< A bit for each sector.
     bool is_on_its_way = false;
     bool is_new = false;  ///< It waits for a half of the line that this SM had never asked for.
+    bool trails = false;  ///< Its own warp asked for the line a few requests ago.
   };
 
   Found touch(record::TouchedLine touched, size_t round, size_t warp, bool is_read) {
     Entry& entry = lines_[touched.line()];
-    const uint64_t age = lines_used_ - entry.last_use;
-    if (age >= lifetime_of(touched.line())) entry.sectors = 0;
-    // A hit ages the other lines too, but a line that is used again and again must count only now and then.
-    if (entry.sectors == 0 || age >= capacity_ / 4) entry.last_use = ++lines_used_;
+    const bool was_seen = entry.halves_seen != 0;
+    if (was_seen && uses_.has_more_since(entry.last_use, lifetime_of(touched.line()))) entry.sectors = 0;
+    entry.last_use = was_seen ? uses_.renew(entry.last_use) : uses_.add();
     const uint32_t missing = touched.sectors() & ~entry.sectors;
     if (entry.filled_in_round != round) entry.arriving = 0;
     if (missing != 0 && is_read) {
       entry.filled_in_round = round;
       entry.arriving |= missing;
+      entry.filler = warp;
     }
     // A warp waits for a sector only once.
     const uint32_t awaited = touched.sectors() & entry.arriving;
@@ -54,14 +58,15 @@ class SectoredCache {
     const uint32_t halves = (touched.sectors() | touched.sectors() >> 1) & 0b101;
     if ((halves & ~entry.halves_seen) != 0) entry.new_in_round = round;
     entry.halves_seen |= halves;
-    return {missing, is_on_its_way, entry.new_in_round == round};
+    return {missing, is_on_its_way, entry.new_in_round == round,
+            entry.filler == warp && round - entry.filled_in_round < kTrailingRounds};
   }
 
  private:
   struct Entry {
-    uint64_t last_use = 0;  ///< Time is counted in distinct lines, since each brings the others nearer to eviction.
+    size_t last_use = 0;
     size_t filled_in_round = ~size_t{0}, new_in_round = ~size_t{0};
-    size_t last_warp = 0;
+    size_t last_warp = 0, filler = ~size_t{0};
     uint32_t sectors = 0, arriving = 0, awaited_by_last_warp = 0, halves_seen = 0;
   };
 
@@ -73,7 +78,8 @@ class SectoredCache {
   }
 
   double first_miss_share_, last_miss_factor_;
-  uint64_t capacity_, lines_used_ = 0;
+  uint64_t capacity_;
+  LastUses uses_{capacity_};
   std::pmr::monotonic_buffer_resource room_;
   std::pmr::unordered_map<uint64_t, Entry> lines_{kManyLines, &room_};
 };
@@ -84,6 +90,16 @@ bool is_scattered(const record::TracedRequest& request, const gpu::Timing& timin
   if (request.line_count < timing.scattered_lines) return false;
   return request.space == record::Space::kLocal ||
          (request.line_spacing >= timing.dram_page_bytes && request.direction_changes >= timing.scattered_lines);
+}
+
+/// Each bank of tags looks up one line in a cycle. These are the bits that Hopper folds into a line's bank, so that
+/// only a stride that is a power of two is sure to spread evenly.
+int lookup_cycles(std::span<const record::TouchedLine> lines, int banks) {
+  constexpr uint64_t kLowBit = 0x6f'7ab5, kHighBit = 0x3a'd5da;
+  std::array<int, 4> in_bank{};
+  for (const record::TouchedLine line : lines)
+    ++in_bank[(std::popcount(line.line() & kLowBit) % 2 + std::popcount(line.line() & kHighBit) % 2 * 2) % banks];
+  return std::ranges::max(in_bank);
 }
 
 class SmReplay {
@@ -154,7 +170,8 @@ class SmReplay {
     L1Outcome& outcome = outcomes_[request.site];
     SectoredCache* cache = cache_for(request);
     const bool is_read = kernel_.sites[request.site].kind == record::AccessKind::kLoad;
-    bool waits = false, is_new = cache == nullptr || !is_read;
+    int missed_lines = 0;
+    bool trails = false, waits = false, is_new = cache == nullptr || !is_read;
     for (const record::TouchedLine line : lines_of(warp, request)) {
       SectoredCache::Found found =
           cache != nullptr ? cache->touch(line, round_, warp_index, is_read) : SectoredCache::Found{};
@@ -163,16 +180,21 @@ class SmReplay {
       outcome.sectors += sectors;
       if (request.sector_bytes < timing_.partial_sector_bytes) outcome.partial_sectors += sectors;
       outcome.missed_sectors += weight * std::popcount(found.missing);
-      outcome.missed_lines += found.missing != 0 ? weight : 0;
+      missed_lines += static_cast<int>(found.missing != 0);
+      trails = trails || found.trails;
       const bool is_awaited = found.missing != 0 || found.is_on_its_way;
       if (is_awaited && request.line_spacing >= timing_.l2_interleave_bytes) outcome.distant_lines += weight;
       waits = waits || is_awaited;
       is_new = is_new || found.is_new;
     }
     outcome.requests += weight;
-    const int lines_per_pass = timing_.l1_lines_per_pass;
-    outcome.passes +=
-        weight * std::max<int>(request.bank_passes, (request.line_count + lines_per_pass - 1) / lines_per_pass);
+    outcome.missed_lines += weight * missed_lines;
+    const double lookups = lookup_cycles(lines_of(warp, request), timing_.l1_lines_per_pass) +
+                           (is_read ? timing_.l1_miss_line_cycles * std::max(0, missed_lines - 1) : 0);
+    outcome.passes += weight * std::max<double>(request.bank_passes, lookups);
+    outcome.data_passes += weight * request.bank_passes;
+    outcome.trailing_requests += trails ? weight : 0;
+    outcome.missing_requests += missed_lines > 0 ? weight : 0;
     outcome.waiting_requests += waits ? weight : 0;
     outcome.scattered_requests += is_scattered(request, timing_) ? weight : 0;
     if (!waits) return record::Reach::kL1;
@@ -203,6 +225,16 @@ SharedLines find_shared_lines(const std::vector<record::BlockTrace>& blocks, boo
   return shared;
 }
 
+/// The reaches of one group are enough.
+void add_outcome(L1Outcome part, L1Outcome& total) {
+  for (const auto sum : {&L1Outcome::requests, &L1Outcome::passes, &L1Outcome::sectors, &L1Outcome::data_passes,
+                         &L1Outcome::trailing_requests, &L1Outcome::missed_sectors, &L1Outcome::missed_lines,
+                         &L1Outcome::waiting_requests, &L1Outcome::missing_requests, &L1Outcome::new_requests,
+                         &L1Outcome::distant_lines, &L1Outcome::scattered_requests, &L1Outcome::partial_sectors})
+    total.*sum += part.*sum;
+  total.reaches = std::move(part.reaches);
+}
+
 }  // namespace
 
 double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
@@ -210,12 +242,17 @@ double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
   return std::max(0.0, gpu.timing.l1_bytes - shared_carveout(gpu, shape));
 }
 
-std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes) {
+std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes,
+                                    const RunTasks& run_tasks) {
   const record::LaunchShape& shape = trace.launch.shape;
   std::vector<Warps> groups;
+  size_t lines = 0;
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     groups.resize(std::max<size_t>(groups.size(), block.group + 1));
-    for (const record::WarpTrace& warp : block.warps) groups[block.group].push_back(&warp);
+    for (const record::WarpTrace& warp : block.warps) {
+      groups[block.group].push_back(&warp);
+      lines += warp.lines.size();
+    }
   }
   // Each group stands for an equal part of the launch.
   const auto has_predecessors = [&](size_t group) {
@@ -224,11 +261,16 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timin
   const bool has_waves = has_predecessors(groups.size() - 1);
   const SharedLines shared =
       has_waves ? find_shared_lines(trace.launch.sampled_blocks, groups.size() == 1) : SharedLines();
-  std::vector<L1Outcome> outcomes(trace.kernel->sites.size());
-  for (size_t group = 0; group < groups.size(); ++group) {
-    SmReplay sm(*trace.kernel, timing, l1_bytes, outcomes);
+  std::vector<std::vector<L1Outcome>> of_group(groups.size(), std::vector<L1Outcome>(trace.kernel->sites.size()));
+  // To wake a thread takes as long as a few thousand lines.
+  (lines < kManyLines ? RunTasks(run_in_turn) : run_tasks)(static_cast<int>(groups.size()), [&](int group) {
+    SmReplay sm(*trace.kernel, timing, l1_bytes, of_group[group]);
     if (has_predecessors(group) && !shared.empty()) sm.warm_up(groups[group], shared);
     sm.replay(groups[group]);
+  });
+  std::vector<L1Outcome> outcomes(trace.kernel->sites.size());
+  for (std::vector<L1Outcome>& own : of_group) {
+    for (size_t site = 0; site < own.size(); ++site) add_outcome(std::move(own[site]), outcomes[site]);
   }
   return outcomes;
 }

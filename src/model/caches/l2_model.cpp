@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/caches/overtaking_stores.h"
+#include "model/caches/readers.h"
 
 namespace warpwhy::model {
 namespace {
@@ -15,10 +16,6 @@ namespace {
 constexpr uint64_t kChunkBytes = 256 << 10;
 
 uint64_t chunk_of(const record::Granule& granule) { return granule.index * record::kGranuleBytes / kChunkBytes; }
-
-int sectors_in(uint64_t bytes) {
-  return static_cast<int>(static_cast<uint32_t>(bytes) != 0) + static_cast<int>(bytes >> 32 != 0);
-}
 
 int partial_sectors(const record::Granule& granule) {
   int count = 0;
@@ -35,7 +32,7 @@ struct Footprint {
   double between(int from, int to) const { return spans[from + 1][to + 1]; }
 
   std::array<std::array<double, record::kEpochs + 1>, record::kEpochs + 1> spans{};
-  double distinct = 0, written = 0;
+  double distinct = 0, written = 0, partial = 0;
 };
 
 Footprint measure_footprint(const std::vector<record::Granule>& granules, double scale,
@@ -50,6 +47,7 @@ Footprint measure_footprint(const std::vector<record::Granule>& granules, double
                          (granule.read_bytes != 0 ? kReadRoomFactor : 1);
     footprint.distinct += bytes;
     if (granule.written_bytes != 0) footprint.written += scale * record::kGranuleBytes;
+    footprint.partial += scale * gpu::kSectorBytes * partial_sectors(granule);
     // A touch counts in the spans that hold it and not the touch before it. These are the corners of their rectangle.
     int last = 0;
     for (uint64_t epochs = granule.epochs; epochs != 0; epochs &= epochs - 1) {
@@ -92,15 +90,6 @@ double later_misses(const record::Granule& granule, const Footprint& footprint, 
         l2_miss_chance(live_share * footprint.between(std::exchange(previous, epoch), epoch) + other_bytes, timing);
   }
   return misses;
-}
-
-void add_reads(const record::Granule& granule, double misses, double scale, const gpu::Timing& timing,
-               L2Outcome& outcome) {
-  const double bytes = std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes * sectors_in(granule.read_bytes));
-  outcome.read_bytes += misses * bytes;
-  outcome.accesses += misses * bytes / timing.dram_access_bytes;
-  outcome.touches += scale * std::popcount(granule.epochs);
-  outcome.missed_touches += misses;
 }
 
 /// A table that is read at random misses at the start of a launch, and hardly after that.
@@ -198,11 +187,14 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
       fits ? footprint.written
            : std::min(room, timing.l2_usable_bytes * footprint.written / (footprint.distinct + other_bytes));
   const double whole_share_left = std::min(1.0, dirty_left / std::max(footprint.written, 1.0));
+  const double partial_share_left =
+      std::min(1.0, timing.l2_partial_kept_share * timing.l2_usable_bytes / std::max(footprint.partial, 1.0));
 
   // Epochs that follow the warps' instructions lump the waves together.
   const double live_share = launch.shape.has_many_waves() ? 1 : launch.shape.first_wave_share();
 
   std::vector<L2Outcome> outcomes(is_scattered.size());
+  Readers readers(trace, timing);
   std::map<uint32_t, MissesByEpoch> of_gathers;
   for (size_t at = 0; at < granules.size(); ++at) {
     const record::Granule& granule = granules[at];
@@ -210,24 +202,18 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     const double in_this_launch = footprint.between(-1, std::countr_zero(granule.epochs) - 1);
     const double first_miss = age ? l2_miss_chance(static_cast<double>(*age) + in_this_launch, timing) : 1;
     const double later = fits ? 0 : later_misses(granule, footprint, live_share, other_bytes, timing);
-    const double misses = scale * (first_miss + later);
-    if (granule.read_bytes != 0) add_reads(granule, misses, scale, timing, outcomes[granule.reader]);
+    if (granule.read_bytes != 0) readers.add(granule, first_miss, later, outcomes[granule.reader]);
     if (granule.read_bytes != 0 && is_scattered[granule.reader])
       of_gathers[granule.reader].add(granule, first_miss, later);
     if (granule.written_bytes == 0) continue;
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;
     outcome.rewritten += scale * static_cast<double>(granule.read_bytes != 0);
+    if (granule.read_bytes != 0) outcome.fetched_for_update += scale * first_miss;
     const int partial = partial_sectors(granule);
-    if (fits) {
-      // L2 fetches the rest of a sector as soon as a part is written.
-      outcome.read_bytes += misses * gpu::kSectorBytes * partial;
-      outcome.accesses += misses * partial;
-      continue;
-    }
-    const double write_backs =
-        scale *
-        (1 + later - (partial > 0 ? std::min(whole_share_left, timing.l2_partial_kept_share) : whole_share_left));
+    if (fits && partial == 0) continue;
+    const double share_left = partial > 0 ? partial_share_left : whole_share_left;
+    const double write_backs = scale * ((fits ? first_miss : 1) * (1 - share_left) + later);
     const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
     outcome.written_bytes += write_backs * bytes;
     outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
@@ -235,6 +221,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * cost;
   }
 
+  readers.add_later_readers(outcomes);
   for (const auto& [site, misses] : of_gathers) outcomes[site].miss_chances = misses.chances();
   hold_to_what_was_stored(launch, outcomes);
   const bool evicts = !fits && !granules.empty();

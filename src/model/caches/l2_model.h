@@ -1,8 +1,8 @@
 // The L2 model turns the memory that a launch touches into its DRAM traffic.
 //
 // A touch misses with a chance that grows with the bytes touched since the last one, in this launch or an earlier
-// one. Written sectors reach DRAM unless they are still in L2 at the end, and one that is written only in part is
-// read first.
+// one. The first miss goes to the site that reads first, and later ones to the others. Written sectors reach DRAM
+// unless they are still in L2 at the end, and one that is written only in part is then read too.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,16 @@ namespace warpwhy::model {
 struct L2Outcome {
   double read_bytes = 0, written_bytes = 0, accesses = 0;  ///< These count DRAM traffic.
   double written = 0, rewritten = 0;                       ///< In granules. The launch also reads the latter.
+  double fetched_for_update = 0;                           ///< Those of the latter that come from DRAM.
   double touches = 0, missed_touches = 0;                  ///< A touch is one granule in one epoch.
   /// For a scattered load, the share of its touches that miss in each epoch in which it has any.
   std::vector<double> miss_chances;
 };
+
+/// Takes a bit for each byte of a granule.
+inline int sectors_in(uint64_t bytes) {
+  return static_cast<int>(static_cast<uint32_t>(bytes) != 0) + static_cast<int>(bytes >> 32 != 0);
+}
 
 /// What a launch leaves in L2.
 struct L2Change {

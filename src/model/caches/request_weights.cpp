@@ -5,12 +5,18 @@
 
 namespace warpwhy::model {
 
-std::vector<uint32_t> segments_of_sites(const record::KernelShape& kernel) {
-  std::vector<uint32_t> of_instruction(kernel.line_of.size()), of_site;
+std::vector<uint32_t> segments_of_instructions(const record::KernelShape& kernel) {
+  std::vector<uint32_t> of_instruction(kernel.line_of.size());
   for (uint32_t index = 0; index < kernel.segments.size(); ++index) {
     const record::SegmentShape& segment = kernel.segments[index];
     std::fill_n(of_instruction.begin() + segment.first_instruction, segment.instruction_count, index);
   }
+  return of_instruction;
+}
+
+std::vector<uint32_t> segments_of_sites(const record::KernelShape& kernel) {
+  const std::vector<uint32_t> of_instruction = segments_of_instructions(kernel);
+  std::vector<uint32_t> of_site;
   of_site.reserve(kernel.sites.size());
   for (const record::SiteShape& site : kernel.sites) of_site.push_back(of_instruction[site.instruction]);
   return of_site;

@@ -9,6 +9,7 @@
 
 namespace warpwhy::model {
 
+std::vector<uint32_t> segments_of_instructions(const record::KernelShape& kernel);
 std::vector<uint32_t> segments_of_sites(const record::KernelShape& kernel);
 
 class RequestWeights {

@@ -73,7 +73,7 @@ void note_synchronisation(const binary::InstructionFields& fields, record::Machi
   if (fields.is_cluster_barrier && !fields.only_arrives) op.unit = Unit::kBarrier;
 }
 
-/// The reuse cache keeps one register of each bank for each place of an operand.
+/// The reuse cache keeps one register of each bank for each place of an operand. A square reads its register once.
 void count_register_reads(std::vector<ListedOp>& ops) {
   std::array<std::array<int, 2>, 3> kept{{{-1, -1}, {-1, -1}, {-1, -1}}};
   for (ListedOp& listed : ops) {
@@ -83,6 +83,7 @@ void count_register_reads(std::vector<ListedOp>& ops) {
       if (source == binary::kZeroRegister) continue;
       const bool is_reused = kept[place][source % 2] == source;
       kept[place][source % 2] = (listed.fields.kept_sources >> place & 1) != 0 ? source : -1;
+      if (std::ranges::count(std::span(listed.fields.sources).first(place), source) > 0) continue;
       const auto count = [&](record::BankReads& reads) {
         if (source % 2 == 0) ++reads.even;
         if (source % 2 == 1 || listed.op.unit == Unit::kFp64) ++reads.odd;

@@ -17,6 +17,7 @@ class DivergenceFinder {
     std::set<std::pair<int, uint32_t>> loops_and_lines;
     for (uint32_t branch = 0; branch < program_.segments.size(); ++branch) {
       if (counts_.segments[branch].divergent == 0 || kernel_.machine_code.is_predicated[branch]) continue;
+      launch_.segments[branch].splits = counts_.segments[branch].divergent;
       const uint32_t line = kernel_.sources.line_of(program_.segments[branch].last_instruction());
       const int loop = kernel_.loops.innermost[branch];
       if (!can_leave_its_loop(program_, kernel_.loops, branch)) {

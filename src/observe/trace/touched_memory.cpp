@@ -112,20 +112,25 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
 [[gnu::noinline]] void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
                                                 const sim::Visit& visit, uint32_t lanes) {
   const uint64_t epoch = epoch_bit(visit);
-  const bool reads = kind != sim::AccessKind::kStore;
-  const bool writes = kind != sim::AccessKind::kLoad;
-  uint64_t granule = 0;
+  Granule touch{.epochs = epoch};
+  if (kind != sim::AccessKind::kLoad) touch.writer = site;
+  if (kind != sim::AccessKind::kStore) {
+    touch.reader = site;
+    touch.readers = uint64_t{1} << Granule::bit_of(site);
+    touch.first_read_at = has_many_waves_ ? visit.block : visit.instructions;
+  }
   uint64_t bytes = 0;
   const auto flush = [&] {
     if (bytes == 0) return;
-    put_off({granule, epoch, reads ? bytes : 0, writes ? bytes : 0, reads ? site : Granule::kNoSite,
-             writes ? site : Granule::kNoSite});
+    touch.read_bytes = touch.reader == site ? bytes : 0;
+    touch.written_bytes = touch.writer == site ? bytes : 0;
+    put_off(touch);
   };
   sim::for_each_lane(lanes, [&](int lane) {
     const uint64_t address = visit.base + pattern.wide_offsets[lane];
-    if (address / kGranuleBytes != granule) {
+    if (address / kGranuleBytes != touch.index) {
       flush();
-      granule = address / kGranuleBytes;
+      touch.index = address / kGranuleBytes;
       bytes = 0;
     }
     bytes |= ((uint64_t{1} << pattern.bytes) - 1) << (address % kGranuleBytes);
@@ -166,12 +171,15 @@ void TouchedMemory::merge(const Granule& granule) {
   while (table_[at].index != granule.index && table_[at].index != 0) at = (at + 1) & last;
   Granule& known = table_[at];
   count_ += static_cast<size_t>(known.index == 0);
+  const bool is_first = std::pair(granule.first_read_at, granule.reader) < std::pair(known.first_read_at, known.reader);
   known = {granule.index,
            known.epochs | granule.epochs,
            known.read_bytes | granule.read_bytes,
            known.written_bytes | granule.written_bytes,
-           std::min(known.reader, granule.reader),
-           std::min(known.writer, granule.writer)};
+           is_first ? granule.reader : known.reader,
+           std::min(known.writer, granule.writer),
+           known.readers | granule.readers,
+           std::min(known.first_read_at, granule.first_read_at)};
   while (count_ > kMostGranules) {
     ++level_;
     rebuild(table_.size());
@@ -194,9 +202,9 @@ void TouchedMemory::add(TouchedMemory& other) {
 std::vector<Granule> TouchedMemory::granules() {
   merge_waiting();
   std::vector<Granule> all;
-  std::copy_if(table_.begin(), table_.end(), std::back_inserter(all),
-               [](const Granule& one) { return one.index != 0; });
-  std::sort(all.begin(), all.end(), [](const Granule& a, const Granule& b) { return a.index < b.index; });
+  all.reserve(count_);
+  std::ranges::copy_if(table_, std::back_inserter(all), [](const Granule& one) { return one.index != 0; });
+  std::ranges::sort(all, {}, &Granule::index);
   return all;
 }
 

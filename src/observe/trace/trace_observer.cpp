@@ -11,6 +11,8 @@ namespace warpwhy::observe {
 namespace {
 
 constexpr uint64_t kMostSteppedInstructions = 5'000;
+/// Over more waves than these, the SMs' shares of long and short blocks even out.
+constexpr uint64_t kMostUnevenWaves = 16;
 
 }  // namespace
 
@@ -24,7 +26,7 @@ TraceObserver::TraceObserver(const PreparedKernel& kernel, const record::LaunchS
       footprint_(shape),
       hot_spots_(timing),
       copy_waits_(*kernel.program),
-      block_lengths_(shape.blocks <= uint64_t{shape.blocks_per_sm} * shape.sm_count ? shape.blocks : 0) {}
+      block_lengths_(shape.blocks_on_busiest_sm() <= kMostUnevenWaves * shape.blocks_per_sm ? shape.blocks : 0) {}
 
 bool TraceObserver::on_block_start(const sim::Block& block) {
   copy_waits_.on_block_start(block);

@@ -22,6 +22,14 @@ std::vector<double> shares_if_converged(const record::Workload& workload, const 
   return shares;
 }
 
+void converge(record::Workload& workload, const Branch& branch) {
+  scale_nodes(workload, shares_if_converged(workload, branch));
+  for (record::CodeNode& node : workload.nodes) {
+    if (node.split_share > 0 && is_line(workload, ops_of(workload, node).back().line, branch.source))
+      node.split_share = 0;
+  }
+}
+
 Draft divergence_finding(const Case& where, const Branch& branch) {
   const Fact lanes = as_ratio(ratio(branch.region_thread_instructions, branch.region_warp_instructions));
   const double share = ratio(branch.region_warp_instructions, where.execution.totals.warp_instructions);
@@ -59,11 +67,10 @@ std::vector<Candidate> find_divergence(const Case& where) {
     }
     const double extent = idle > 0 ? idle / executed(workload) : 0;
     if (extent < kLeastExtent) continue;
-    candidates.push_back(
-        {.source = branch.source,
-         .extent = extent,
-         .what_if = [&branch](record::Workload& fixed) { scale_nodes(fixed, shares_if_converged(fixed, branch)); },
-         .describe = [&where, &branch] { return divergence_finding(where, branch); }});
+    candidates.push_back({.source = branch.source,
+                          .extent = extent,
+                          .what_if = [&branch](record::Workload& fixed) { converge(fixed, branch); },
+                          .describe = [&where, &branch] { return divergence_finding(where, branch); }});
   }
   return candidates;
 }

@@ -117,7 +117,7 @@ std::vector<Candidate> find_load_imbalance(const Case& where) {
     Candidate& candidate = candidates.emplace_back(Candidate{.source = source, .extent = extent});
     candidate.what_if = [loops = work.loops](Workload& fixed) {
       for (const Loop& loop : loops) even_out(fixed, loop);
-      fixed.imbalance = 1;
+      fixed.imbalance = fixed.tail_factor = 1;
     };
     candidate.describe = [finding] { return finding; };
   }
