@@ -215,7 +215,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.store_merge_exponent = 6;
   t.l2_least_write_sectors = 1.72;
   t.l2_first_miss_share = 0.62;
-  t.l2_partial_kept_share = 0.22;
+  t.l2_partial_kept_share = 0.08;
   t.l2_local_share = 0.45;
   t.l2_scattered_room_factor = 2;
   t.scattered_lines = 8;

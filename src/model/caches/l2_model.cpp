@@ -92,6 +92,15 @@ double later_misses(const record::Granule& granule, const Footprint& footprint, 
   return misses;
 }
 
+/// L2 fills in partly written sectors, and writes them back, long before it is full, and sooner beside other traffic.
+double share_left_of_partial(const Footprint& footprint, const gpu::Timing& timing) {
+  constexpr double kAloneFactor = 3.5;
+  if (footprint.partial == 0) return 1;
+  const double own = footprint.partial / footprint.distinct;
+  const double room = timing.l2_partial_kept_share * timing.l2_usable_bytes * std::lerp(1.0, kAloneFactor, own * own);
+  return std::min(1.0, room / footprint.partial);
+}
+
 /// A table that is read at random misses at the start of a launch, and hardly after that.
 class MissesByEpoch {
  public:
@@ -187,8 +196,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
       fits ? footprint.written
            : std::min(room, timing.l2_usable_bytes * footprint.written / (footprint.distinct + other_bytes));
   const double whole_share_left = std::min(1.0, dirty_left / std::max(footprint.written, 1.0));
-  const double partial_share_left =
-      std::min(1.0, timing.l2_partial_kept_share * timing.l2_usable_bytes / std::max(footprint.partial, 1.0));
+  const double partial_share_left = share_left_of_partial(footprint, timing);
 
   // Epochs that follow the warps' instructions lump the waves together.
   const double live_share = launch.shape.has_many_waves() ? 1 : launch.shape.first_wave_share();
