@@ -110,6 +110,10 @@ double write_sectors(const SiteTraffic& traffic, const gpu::Timing& timing) {
          kRewrittenSectors * traffic.rewritten_share * partial;
 }
 
+double unmerged_share(const SiteTraffic& traffic, const gpu::Timing& timing) {
+  return 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
+}
+
 double write_ns(const SiteTraffic& traffic, const gpu::Timing& timing) {
   return write_sectors(traffic, timing) * gpu::kSectorBytes / timing.l2_write_gb_per_s;
 }
@@ -123,7 +127,7 @@ void add_way_to_slices(const record::Workload& workload, const gpu::Timing& timi
     in_slices += costs[site].l2_ns;
     if (traffic.kind == AccessKind::kStore) on_the_way += kWriteShare * write_ns(traffic, timing);
     if (traffic.kind == AccessKind::kLoad && traffic.space != Space::kConstant)
-      on_the_way += kReadShare * traffic.l2_requests / timing.l2_requests_per_ns;
+      on_the_way += kReadShare * unmerged_share(traffic, timing) * traffic.l2_requests / timing.l2_requests_per_ns;
   }
   const double factor = std::pow(1 + std::pow(share(on_the_way, in_slices), kNorm), 1 / kNorm);
   for (SiteCost& cost : costs) cost.l2_ns *= factor;
@@ -173,7 +177,7 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, const LaunchRat
     cost.link_cycles = traffic.l2_sectors * gpu::kSectorBytes / timing.sm_l2_bytes_per_cycle;
     cost.l2_ns = std::max(traffic.l2_sectors * gpu::kSectorBytes / timing.l2_read_gb_per_s,
                           kLookUpShare * traffic.l2_requests / timing.l2_requests_per_ns);
-    cost.l2_ns *= 1 - std::min(timing.merged_copy_share, 1.0) * traffic.neighbour_share;
+    cost.l2_ns *= unmerged_share(traffic, timing);
   } else {
     cost.l1_cycles = std::max(cost.l1_cycles, traffic.l2_requests * timing.l1_store_line_cycles);
     cost.l2_ns = write_ns(traffic, timing);

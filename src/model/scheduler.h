@@ -25,11 +25,10 @@ struct Wait {
 };
 
 struct ModelWarp {
-  double starts_at() const { return std::max(ready_at, *unit_free_at - slack); }
+  double starts_at() const { return std::max(ready_at, *unit_free_at); }
 
   double ready_at = kNever;
-  const double* unit_free_at = &kNever;  ///< Of the unit or queue that its next op needs.
-  double slack = 0;  ///< Measured rates are a little below whole numbers, and that must not cost it its turn.
+  const double* unit_free_at = &kNever;                      ///< Of the unit or queue that its next op needs.
   double never_if_queued = 0, never_unless_queued = kNever;  ///< A warp is queued if that is a queue.
   const record::MachineOp* op = nullptr;
   const record::MachineOp* node_end = nullptr;

@@ -18,8 +18,6 @@ using record::MachineOp;
 using record::Stall;
 using record::Unit;
 
-constexpr double kSameCycle = 0.1;
-
 struct ResidentBlock {
   uint32_t live = 0, arrived = 0;
   double last_arrival = 0;
@@ -181,7 +179,7 @@ class Sm {
       const bool is_private = facts_of(*warp->op).is_private;
       if (is_ahead && !is_private) return;
       if (takes_turns()) scheduler.move_to_back(warp);
-      issue(scheduler, *warp, std::max(now, *warp->unit_free_at));
+      issue(scheduler, *warp, now);
       if (is_private) continue;
       for (Scheduler& other : schedulers_) other.note_full_queue(memory_.accepts_any_at());
     }
@@ -421,7 +419,6 @@ class Sm {
     Scheduler& scheduler = schedulers_[warp.scheduler];
     warp.unit_free_at = &unit_of(scheduler, *warp.op);
     const bool is_queued = uses_memory_pipeline(warp.op->unit);
-    warp.slack = is_queued ? 0 : kSameCycle;
     warp.never_if_queued = is_queued ? kNever : 0;
     warp.never_unless_queued = is_queued ? 0 : kNever;
     scheduler.stalled = {};
