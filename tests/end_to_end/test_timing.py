@@ -190,6 +190,10 @@ def test_l1_keeps_a_table_that_fits_and_looks_lines_up_by_their_banks(warpwhy):
     assert max(by_kernel["gather_lines"][:2] + by_kernel["gather_lines"][12:]) <= 0.2
 
 
+def test_the_blocks_of_a_search_do_not_keep_in_step_in_l1(warpwhy):
+    assert max(errors_by_kernel(warpwhy, "unseen_discrete")["binary_search"]) <= 0.2
+
+
 def test_split_warps_and_uneven_blocks_take_the_time_that_they_took_on_an_h100(warpwhy):
     by_kernel = errors_by_kernel(warpwhy, "uneven_work")
     assert max(by_kernel["leave_in_turn"][:3] + by_kernel["leave_in_turn"][-1:]) <= 0.1

@@ -102,6 +102,29 @@ int lookup_cycles(std::span<const record::TouchedLine> lines, int banks) {
   return std::ranges::max(in_bank);
 }
 
+size_t most_requests(const Warps& warps) {
+  size_t most = 0;
+  for (const record::WarpTrace* warp : warps) most = std::max(most, warp->requests.size());
+  return most;
+}
+
+/// How the blocks of a group come to their SM.
+struct Arrivals {
+  size_t predecessors = 0;
+  size_t apart = 0;  ///< If they start one after another and not together, the warps of each.
+};
+
+/// In step, the warps of a search would all use each level of its tree at one time, and so find it in L1.
+Arrivals arrivals_of_later_wave(const Warps& warps, const SharedLines& shared, const record::LaunchShape& shape,
+                                const gpu::Timing& timing) {
+  constexpr size_t kFewestRequests = 8;
+  if (shared.empty()) return {};
+  const bool gathers = std::ranges::any_of(warps.front()->requests, [&](const record::TracedRequest& request) {
+    return request.space == record::Space::kGlobal && is_scattered(request, timing);
+  });
+  return gathers && most_requests(warps) >= kFewestRequests ? Arrivals{2, shape.warps_per_block} : Arrivals{1};
+}
+
 class SmReplay {
  public:
   SmReplay(const record::KernelShape& kernel, const gpu::Timing& timing, double l1_bytes,
@@ -112,46 +135,45 @@ class SmReplay {
         texture_(timing.texture_cache_bytes, timing),
         outcomes_(outcomes) {}
 
-  void warm_up(const Warps& warps, const SharedLines& shared) {
-    constexpr uint64_t kElsewhere = uint64_t{1} << 62;
-    in_turns(warps, [&](size_t warp, const record::TracedRequest& request) {
-      SectoredCache* cache = cache_for(request);
-      for (const record::TouchedLine line : lines_of(*warps[warp], request)) {
-        if (cache != nullptr)
-          cache->touch(shared.contains(line.line()) ? line : record::TouchedLine{line.bits ^ kElsewhere}, round_, warp,
-                       true);
-      }
-    });
-  }
-
-  void replay(const Warps& warps) {
+  /// The warps take turns. Each place on the SM runs its warp's requests once for each predecessor, and then for real.
+  void replay(const Warps& warps, const SharedLines& shared, const Arrivals& arrivals) {
     for (L1Outcome& outcome : outcomes_) outcome.reaches.assign(std::min(warps.size(), kMostFollowedWarps), {});
     const std::vector<uint32_t> segment_of_site = segments_of_sites(kernel_);
-    std::vector<RequestWeights> weights;
-    weights.reserve(warps.size());
-    for (const record::WarpTrace* warp : warps) weights.emplace_back(*warp, segment_of_site);
-    in_turns(warps, [&](size_t warp, const record::TracedRequest& request) {
-      const record::Reach reach = serve(*warps[warp], request, warp, weights[warp].take_next(request.site));
-      if (warp < kMostFollowedWarps) outcomes_[request.site].reaches[warp].push_back(reach);
-    });
+    weights_.reserve(warps.size());
+    for (const record::WarpTrace* warp : warps) weights_.emplace_back(*warp, segment_of_site);
+    const auto turn = static_cast<size_t>(timing_.l1_requests_per_turn);
+    const size_t turns = (most_requests(warps) + turn - 1) / turn;
+    for (; round_ < (arrivals.predecessors + 1) * turns; ++round_) {
+      for (size_t warp = 0; warp < warps.size(); ++warp) {
+        const size_t lead = arrivals.apart == 0 ? 0 : (warp - warp % arrivals.apart) * turns / warps.size();
+        const size_t life = (round_ + lead) / turns, first = (round_ + lead) % turns * turn;
+        const std::vector<record::TracedRequest>& requests = warps[warp]->requests;
+        for (size_t at = first; at < std::min(first + turn, requests.size()); ++at) {
+          if (requests[at].space == record::Space::kConstant) continue;
+          life == arrivals.predecessors ? count(*warps[warp], requests[at], warp)
+                                        : stand_in(*warps[warp], requests[at], warp, shared, life);
+        }
+      }
+    }
   }
 
  private:
   static constexpr size_t kMostFollowedWarps = 32;
 
-  template <class Visit>
-  void in_turns(const Warps& warps, const Visit& visit) {
-    const auto turn = static_cast<size_t>(timing_.l1_requests_per_turn);
-    size_t longest = 0;
-    for (const record::WarpTrace* warp : warps) longest = std::max(longest, warp->requests.size());
-    for (size_t first = 0; first < longest; first += turn, ++round_) {
-      for (size_t warp = 0; warp < warps.size(); ++warp) {
-        const std::vector<record::TracedRequest>& requests = warps[warp]->requests;
-        for (size_t at = first; at < std::min(first + turn, requests.size()); ++at) {
-          if (requests[at].space != record::Space::kConstant) visit(warp, requests[at]);
-        }
-      }
-    }
+  void count(const record::WarpTrace& warp, const record::TracedRequest& request, size_t index) {
+    const record::Reach reach = serve(warp, request, index, weights_[index].take_next(request.site));
+    if (index < kMostFollowedWarps) outcomes_[request.site].reaches[index].push_back(reach);
+  }
+
+  /// For a warp of another wave, whose own lines lie elsewhere.
+  void stand_in(const record::WarpTrace& warp, const record::TracedRequest& request, size_t index,
+                const SharedLines& shared, uint64_t life) {
+    SectoredCache* cache = cache_for(request);
+    if (cache == nullptr) return;
+    const uint64_t elsewhere = (life + 1) << 60;
+    for (const record::TouchedLine line : lines_of(warp, request))
+      cache->touch(shared.contains(line.line()) ? line : record::TouchedLine{line.bits ^ elsewhere}, round_, index,
+                   true);
   }
 
   SectoredCache* cache_for(const record::TracedRequest& request) {
@@ -206,6 +228,7 @@ class SmReplay {
   const gpu::Timing& timing_;
   SectoredCache l1_, texture_;
   std::vector<L1Outcome>& outcomes_;
+  std::vector<RequestWeights> weights_;
   size_t round_ = 0;
 };
 
@@ -265,8 +288,10 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timin
   // To wake a thread takes as long as a few thousand lines.
   (lines < kManyLines ? RunTasks(run_in_turn) : run_tasks)(static_cast<int>(groups.size()), [&](int group) {
     SmReplay sm(*trace.kernel, timing, l1_bytes, of_group[group]);
-    if (has_predecessors(group) && !shared.empty()) sm.warm_up(groups[group], shared);
-    sm.replay(groups[group]);
+    const Warps& warps = groups[group];
+    sm.replay(
+        warps, shared,
+        has_predecessors(group) && !warps.empty() ? arrivals_of_later_wave(warps, shared, shape, timing) : Arrivals{});
   });
   std::vector<L1Outcome> outcomes(trace.kernel->sites.size());
   for (std::vector<L1Outcome>& own : of_group) {
