@@ -66,8 +66,8 @@ BusLoad move_to_bus(const record::HostTraffic& host, Workload& workload, const g
     (traffic.kind == AccessKind::kStore ? load.write_ns : load.read_ns) += time_ns;
     load.bytes += site.mapped_share * traffic.l2_sectors * gpu::kSectorBytes;
     load.waiting_requests += site.mapped_share * waiting_requests(traffic);
-    for (double* in_dram :
-         {&traffic.dram_read_bytes, &traffic.dram_write_bytes, &traffic.dram_accesses, &traffic.waits_for_dram}) {
+    for (double* in_dram : {&traffic.dram_read_bytes, &traffic.dram_write_bytes, &traffic.dram_accesses,
+                            &traffic.waits_for_dram, &traffic.collision_ns}) {
       *in_dram *= 1 - site.mapped_share;
     }
   }

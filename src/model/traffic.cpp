@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
@@ -85,8 +86,11 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   traffic.awaited_lines = std::lerp(1.0, std::max(1.0, lines), traffic.is_scattered ? 1 : kIndependentShare);
 }
 
-uint32_t sharing_warps(const L1Outcome& sampled) {
-  return static_cast<uint32_t>(std::max(1.0, std::round(share(sampled.waiting_requests, sampled.missing_requests))));
+uint32_t sharing_warps(const L1Outcome& sampled, const record::LaunchShape& shape) {
+  if (shape.first_wave_share() < 1 || shape.blocks < shape.grid_blocks) return 1;
+  const auto resident = static_cast<double>(shape.resident_blocks() * shape.warps_per_block);
+  return static_cast<uint32_t>(
+      std::clamp(std::round(share(sampled.waiting_requests, sampled.missing_requests)), 1.0, resident));
 }
 
 /// However long an SM works, it meets a line for the first time only once.
@@ -128,47 +132,47 @@ void apply_l2_to_local(SiteTraffic& traffic, const ReuseDistances& reuse, const 
   traffic.waits_for_dram = any_line_misses(traffic, miss_chance);
 }
 
+bool is_global_load(const SiteTraffic& site) { return site.kind == AccessKind::kLoad && site.space == Space::kGlobal; }
+
 /// The L2 model cannot tell that a load finds what the launch has stored, but DRAM gives no more than L1 misses.
 void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing& timing) {
-  const auto is_load = [](const SiteTraffic& site) {
-    return site.kind == AccessKind::kLoad && site.space == Space::kGlobal;
-  };
   double missed = 0, read = 0;
   for (const SiteTraffic& site : sites) {
-    if (!is_load(site)) continue;
+    if (!is_global_load(site)) continue;
     missed += site.l2_sectors * std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes);
     read += site.dram_read_bytes;
   }
   if (missed >= read) return;
   for (SiteTraffic& site : sites) {
-    if (!is_load(site)) continue;
+    if (!is_global_load(site)) continue;
     site.dram_read_bytes *= missed / read;
     site.dram_accesses *= missed / read;
   }
 }
 
 /// The L2 model does not know which loads L1 serves. What it gives to a site that never asked for it, others did.
-void pass_on_later_misses(std::vector<SiteTraffic>& sites) {
-  const auto asked = [](const SiteTraffic& site) {
-    return site.kind == AccessKind::kLoad && site.space == Space::kGlobal ? site.l2_sectors * gpu::kSectorBytes : 0;
-  };
-  double surplus = 0, room = 0;
-  for (const SiteTraffic& site : sites) {
-    if (asked(site) > 0)
-      (site.dram_read_bytes > asked(site) ? surplus : room) += std::abs(site.dram_read_bytes - asked(site));
+void pass_on_later_misses(const std::vector<L2Outcome>& in_l2, std::vector<SiteTraffic>& sites) {
+  const auto asked = [](const SiteTraffic& site) { return site.l2_sectors * gpu::kSectorBytes; };
+  std::vector<std::reference_wrapper<SiteTraffic>> loads;
+  for (size_t site = 0; site < sites.size(); ++site) {
+    // A first reader that asks for nothing reads what the launch has stored.
+    if (is_global_load(sites[site]) && (asked(sites[site]) > 0 || !in_l2[site].reads_first))
+      loads.emplace_back(sites[site]);
   }
+  double surplus = 0, room = 0;
+  for (const SiteTraffic& site : loads)
+    (site.dram_read_bytes > asked(site) ? surplus : room) += std::abs(site.dram_read_bytes - asked(site));
   const double moved = std::min(surplus, room);
   if (moved == 0) return;
   double accesses = 0;
-  for (SiteTraffic& site : sites) {
-    if (asked(site) == 0 || site.dram_read_bytes <= asked(site)) continue;
+  for (SiteTraffic& site : loads) {
+    if (site.dram_read_bytes <= asked(site)) continue;
     const double given = (1 - asked(site) / site.dram_read_bytes) * moved / surplus;
     accesses += given * site.dram_accesses;
     site.dram_accesses *= 1 - given;
     site.dram_read_bytes *= 1 - given;
   }
-  for (SiteTraffic& site : sites) {
-    if (asked(site) == 0) continue;
+  for (SiteTraffic& site : loads) {
     const double taken = std::max(0.0, asked(site) - site.dram_read_bytes) / room;
     site.dram_accesses += taken * accesses;
     site.dram_read_bytes += taken * moved;
@@ -204,7 +208,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   for (uint32_t site = 0; site < launch.sites.size(); ++site) {
     SiteTraffic& traffic = sites.emplace_back(counted_traffic(trace, site));
     if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], timing);
-    if (launch.shape.first_wave_share() == 1) traffic.sharing_warps = sharing_warps(in_l1[site]);
+    traffic.sharing_warps = sharing_warps(in_l1[site], launch.shape);
     if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
     is_scattered.push_back(traffic.is_scattered && traffic.kind != AccessKind::kAtomic);
@@ -234,7 +238,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   drop_reads_of_own_stores(sites, timing);
   add_collisions(trace, in_l2, timing, sites);
   share_reads_with_grid(launch, timing, sites);
-  pass_on_later_misses(sites);
+  pass_on_later_misses(in_l2, sites);
   add_dram_waits(launch, in_l1, in_l2, timing, sites);
   add_hot_spots(trace, timing, sites);
   return sites;

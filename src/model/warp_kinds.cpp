@@ -120,6 +120,8 @@ class WarpChooser {
     const auto length = [&](uint32_t kind) { return length_of_warp(kinds[kind]); };
     double own = 0;
     for (const uint32_t kind : warps) own += length(kind);
+    // A producer is short too, but far from idle.
+    if (std::ranges::any_of(workload_.sites, &record::SiteTraffic::bulk_copies)) return own;
     const uint32_t longest = std::ranges::max(warps, {}, length);
     const double most = length(longest);
     for (uint32_t& kind : warps) {

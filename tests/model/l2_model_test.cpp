@@ -80,6 +80,17 @@ TEST(L2Model, TheFirstReaderGetsTheFirstMissAndTheOthersTheRest) {
   EXPECT_NEAR(outcomes[1].read_bytes / kMib, 64, 1);
 }
 
+TEST(SampledReads, ASiteThatNeverReadsFirstSharesWithTheGridToo) {
+  record::LaunchTrace launch =
+      reading({.blocks = 10, .grid_blocks = 200, .blocks_per_sm = 1, .sm_count = 100}, 8, 1, 1);
+  launch.sites.resize(2);
+  for (record::Granule& granule : launch.granules) granule.readers = 0b11;
+  std::vector<record::SiteTraffic> sites(2, {.l2_sectors = 80.0 * kMib / gpu::kSectorBytes, .dram_read_bytes = kMib});
+  share_reads_with_grid(launch, kL2Of40Mib, sites);
+  EXPECT_LT(sites[0].dram_read_bytes, 0.1 * kMib);
+  EXPECT_EQ(sites[1].dram_read_bytes, sites[0].dram_read_bytes);
+}
+
 /// What 200 blocks in two waves read from DRAM, if ten of them ask for each byte so many `times`.
 double estimated_mib(uint64_t mib, uint64_t apart, double times) {
   const double bytes = static_cast<double>(mib * kMib) / static_cast<double>(apart);

@@ -128,9 +128,28 @@ class MissesByEpoch {
 /// only the first of the two stores does, and stands for both.
 double write_back_cost(const record::Granule& granule, const std::vector<bool>& is_scattered,
                        const SitePairs& overtaking, const gpu::Timing& timing) {
-  if (granule.read_bytes == 0) return 1;
+  if (granule.read_bytes == 0) return partial_sectors(granule) > 0 ? 2 : 1;
   if (granule.reader == granule.writer || is_scattered[granule.writer]) return timing.dram_rewrite_factor;
   return overtaking.contains({granule.reader, granule.writer}) ? 2 * timing.dram_rewrite_factor - 1 : 1;
+}
+
+void add_write_backs(const record::Granule& granule, double write_backs, double cost, const gpu::Timing& timing,
+                     L2Outcome& outcome) {
+  const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
+  outcome.written_bytes += write_backs * bytes;
+  outcome.read_bytes += write_backs * gpu::kSectorBytes * partial_sectors(granule);
+  outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * cost;
+}
+
+std::vector<std::optional<uint64_t>> ages_at_end(const std::vector<record::Granule>& granules,
+                                                 const Footprint& footprint) {
+  std::vector<std::optional<uint64_t>> ages;
+  ages.reserve(granules.size());
+  for (const record::Granule& granule : granules) {
+    const int last_epoch = record::kEpochs - 1 - std::countl_zero(granule.epochs);
+    ages.emplace_back(static_cast<uint64_t>(footprint.between(last_epoch, record::kEpochs - 1)));
+  }
+  return ages;
 }
 
 /// What earlier launches left to be written goes out now, pushed by each access as much as it brings in.
@@ -217,16 +236,12 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;
     outcome.rewritten += scale * static_cast<double>(granule.read_bytes != 0);
-    if (granule.read_bytes != 0) outcome.fetched_for_update += scale * first_miss;
-    const int partial = partial_sectors(granule);
-    if (fits && partial == 0) continue;
-    const double share_left = partial > 0 ? partial_share_left : whole_share_left;
+    outcome.fetched_for_update += scale * first_miss * static_cast<double>(granule.read_bytes != 0);
+    const bool is_partial = partial_sectors(granule) > 0;
+    if (fits && !is_partial) continue;
+    const double share_left = is_partial ? partial_share_left : whole_share_left;
     const double write_backs = scale * ((fits ? first_miss : 1) * (1 - share_left) + later);
-    const double bytes = gpu::kSectorBytes * sectors_in(granule.written_bytes);
-    outcome.written_bytes += write_backs * bytes;
-    outcome.read_bytes += write_backs * gpu::kSectorBytes * partial;
-    const double cost = partial > 0 ? 2 : write_back_cost(granule, is_scattered, overtaking, timing);
-    outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * cost;
+    add_write_backs(granule, write_backs, write_back_cost(granule, is_scattered, overtaking, timing), timing, outcome);
   }
 
   readers.add_later_readers(outcomes);
@@ -236,10 +251,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);
   change = {{.dirty_bytes = std::max(evicts ? 0 : launch.l2.dirty_bytes, dirty_left)},
             static_cast<uint64_t>(footprint.distinct + other_bytes)};
-  for (const record::Granule& granule : granules) {
-    const int last_epoch = record::kEpochs - 1 - std::countl_zero(granule.epochs);
-    change.contents.ages.emplace_back(static_cast<uint64_t>(footprint.between(last_epoch, record::kEpochs - 1)));
-  }
+  change.contents.ages = ages_at_end(granules, footprint);
   return outcomes;
 }
 

@@ -25,6 +25,7 @@ std::vector<Span> spans_of(const record::LaunchTrace& launch) {
     if (granule.read_bytes != 0) last_of_site[granule.reader] = granule.index;
   }
   std::vector<Span> spans;
+  uint64_t placed = 0;
   for (const record::Granule& granule : launch.granules) {
     if (granule.read_bytes == 0) continue;
     if (spans.empty() || granule.index > spans.back().last) spans.push_back({.first = granule.index});
@@ -32,6 +33,12 @@ std::vector<Span> spans_of(const record::LaunchTrace& launch) {
     span.last = std::max(span.last, last_of_site[granule.reader]);
     span.read += launch.granule_scale;
     span.readers.insert(granule.reader);
+    // A site that never reads first goes with the first memory that it reads.
+    const uint64_t fresh = granule.readers & ~placed;
+    placed |= fresh;
+    for (uint32_t site = 0; fresh != 0 && site < last_of_site.size(); ++site) {
+      if (last_of_site[site] == 0 && (fresh >> record::Granule::bit_of(site) & 1) != 0) span.readers.insert(site);
+    }
   }
   return spans;
 }
@@ -66,7 +73,7 @@ void share_reads_with_grid(const record::LaunchTrace& launch, const gpu::Timing&
     const double growth = std::max(fetches * stretch * span.size() / span.read, 1 / repeated);
     const double kept = std::min(1.0, growth * sampled / grid);
     for (const uint32_t site : span.readers) {
-      if (sites[site].kind != record::AccessKind::kLoad) continue;
+      if (sites[site].kind != record::AccessKind::kLoad || sites[site].space == record::Space::kLocal) continue;
       sites[site].dram_read_bytes *= kept;
       sites[site].dram_accesses *= kept;
     }

@@ -73,6 +73,11 @@ void note_synchronisation(const binary::InstructionFields& fields, record::Machi
   if (fields.is_cluster_barrier && !fields.only_arrives) op.unit = Unit::kBarrier;
 }
 
+void add_read(uint8_t source, Unit unit, record::BankReads& reads) {
+  if (source % 2 == 0) ++reads.even;
+  if (source % 2 == 1 || unit == Unit::kFp64) ++reads.odd;
+}
+
 /// The reuse cache keeps one register of each bank for each place of an operand. A square reads its register once.
 void count_register_reads(std::vector<ListedOp>& ops) {
   std::array<std::array<int, 2>, 3> kept{{{-1, -1}, {-1, -1}, {-1, -1}}};
@@ -84,12 +89,8 @@ void count_register_reads(std::vector<ListedOp>& ops) {
       const bool is_reused = kept[place][source % 2] == source;
       kept[place][source % 2] = (listed.fields.kept_sources >> place & 1) != 0 ? source : -1;
       if (std::ranges::count(std::span(listed.fields.sources).first(place), source) > 0) continue;
-      const auto count = [&](record::BankReads& reads) {
-        if (source % 2 == 0) ++reads.even;
-        if (source % 2 == 1 || listed.op.unit == Unit::kFp64) ++reads.odd;
-      };
-      count(listed.op.reads);
-      if (is_reused) count(listed.op.reused);
+      add_read(source, listed.op.unit, listed.op.reads);
+      if (is_reused) add_read(source, listed.op.unit, listed.op.reused);
     }
   }
 }

@@ -134,8 +134,9 @@ void coalesce(Workload& workload, const Access& access, const gpu::Timing& timin
     site.dram_write_bytes *= dram_left;
     site.dram_accesses *= dram_left;
     site.sectors = site.ideal_sectors;
-    site.partial_share = 0;
-    site.is_scattered = false;
+    site.partial_share = site.collision_ns = 0;
+    site.data_share = 1;
+    site.is_scattered = site.trails = false;
   }
 }
 

@@ -168,6 +168,8 @@ void append(Workload& workload, const Workload& second) {
   const auto lines = static_cast<uint32_t>(workload.lines.size()), ops = static_cast<uint32_t>(workload.ops.size()),
              nodes = static_cast<uint32_t>(workload.nodes.size());
   const auto sites = static_cast<int>(workload.sites.size());
+  workload.tail_factor = std::lerp(workload.tail_factor, second.tail_factor,
+                                   ratio(executed(second), executed(workload) + executed(second)));
   workload.lines.insert(workload.lines.end(), second.lines.begin(), second.lines.end());
   for (const record::SiteTraffic& site : second.sites) workload.sites.emplace_back(site).line += lines;
   for (MachineOp op : second.ops) {
