@@ -5,7 +5,6 @@
 #include <span>
 
 #include "model/model.h"
-#include "model/workload_builder.h"
 #include "record/fields.h"
 #include "support/error.h"
 #include "support/json.h"
@@ -15,12 +14,7 @@ namespace {
 
 Json describe_prediction(const char* file, const gpu::Gpu& gpu) {
   const record::Trace trace = record::load_trace(file);
-  const record::Workload workload = model::build_workload(trace, gpu).workload;
-  const record::Prediction prediction = model::predict(workload, gpu);
-  double wavefronts = 0;
-  for (const record::SiteTraffic& site : workload.sites) {
-    if (site.space != record::Space::kConstant && site.space != record::Space::kTexture) wavefronts += site.passes;
-  }
+  const record::Prediction prediction = model::predict(trace, gpu);
   Json line{{"file", file},
             {"kernel", trace.kernel->mangled_name},
             {"blocks", trace.launch.shape.grid_blocks},
@@ -30,7 +24,6 @@ Json describe_prediction(const char* file, const gpu::Gpu& gpu) {
             {"dram_read_bytes", prediction.dram_read_bytes},
             {"dram_write_bytes", prediction.dram_write_bytes},
             {"l2_sectors", prediction.l2_bytes / gpu::kSectorBytes},
-            {"l1_wavefronts", wavefronts},
             {"achieved_occupancy_percent", 100 * prediction.achieved_occupancy}};
   for (const record::Bound& bound : prediction.bounds) {
     line["bounds"][enum_names(record::Type<record::Limit>{}).at(static_cast<size_t>(bound.limit))] = bound.time_ns;

@@ -67,13 +67,13 @@ double time_of_grid(const std::vector<double>& lengths, const record::LaunchShap
 }  // namespace
 
 std::vector<double> lengths_on_busiest_sm(const record::LaunchTrace& launch) {
-  if (launch.shape.first_wave_share() < 1) return {};
+  if (!launch.shape.is_one_wave()) return {};
   const std::vector<double> lengths = relative_lengths(launch);
   return lengths.empty() ? lengths : blocks_of_busiest_sm(lengths, launch.shape.sm_count);
 }
 
 double tail_factor(const record::LaunchTrace& launch) {
-  if (launch.shape.first_wave_share() == 1) return 1;
+  if (launch.shape.is_one_wave()) return 1;
   const std::vector<double> lengths = relative_lengths(launch);
   if (lengths.empty()) return 1;
   const double even = time_of_grid(std::vector<double>(lengths.size(), 1), launch.shape);

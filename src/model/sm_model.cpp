@@ -211,7 +211,6 @@ class Sm {
     }
     charge(warp, now, Stall::kNotSelected, op.line);
     charge(warp, now + std::min<double>(op.stall, 1), Stall::kIssuing, op.line);
-    ++outcome_.instructions;
     count_time_since_last_issue(scheduler, warp, now);
 
     scheduler.next_issue = scheduler.free_at = now + (op.stall > 0 ? timing_.issue_cycles : 0);

@@ -29,7 +29,7 @@ struct SmPlan {
 struct SmOutcome {
   double cycles = 0;
   double draining = 0;  ///< The queues need this many cycles more after the last warp has ended.
-  double instructions = 0, warp_cycles = 0;
+  double warp_cycles = 0;
   double stretch = 1;  ///< Warps would have taken this many times as long on their whole paths.
   std::vector<double> block_starts;
   std::vector<std::array<double, kStallKinds>> lost;  ///< The warp cycles that were lost, by line and cause.

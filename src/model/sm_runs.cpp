@@ -46,7 +46,7 @@ double resident_blocks(const Workload& workload, const Distribution& distributio
   return std::min<double>(workload.blocks_per_sm, distribution.blocks_on_busiest_sm);
 }
 
-bool has_many_waves(const Workload& workload, const Distribution& distribution) {
+bool has_over_two_waves(const Workload& workload, const Distribution& distribution) {
   return distribution.blocks_on_busiest_sm > 2 * resident_blocks(workload, distribution);
 }
 
@@ -84,7 +84,7 @@ Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
                            std::min(distribution.blocks_on_busiest_sm, most_blocks(workload, distribution));
   if (!may_wait(workload, &record::SiteTraffic::waits_for_dram)) {
     const double instructions = std::max(total, fewest), steady = std::max(kSteadyShare * instructions, fewest);
-    if (steady >= whole_run || has_many_waves(workload, distribution)) return {1, instructions};
+    if (steady >= whole_run || has_over_two_waves(workload, distribution)) return {1, instructions};
     return {may_wait(workload, &record::SiteTraffic::waits_for_l2) ? 2 : 1, instructions, steady};
   }
   const double runs = std::floor(std::clamp(total / std::clamp(whole_run, 1.0, kMostSimulated), 1.0, kMostRuns));
@@ -120,7 +120,6 @@ size_t end_of_outermost_loop(const Workload& workload, size_t node) {
 SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double cold_start) {
   first.cycles += std::max(0.0, second.cycles - cold_start);
   first.warp_cycles += second.warp_cycles;
-  first.instructions += second.instructions;
   for (size_t line = 0; line < first.lost.size(); ++line)
     std::ranges::transform(first.lost[line], second.lost[line], first.lost[line].begin(), std::plus<>());
   std::ranges::transform(first.tensor_idle, second.tensor_idle, first.tensor_idle.begin(), std::plus<>());
@@ -161,7 +160,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     return in_full(std::move(outcome), workload, gpu);
   };
   // Blocks keep in step only for the first waves, and only if they are alike.
-  if (has_many_waves(workload, distribution) || workload.imbalance > 1) return simulate(factors);
+  if (has_over_two_waves(workload, distribution) || workload.imbalance > 1) return simulate(factors);
 
   // What follows a much shortened loop would hold up the blocks that are still in it, and be stretched with them.
   const auto ending =

@@ -11,11 +11,9 @@ namespace {
 
 constexpr size_t kWordBytes = 4;
 
-double warps_of(const record::LaunchShape& shape) { return static_cast<double>(shape.blocks) * shape.warps_per_block; }
-
 /// Code that few warps run counts for as little.
 double spilled_bytes(const record::Trace& trace) {
-  const double warps = warps_of(trace.launch.shape);
+  const double warps = trace.launch.shape.warps();
   double bytes = 0;
   for (size_t index = 0; index < trace.kernel->segments.size(); ++index) {
     const std::vector<record::Translation>& translations = trace.kernel->segments[index].translations;
@@ -58,7 +56,7 @@ double stored_bytes(const record::Trace& trace) {
     if (counted.space == record::Space::kLocal && trace.kernel->sites[site].kind != record::AccessKind::kLoad)
       bytes += static_cast<double>(counted.cost) * gpu::kSectorBytes / gpu::kWarpSize;
   }
-  return bytes / warps_of(trace.launch.shape);
+  return bytes / trace.launch.shape.warps();
 }
 
 /// The requests of one warp, by site.
@@ -122,7 +120,7 @@ std::vector<ReuseDistances> stack_reuse(const record::Trace& trace, double used_
     const Reuses& sampled = reuses[site];
     if (sampled.repeats == 0) continue;
     // The sample may end long before its warp does.
-    const double requests = static_cast<double>(launch.sites[site].requests) / warps_of(launch.shape);
+    const double requests = static_cast<double>(launch.sites[site].requests) / launch.shape.warps();
     const double first_share = sampled.firsts / std::max(requests, sampled.firsts + sampled.repeats);
     distances[site].shares[used_bytes] = first_share;
     for (const auto& [bytes, repeats] : sampled.repeats_by_distance)

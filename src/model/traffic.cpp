@@ -87,7 +87,7 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
 }
 
 uint32_t sharing_warps(const L1Outcome& sampled, const record::LaunchShape& shape) {
-  if (shape.first_wave_share() < 1 || shape.blocks < shape.grid_blocks) return 1;
+  if (!shape.is_one_wave() || shape.blocks < shape.grid_blocks) return 1;
   const auto resident = static_cast<double>(shape.resident_blocks() * shape.warps_per_block);
   return static_cast<uint32_t>(
       std::clamp(std::round(share(sampled.waiting_requests, sampled.missing_requests)), 1.0, resident));

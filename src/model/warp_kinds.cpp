@@ -53,7 +53,7 @@ class WarpChooser {
     std::vector<std::reference_wrapper<const record::BlockTrace>> blocks;
     for (size_t index = 0; index < count; ++index) blocks.emplace_back(all[index * all.size() / count]);
     // Any few of them must be like the whole, even where blocks grow longer along the grid.
-    if (launch_.shape.first_wave_share() < 1) {
+    if (!launch_.shape.is_one_wave()) {
       std::ranges::stable_sort(blocks, {}, [&](const record::BlockTrace& block) {
         return block.index / launch_.shape.sm_count % launch_.shape.blocks_per_sm;
       });

@@ -82,6 +82,7 @@ struct LaunchShape {
   int threads_per_block = 0, shared_bytes_per_block = 0, carveout_percent = -1, stack_bytes = 0;
   uint32_t cluster_blocks = 1;
 
+  double warps() const { return static_cast<double>(blocks) * warps_per_block; }
   uint64_t blocks_on_busiest_sm() const { return (blocks + sm_count - 1) / sm_count; }
   /// The number of blocks that the busiest SM holds at a time.
   uint64_t resident_blocks() const { return std::min<uint64_t>(blocks_on_busiest_sm(), blocks_per_sm); }
@@ -89,6 +90,7 @@ struct LaunchShape {
   double first_wave_share() const {
     return static_cast<double>(resident_blocks()) / static_cast<double>(blocks_on_busiest_sm());
   }
+  bool is_one_wave() const { return blocks_on_busiest_sm() <= blocks_per_sm; }
   /// If so, its epochs follow the blocks; otherwise they follow each warp's instructions.
   bool has_many_waves() const { return blocks >= uint64_t{3} * blocks_per_sm * sm_count; }
 };

@@ -107,10 +107,10 @@ std::vector<double> collision_times_ns(const record::Trace& trace, const gpu::Ti
   std::vector<double> times(launch.sites.size());
   CollisionFinder finder(*trace.kernel);
   for (const record::BlockTrace& block : launch.sampled_blocks) finder.replay(block);
-  const double warps = static_cast<double>(launch.shape.blocks) * launch.shape.warps_per_block;
   for (size_t site = 0; site < times.size(); ++site) {
     const Collisions& found = finder.of_site(site);
-    const double trips = std::clamp(static_cast<double>(launch.sites[site].requests) / warps, 1.0, kMostTrips);
+    const double trips =
+        std::clamp(static_cast<double>(launch.sites[site].requests) / launch.shape.warps(), 1.0, kMostTrips);
     times[site] = timing.store_collision_ns * (kInStepShare * std::sqrt(trips) * share(found.in_step, found.requests) +
                                                std::pow(share(found.staggered, found.requests), kStaggeredExponent));
   }
