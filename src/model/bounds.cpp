@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "model/uniform_reads.h"
+
 namespace warpwhy::model {
 
 using record::Limit;
@@ -48,6 +50,7 @@ std::vector<record::Bound> throughput_bounds(const record::Workload& workload, c
     write_link_ns += cost.write_link_cycles * sm_ns;
   }
   times[Limit::kL2] = std::max({times[Limit::kL2], link_ns, write_link_ns});
+  times[Limit::kConstant] = std::max(times[Limit::kConstant], evictions_ns(workload, gpu));
   times[Limit::kBlockStart] = static_cast<double>(workload.blocks) * gpu.timing.block_start_ns;
 
   std::vector<record::Bound> bounds;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/peak_limits.h"
+#include "model/uniform_reads.h"
 
 namespace warpwhy::model {
 namespace {
@@ -21,7 +22,7 @@ struct Spread {
 
 // These are assumed, and not fitted.
 constexpr Spread kSpinning{1.5, 3}, kAtomicRetries{2, 4}, kLostWork{1, 3}, kSampled{1.3, 1.3}, kGuessedCode{1.5, 1.5};
-constexpr Spread kMeasuredCard{1.4, 1.4}, kSpecifiedCard{1.7, 1.7}, kCommonLines{2, 3};
+constexpr Spread kMeasuredCard{1.4, 1.4}, kSpecifiedCard{1.7, 1.7}, kCommonLines{2, 3}, kEvictions{2.5, 1.5};
 constexpr double kHeapCallNs = 5'000, kPrintfNs = 50'000;
 /// A doubt that widens the range by less is not worth a mention.
 constexpr double kLeastSpread = 1.25;
@@ -109,6 +110,14 @@ Spread common_lines(const Evidence& launch) {
   return {1 / (1 - share + share / kCommonLines.faster), std::max(1.0, share * kCommonLines.slower)};
 }
 
+/// Evictions keep warps apart, and warps that are apart cause evictions. So a launch may have none, or little else.
+Spread uniform_constants(const Evidence& launch) {
+  const double worst_ns = evictions_ns(launch.workload, launch.gpu, kWorstDrift);
+  const double share = std::min(1.0, evictions_ns(launch.workload, launch.gpu) / launch.time_ns());
+  return {std::lerp(1.0, kEvictions.faster, share),
+          std::max(std::lerp(1.0, kEvictions.slower, share), worst_ns / launch.time_ns())};
+}
+
 struct Reason {
   Doubt doubt;
   Spread (*spread)(const Evidence&);
@@ -124,6 +133,7 @@ constexpr auto kReasons = std::to_array<Reason>({
     {Doubt::kGuessedCode, guessed_code},
     {Doubt::kUncalibratedCard, uncalibrated_card},
     {Doubt::kCommonLines, common_lines},
+    {Doubt::kUniformConstants, uniform_constants},
 });
 
 /// Independent errors add like the sides of a right triangle, here on a logarithmic scale.

@@ -141,11 +141,20 @@ double write_link_cycles(const SiteTraffic& traffic, double in_l2_cycles, const 
   return std::hypot(alone, timing.l2_write_crowding_share * in_l2_cycles);
 }
 
+/// A texture unit moves 8 bytes of a texel at a time, and filters 4. A volume has two slices to filter.
+double texel_passes(record::TexelUse texel) {
+  constexpr double kMovedBytes = 8, kFilteredBytes = 4, kWidestVolumePasses = 16;
+  if (!texel.is_filtered) return texel.bytes / kMovedBytes;
+  if (!texel.is_volume) return texel.bytes / kFilteredBytes;
+  return texel.bytes > kMovedBytes ? kWidestVolumePasses : 2;
+}
+
 /// Each pass returns two words to a lane.
 double texture_passes(const SiteTraffic& traffic, const SiteOps& ops, const gpu::Timing& timing) {
   constexpr double kSectorsInAPass = 8;
-  return std::max(traffic.requests, traffic.ideal_sectors / kSectorsInAPass) *
-         (ops.is_sampling ? timing.texture_sampling_passes : 1);
+  const double passes = std::max(traffic.requests, traffic.ideal_sectors / kSectorsInAPass);
+  if (!ops.is_sampling) return passes;
+  return timing.texture_sampling_passes * std::max(passes, traffic.requests * texel_passes(traffic.texel));
 }
 
 /// These depend on the launch as a whole.

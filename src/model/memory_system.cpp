@@ -229,8 +229,8 @@ double MemorySystem::pass_through(double cycles, double latency, double now) {
   return served - 1 + latency;
 }
 
-double MemorySystem::arrive_at_barrier(double now) {
-  return now + take_turn(constant_free_, timing_.barrier_arrival_cycles, now) - timing_.barrier_arrival_cycles;
+double MemorySystem::pass_through_constant_unit(double cycles, double now) {
+  return now + take_turn(constant_free_, cycles, now) - cycles;
 }
 
 double MemorySystem::queue_cycles(int site) const {

@@ -26,8 +26,9 @@ class MemorySystem {
   /// site decide whether this one hits.
   double access(int site, uint32_t warp, uint32_t turn, double now);
   double pass_through(double cycles, double latency, double now);
-  /// Returns when the unit that counts arrivals, and also serves loads of constants, takes this one.
-  double arrive_at_barrier(double now);
+  /// Returns when the unit that serves loads of constants begins this. It also counts arrivals at barriers, and
+  /// matches.
+  double pass_through_constant_unit(double cycles, double now);
   /// A bulk copy has a queue of its own in the SM, and so holds up no warp.
   double copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now);
   /// One execution's share of record::SiteTraffic::bulk_copies.

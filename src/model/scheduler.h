@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 #include <limits>
 #include <vector>
@@ -26,6 +27,10 @@ struct Wait {
 
 struct ModelWarp {
   double starts_at() const { return std::max(ready_at, *unit_free_at); }
+  void hold_scoreboard(uint8_t bit, const Wait& wait) {
+    Wait& scoreboard = scoreboards[std::countr_zero(bit)];
+    if (wait.until > scoreboard.until) scoreboard = wait;
+  }
 
   double ready_at = kNever;
   const double* unit_free_at = &kNever;                      ///< Of the unit or queue that its next op needs.
@@ -102,8 +107,9 @@ struct Scheduler {
   } stalled;
   std::array<double, kUnits> unit_free_at{};
   std::array<double, 2> bank_free_at{};
-  double return_free_at = 0;  ///< Loads bring their values along this path.
-  ModelWarp* last = nullptr;  ///< It issued last.
+  double return_free_at = 0;   ///< Loads bring their values along this path.
+  double uniform_free_at = 0;  ///< Its cache of constants fetches one line at a time.
+  ModelWarp* last = nullptr;   ///< It issued last.
   bool turns_to_another = true;
   double last_request = 0;        ///< Where schedulers wait for the same queue, they take turns.
   std::vector<ModelWarp*> warps;  ///< The one that it prefers comes first.

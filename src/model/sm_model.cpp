@@ -10,6 +10,7 @@
 #include "model/bounds.h"
 #include "model/front_end.h"
 #include "model/scheduler.h"
+#include "model/uniform_reads.h"
 
 namespace warpwhy::model {
 namespace {
@@ -51,6 +52,7 @@ class Sm {
         warps_(size_t{plan.most_blocks} * plan.warps_per_block),
         cold_until_(cold_start_cycles(workload, timing_)),
         now_(cold_until_),
+        eviction_cycles_(plan.blocks > 1 ? eviction_cycles(workload, gpu) : 0),
         has_bulk_loads_(plan.warps_per_block == workload.warps_per_block &&
                         std::ranges::any_of(workload.sites, &record::SiteTraffic::bulk_copies)),
         has_copy_groups_(std::ranges::count(workload.ops, Unit::kAsyncCommit, &MachineOp::unit) > 0) {
@@ -226,15 +228,19 @@ class Sm {
     }
     warp.own_stall = {now + op.stall, Stall::kDependency, op.line};
     wait_for_front_end(scheduler, warp, op, now);
+    if (op.frees != 0) warp.hold_scoreboard(op.frees, after_reading_operands(op, now));
     const Wait result = execute(warp, op, now);
-    if (op.signals != 0) {
-      Wait& scoreboard = warp.scoreboards[std::countr_zero(op.signals)];
-      if (result.until > scoreboard.until) scoreboard = result;
-    }
+    if (op.signals != 0) warp.hold_scoreboard(op.signals, result);
     ++warp.op;
     if (op.unit == Unit::kBarrier && !is_partial(op)) return arrive(warp, result);
     if (op.unit == Unit::kBarrier || (op.unit == Unit::kMemory && has_bulk_loads_)) return meet_gate(warp, op, result);
     fetch_next(warp);
+  }
+
+  /// A request reads its registers only as it leaves the queue, and nothing may write them before.
+  Wait after_reading_operands(const MachineOp& op, double now) const {
+    if (facts_of(op).is_private) return {now + timing_.operand_read_latency, Stall::kDependency, op.line};
+    return {std::max(now, memory_.pipeline_free_at()) + timing_.operand_read_latency, Stall::kMemoryQueue, op.line};
   }
 
   void wait_for_front_end(Scheduler& scheduler, ModelWarp& warp, const MachineOp& op, double now) const {
@@ -246,6 +252,10 @@ class Sm {
     }
     if (const double cycles = delay.constant_cycles(timing_, scheduler.warps.size()); cycles > 0)
       warp.own_stall = {warp.own_stall.until + cycles, Stall::kSharedMemory, op.line};
+    if (eviction_cycles_ > 0 && op.origin == record::Origin::kUniformConstant) {
+      scheduler.uniform_free_at = std::max(scheduler.uniform_free_at, now) + eviction_cycles_;
+      warp.own_stall = {std::max(warp.own_stall.until, scheduler.uniform_free_at), Stall::kSharedMemory, op.line};
+    }
   }
 
   /// A request's random numbers go with its warp, and not with the order of issue: a small change to the workload
@@ -295,19 +305,23 @@ class Sm {
         double done_at = request(warp, op, now);
         // Fetches return in order, and are awaited by their number, like groups of copies.
         if (space == record::Space::kTexture && !has_copy_groups_) warp.copy_groups.push_back(done_at);
-        if (op.signals != 0 && workload_.sites[op.site].kind == record::AccessKind::kLoad)
+        // Loads from shared memory return in order, and so only the last of a run has a scoreboard.
+        const bool has_values = op.signals != 0 || space == record::Space::kShared;
+        if (has_values && workload_.sites[op.site].kind == record::AccessKind::kLoad)
           done_at = std::max(done_at, bring_back(warp, op, is_near, begins_at, now));
         if (op.signals != 0 && !is_near) warp.loaded_at = std::max(warp.loaded_at, done_at);
         return {done_at, is_near ? Stall::kSharedMemory : Stall::kGlobalMemory, op.line};
       }
       case Unit::kShuffle:
+        if (op.origin == record::Origin::kMatch) return after_match(op, now);
         return {memory_.pass_through(facts_of(op).queue_cycles, timing_.shuffle_latency, now), Stall::kSharedMemory,
                 op.line};
       case Unit::kBarrier: {
         const bool is_wide = op.origin == record::Origin::kClusterBarrier && workload_.cluster_blocks > 1;
         const double latency = is_wide ? timing_.cluster_barrier_latency : timing_.barrier_latency;
         const double passed_at = memory_.pass_through(facts_of(op).queue_cycles, latency, now);
-        return {std::max(passed_at, memory_.arrive_at_barrier(now) + latency), Stall::kBarrier, op.line};
+        return {std::max(passed_at, memory_.pass_through_constant_unit(timing_.barrier_arrival_cycles, now) + latency),
+                Stall::kBarrier, op.line};
       }
       case Unit::kFence: warp.own_stall = after_fence(op, now); break;
       case Unit::kBranch:
@@ -330,6 +344,13 @@ class Sm {
       default: break;
     }
     return after(timing_.arithmetic_latency);
+  }
+
+  Wait after_match(const MachineOp& op, double now) {
+    const double begins_at = memory_.pass_through_constant_unit(op.passes * timing_.constant_address_cycles, now);
+    return {memory_.pass_through(facts_of(op).queue_cycles, timing_.shuffle_latency, now) + begins_at - now +
+                (op.passes - 1) * timing_.match_value_latency,
+            Stall::kSharedMemory, op.line};
   }
 
   Wait after_fence(const MachineOp& op, double now) const {
@@ -472,7 +493,7 @@ class Sm {
   std::vector<OpFacts> facts_;    ///< This is indexed like Workload::ops.
   std::vector<bool> multiplies_;  ///< For each node, whether it uses the tensor cores.
   std::vector<double> queued_;    ///< For each line, the cycles for which its requests occupied a queue.
-  double cold_until_, now_, next_start_ = 0;
+  double cold_until_, now_, eviction_cycles_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   bool has_copy_groups_;
   double elapsed_ = 0, elapsed_in_full_ = 0;

@@ -39,7 +39,8 @@ SiteTraffic counted_traffic(const record::Trace& trace, size_t site) {
                       .bulk_copies = static_cast<double>(counted.bulk_copies),
                       .pipeline = counted.pipeline,
                       .remote = counted.remote,
-                      .neighbour_share = counted.neighbour_share};
+                      .neighbour_share = counted.neighbour_share,
+                      .texel = counted.texel};
   const bool has_sectors = traffic.space != Space::kShared && traffic.space != Space::kConstant;
   (has_sectors ? traffic.sectors : traffic.passes) = static_cast<double>(counted.cost);
   (has_sectors ? traffic.ideal_sectors : traffic.ideal_passes) = static_cast<double>(counted.ideal);
@@ -100,6 +101,7 @@ void apply_constant_cache(SiteTraffic& traffic, const ConstantOutcome& sampled, 
   traffic.waits_for_l2 = std::lerp(share(sampled.missing, sampled.reads - sampled.first), 1.0, traffic.waits_for_dram);
   traffic.waits_for_l2 += share(sampled.further_misses, sampled.reads);
   traffic.l2_requests = traffic.requests * share(sampled.moving, sampled.reads);
+  traffic.constant_lines = sampled.new_lines;
 }
 
 void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {

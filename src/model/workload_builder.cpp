@@ -164,11 +164,29 @@ class WorkloadBuilder {
     workload_.nodes[position].end = static_cast<uint32_t>(workload_.nodes.size());
   }
 
+  /// Adds those that lie before the loop's code, or those after its start.
+  void add_guards(const LoopShape& loop, bool are_before) {
+    if (loop.guards.empty() || loop.entries.empty() || executions(loop.head) == 0) return;
+    uint32_t start = ~0U;
+    for (uint32_t segment = loop.head; segment <= loop.last; ++segment) {
+      for (const Translation& translation : kernel_.segments[segment].translations)
+        start = std::min(start, translation.blocks.front().address);
+    }
+    const uint32_t entry = std::ranges::max(loop.entries, {}, [this](uint32_t segment) { return executions(segment); });
+    if (executions(entry) == 0) return;
+    for (const record::MachineBlock& guard : loop.guards) {
+      if (are_before == (guard.address < start))
+        add_block({entry, std::min(1.0, executions(loop.head) / executions(entry))}, guard);
+    }
+  }
+
   void add_segments(uint32_t first, uint32_t end, int within) {
     for (uint32_t segment = first; segment < end; ++segment) {
       const int loop = kernel_.segments[segment].loop;
       if (loop != within) {
+        add_guards(kernel_.loops[loop], true);
         add_loop(segment, kernel_.loops[loop].last + 1, true);
+        add_guards(kernel_.loops[loop], false);
         segment = kernel_.loops[loop].last;
       } else if (executions(segment) > 0 && !kernel_.segments[segment].translations.empty()) {
         add_translations(segment);
@@ -279,6 +297,7 @@ class WorkloadBuilder {
     for (const record::PlacedOp& placed : block.ops) {
       record::MachineOp& op = workload_.ops.emplace_back(placed.op);
       op.line = kernel_.line_of[placed.instruction];
+      if (op.origin == record::Origin::kMatch) op.passes = matched_values(placed.instruction);
       if (op.tensor.is_async && op.site >= 0) join_operands(op.site);
       if (!placed.is_spill()) continue;
       const Spills fresh{.site = static_cast<int>(workload_.sites.size() + spills_.size())};
@@ -291,6 +310,11 @@ class WorkloadBuilder {
       spills.words += node.executions * std::ceil(placed.bytes / 4.0);
       op.site = spills.site;
     }
+  }
+
+  uint16_t matched_values(uint32_t instruction) const {
+    const auto match = std::ranges::find(launch_.matches, instruction, &record::Match::instruction);
+    return match == launch_.matches.end() ? 1 : static_cast<uint16_t>(std::lround(match->values));
   }
 
   /// A wgmma with A in shared memory has a second site, and one machine instruction makes the requests of both.

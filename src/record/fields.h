@@ -45,11 +45,12 @@ constexpr auto enum_names(Type<TensorType> /*type*/) {
 constexpr auto enum_names(Type<Origin> /*type*/) {
   return std::array{
       "other",  "integer_division", "widening",        "narrowing",        "retryable_atomic", "heap_call",
-      "printf", "lane_loop",        "cluster_barrier", "constant_operand", "uniform_constant", "call"};
+      "printf", "lane_loop",        "cluster_barrier", "constant_operand", "uniform_constant", "call",
+      "match"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
-  return std::array{"spinning", "atomic_retries", "heap_calls",        "printf",      "lost_work",
-                    "sampled",  "guessed_code",   "uncalibrated_card", "common_lines"};
+  return std::array{"spinning", "atomic_retries", "heap_calls",        "printf",       "lost_work",
+                    "sampled",  "guessed_code",   "uncalibrated_card", "common_lines", "uniform_constants"};
 }
 constexpr auto enum_names(Type<Operation> /*type*/) {
   return std::array{"powf",           "pow",        "expf",    "logf",         "sinf",
@@ -139,17 +140,18 @@ WARPWHY_FIELDS(Prediction, time_ns, cycles, machine_instructions, ipc, achieved_
                bus_bytes, migrated_bytes, tensor_peak_gflops, tensor_stalls)
 WARPWHY_FIELDS(BankReads, even, odd)
 WARPWHY_FIELDS(TensorWork, type, is_async, ends_group)
-WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, waits, site, line, yields, reads, reused, tensor,
+WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, frees, waits, site, line, yields, reads, reused, tensor,
                barrier_warps)
 WARPWHY_FIELDS(CodeNode, first_op, op_count, end, executions, lanes, divergent_lines, share_if_converged, is_spin_loop,
                address, end_address, split_share)
 WARPWHY_FIELDS(PipelineRole, frees_stage, copies_ahead, early_copies)
 WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
+WARPWHY_FIELDS(TexelUse, bytes, is_filtered, is_volume)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
                neighbour_share, rewritten_share, awaited_lines, retry_turns, has_common_lines, data_share,
-               sharing_warps, collision_ns, trails)
+               sharing_warps, collision_ns, trails, texel, constant_lines)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)

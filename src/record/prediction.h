@@ -77,7 +77,8 @@ enum class Doubt : uint8_t {
   kSampled,
   kGuessedCode,
   kUncalibratedCard,
-  kCommonLines,  ///< All blocks store to the same few lines.
+  kCommonLines,       ///< All blocks store to the same few lines.
+  kUniformConstants,  ///< Warps may evict each other's lines of a table that they read at a uniform index.
 };
 
 /// How sure a predicted time is.

@@ -54,6 +54,8 @@ struct LoopShape {
   std::vector<uint32_t> entries;  ///< The segments outside the loop that lead to its head.
   bool is_spin_loop = false;      ///< It only polls memory, so its simulated trips say nothing about those on a GPU.
   bool ends_by_polling = false;   ///< It may also do work.
+  /// The tests that choose among its translations. They run once each time that it is entered.
+  std::vector<MachineBlock> guards;
 };
 
 struct SiteShape {
@@ -115,6 +117,7 @@ struct SiteTrace {
   RemoteUse remote;
   double neighbour_share = 0;     ///< For an asynchronous load, the blocks that start where the one before them does.
   double busiest_word_lanes = 0;  ///< The lanes of a shared atomic's mean request that update the block's busiest word.
+  TexelUse texel;
 };
 
 /// A cache line and a bit for each of its four sectors. A trace has millions, so both share one word.
@@ -184,6 +187,11 @@ struct SlowPath {
   double share = 0;  ///< Of its executions, in a few warps.
 };
 
+struct Match {
+  uint32_t instruction = 0;
+  double values = 1;  ///< The different ones among its lanes, on average in the sampled blocks.
+};
+
 struct LaunchTrace {
   LaunchShape shape;
   std::vector<SegmentTrace> segments;
@@ -197,6 +205,7 @@ struct LaunchTrace {
   /// The PTX instructions of each block's warps. It is empty for a grid of very many waves.
   std::vector<uint64_t> block_lengths;
   std::vector<SlowPath> slow_paths;  ///< Those that were taken.
+  std::vector<Match> matches;
   HostTraffic host;
 };
 

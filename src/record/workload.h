@@ -76,6 +76,7 @@ enum class Origin : uint8_t {
   kConstantOperand,  ///< An operand lies at a fixed place in constant memory.
   kUniformConstant,  ///< It loads from constant memory at an index that all lanes share.
   kCall,             ///< It calls a routine, or returns from one.
+  kMatch,            ///< It has a pass for each different value.
 };
 
 inline constexpr double kOperationsInATensorPass = 64;
@@ -93,6 +94,7 @@ struct MachineOp {
   uint16_t passes = 1;  ///< Its passes through its unit. See kOperationsInATensorPass.
   uint8_t stall = 1;    ///< The cycles until the warp's next instruction, or 0 if the two issue together.
   uint8_t signals = 0;  ///< A bit for the scoreboard that is busy until its result has come.
+  uint8_t frees = 0;    ///< A bit for the one that is busy until it has read its registers.
   uint8_t waits = 0;    ///< The scoreboards that must be free before it issues.
   int site = -1;        ///< For kMemory, an index into Workload::sites.
   uint32_t line = 0;    ///< Index into Workload::lines.
@@ -149,6 +151,14 @@ struct RemoteUse {
   bool operator==(const RemoteUse&) const = default;
 };
 
+/// What a fetch reads of its texture.
+struct TexelUse {
+  uint32_t bytes = 0;
+  bool is_filtered = false, is_volume = false;
+
+  auto operator<=>(const TexelUse&) const = default;
+};
+
 /// The requests of one site, which is a memory instruction of the PTX or the spills of one line. All figures are for
 /// the whole launch.
 struct SiteTraffic {
@@ -184,6 +194,8 @@ struct SiteTraffic {
   uint32_t sharing_warps = 1;     ///< In a single wave, so many warps of an SM want each line that it misses.
   double collision_ns = 0;        ///< L2 stands still this long for each store, as it finds its line still filling.
   bool trails = false;            ///< It mostly uses a line that an earlier load of its warp has just asked for.
+  TexelUse texel;
+  double constant_lines = 0;  ///< The lines of constant memory that it is the first to read.
 
   bool operator==(const SiteTraffic&) const = default;
 };

@@ -119,10 +119,10 @@ def errors_by_kernel(warpwhy, program):
     [
         ("partial_stores", ["fill<float>", "add_one<float>", "transpose"]),
         ("crowded_memory", ["use_stack<24>", "use_stack<128>", "add_to_few<float>", "store_alike<float>"]),
-        ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls"]),
+        ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls", "matches_apart"]),
         ("l2_traffic", ["store_groups<float>", "store_groups<float4>", "fill_stack<8>"]),
         ("unseen_mixed", ["pair_forces", "total_of_blocks", "filter_along_row", "deposit"]),
-        ("textures", ["filter_by_index<float, 16>", "filter_by_index<float4, 16>", "filter_by_coordinates<float, 16>"]),
+        ("textures", ["filter_by_index<float, 16>", "filter_by_index<float4, 16>", "filter_by_coordinates<float4, 16>"]),
     ],
 )
 def test_stores_atomics_and_calls_take_the_time_that_they_took_on_an_h100(warpwhy, program, kernels):
@@ -135,6 +135,25 @@ def test_streams_take_the_time_that_they_took_on_an_h100(warpwhy):
     errors = sorted(error for errors in by_kernel.values() for error in errors)
     assert errors[len(errors) * 9 // 10] <= 0.15
     assert max(by_kernel["uneven"]) <= 0.2
+
+
+def test_a_lone_warp_waits_for_each_conflict_and_for_the_guards_of_a_loop(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "lone_warps")
+    assert max(by_kernel["chase_in_shared<8>"][:4] + by_kernel["work_between_stores"][:3]) <= 0.08
+
+
+def test_filters_of_wide_texels_and_of_volumes_take_more_passes(warpwhy):
+    errors = run_recorded(warpwhy, "texture_filters", "--check", "none")[1]
+    assert max(errors[1::3]) <= 0.15  # Those with a linear filter, between the centres of texels.
+
+
+def test_a_constant_table_that_warps_evict_is_slow_and_unsure(warpwhy):
+    result, errors = run_recorded(warpwhy, "constant_tables", "--check", "none")
+    launches = [launch["metrics"] for launch in result.saved["launches"]]
+    assert max(error for error, launch in zip(errors, launches, strict=True) if not launch["unsure"]) <= 0.3
+    for thrashing in (51, 57, 74, 75, 76):
+        assert launches[thrashing]["doubts"] == ["uniform_constants"]
+        assert errors[thrashing] <= 0.5
 
 
 def test_an_sm_writes_to_l2_slowly_and_its_loads_wait_behind_that(warpwhy):

@@ -19,11 +19,13 @@ class ConstantCache {
   /// A read also waits for its first line if another warp has just asked for that.
   void read(const std::vector<uint64_t>& lines, size_t round, ConstantOutcome& outcome) {
     ++outcome.reads;
+    const size_t seen_before = seen_.size();
     const Line first = touch(lines.front(), round);
     if (first.filled_in_round == round) ++(first.is_first ? outcome.first : outcome.missing);
     const uint64_t fills_before = fills_;
     for (const uint64_t line : std::span(lines).subspan(1)) touch(line, round);
     outcome.further_misses += static_cast<double>(fills_ - fills_before);
+    outcome.new_lines += static_cast<double>(seen_.size() - seen_before);
   }
 
  private:

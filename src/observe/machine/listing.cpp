@@ -156,6 +156,7 @@ class FunctionLister {
                             .origin = origin_of(program_.instructions[instruction]),
                             .stall = fields.stall,
                             .signals = fields.signals,
+                            .frees = fields.frees,
                             .waits = fields.waits,
                             .yields = fields.yields},
                      .instruction = instruction,
@@ -166,6 +167,7 @@ class FunctionLister {
       placed.op.origin = record::Origin::kConstantOperand;
     if ((fields.opcode.is_call() || fields.opcode == "RET") && placed.op.origin == record::Origin::kOther)
       placed.op.origin = record::Origin::kCall;
+    if (fields.opcode == "MATCH") placed.op.origin = record::Origin::kMatch;
     if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;
     if (fields.signals != 0 && changes_bits(*program_.instructions[instruction].syntax))
       placed.op.origin = record::Origin::kRetryableAtomic;

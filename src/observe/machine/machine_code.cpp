@@ -50,6 +50,16 @@ int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
   }
 }
 
+/// A short block that only compares, branches and joins lanes.
+bool is_guard(const ListedBlock& block) {
+  constexpr size_t kMostInstructions = 6;
+  return block.ops.size() <= kMostInstructions && std::ranges::all_of(block.ops, [](const ListedOp& placed) {
+           const Unit unit = placed.op.unit;
+           return unit == Unit::kBranch || unit == Unit::kInteger || unit == Unit::kNone ||
+                  (only_moves(placed.fields) && placed.op.site < 0);
+         });
+}
+
 template <class Key>
 Key key_with_most(const std::map<Key, int>& votes) {
   return std::max_element(votes.begin(), votes.end(), [](auto a, auto b) { return a.second < b.second; })->first;
@@ -97,7 +107,9 @@ class Placer {
         translations.back().is_loop_free = loop < 0 && translations.back().copies > 1;
       }
       for (const auto& [loop, blocks] : by_loop) {
-        if (blocks.front()->loop_depth == depth - 1) add_last_trips(home, blocks, translations);
+        if (blocks.front()->loop_depth != depth - 1) continue;
+        add_last_trips(home, blocks, translations);
+        add_guards(home, blocks);
       }
       std::stable_sort(translations.begin(), translations.end(),
                        [](const Translation& a, const Translation& b) { return a.copies > b.copies; });
@@ -226,6 +238,14 @@ class Placer {
       // Code that was hoisted out of the loop has only some of its accesses.
       if (copies < most && wanted.size() > 1 && std::ranges::includes(sites_of(block->ops), wanted))
         translations.push_back(translate({block}, copies));
+    }
+  }
+
+  void add_guards(uint32_t home, const std::vector<const ListedBlock*>& blocks) {
+    const int loop = loops_.innermost[home];
+    if (loop < 0) return;
+    for (const ListedBlock* block : blocks) {
+      if (is_guard(*block)) code_.guards[loop].push_back(translate({block}, 1).blocks.front());
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "binary/device_code.h"
@@ -19,6 +20,7 @@ using record::Unit;
 
 struct MachineCode {
   std::vector<std::vector<record::Translation>> of_segment;  ///< The most unrolled comes first.
+  std::map<int, std::vector<MachineBlock>> guards;           ///< By loop. See record::LoopShape.
   std::vector<bool> is_predicated;  ///< Whether ptxas replaced each segment's branch by predicates.
   std::vector<SiteMerge> merges;    ///< Each site has one.
   std::vector<bool> has_vote;       ///< Whether each PTX instruction got a vote, as an aggregated atomic does.

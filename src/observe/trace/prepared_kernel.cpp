@@ -4,6 +4,7 @@
 
 #include "observe/data/addressing.h"
 #include "observe/trace/loop_kinds.h"
+#include "observe/trace/matched_values.h"
 #include "observe/trace/slow_paths.h"
 #include "support/error.h"
 
@@ -41,7 +42,8 @@ record::KernelShape take_shape(PreparedKernel& kernel) {
   }
   for (const Loop& loop : kernel.loops.loops) {
     const bool polls = ends_by_polling(kernel, kernel.loops, loop);
-    shape.loops.push_back({loop.head, loop.last, loop.entries, polls && only_reads(program, loop), polls});
+    shape.loops.push_back({loop.head, loop.last, loop.entries, polls && only_reads(program, loop), polls,
+                           std::move(kernel.machine_code.guards[static_cast<int>(shape.loops.size())])});
     kernel.has_work_queue = kernel.has_work_queue || takes_work_from_queue(program, kernel.loops, loop);
   }
   for (const sim::AccessSite& site : program.sites) {
@@ -49,6 +51,7 @@ record::KernelShape take_shape(PreparedKernel& kernel) {
                            accesses_floats(*program.instructions[site.instruction].syntax), site.bytes()});
   }
   kernel.has_slow_paths = std::ranges::any_of(program.instructions, has_slow_path);
+  kernel.has_matches = std::ranges::any_of(program.instructions, is_match_any);
   return shape;
 }
 

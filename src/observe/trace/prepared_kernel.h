@@ -18,7 +18,7 @@ struct PreparedKernel : KernelCode {
   MachineCode machine_code;
   std::vector<uint32_t> frame_bytes;  ///< The stack that each function takes in machine code.
   bool has_work_queue = false;
-  bool has_slow_paths = false;
+  bool has_slow_paths = false, has_matches = false;
   std::shared_ptr<const record::KernelShape> shape;  ///< The translations of `machine_code` have moved here.
   std::vector<record::Addressing> addressing;        ///< By site.
   std::vector<SegmentOperation> operations;

@@ -19,7 +19,8 @@ constexpr uint64_t kMostUnevenWaves = 16;
 TraceObserver::TraceObserver(const PreparedKernel& kernel, const record::LaunchShape& shape, const gpu::Timing& timing,
                              Sample& sample)
     : Observer({sim::Topic::kRequests, sim::Topic::kVisits,
-                kernel.program->has_bulk_copies ? sim::Topic::kOrder : sim::Topic::kVisits}),
+                kernel.program->has_bulk_copies ? sim::Topic::kOrder : sim::Topic::kVisits,
+                kernel.has_matches ? sim::Topic::kCollectives : sim::Topic::kVisits}),
       kernel_(kernel),
       shape_(shape),
       sample_(sample),
@@ -38,6 +39,12 @@ bool TraceObserver::on_block_start(const sim::Block& block) {
 
 void TraceObserver::on_op_done(const sim::Step& step, const sim::Operands& operands) {
   if (has_slow_path(kernel_.program->instructions[step.op->instruction])) slow_paths_.count(step, operands);
+}
+
+void TraceObserver::on_collective(const sim::Step& step) {
+  if (is_match_any(kernel_.program->instructions[step.op->instruction]) &&
+      sample_.find(step.warp->block->index) != nullptr)
+    matches_.count(step);
 }
 
 void TraceObserver::on_block_end(const sim::Block& block) {
@@ -65,6 +72,8 @@ void TraceObserver::on_request(const sim::Access& access) {
   record::BlockTrace* trace = sample_.find(warp.block->index);
   if (trace == nullptr || !sample_.is_recording(*trace, warp.index)) return;
   if (is_shared) return shared_hot_spots_.count(access);
+  if (space == sim::Space::kTexture)
+    texels_.count(access, *kernel_.program->instructions[kernel_.program->sites[site].instruction].syntax);
   add_request(*trace, warp.index, site, space, {pattern, base, pattern.bytes});
 }
 
@@ -85,6 +94,8 @@ void TraceObserver::add(TraceObserver& other) {
   remote_uses_.add(other.remote_uses_);
   neighbours_.add(other.neighbours_);
   slow_paths_.add(other.slow_paths_);
+  matches_.add(other.matches_);
+  texels_.add(other.texels_);
   std::ranges::transform(block_lengths_, other.block_lengths_, block_lengths_.begin(), std::plus<>());
   note_warp(other.longest_warp_instructions_, other.longest_warp_block_);
 }
@@ -98,7 +109,8 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
                              .longest_warp_block = longest_warp_block_,
                              .has_work_queue = kernel_.has_work_queue,
                              .block_lengths = std::move(block_lengths_),
-                             .slow_paths = slow_paths_.shares()};
+                             .slow_paths = slow_paths_.shares(),
+                             .matches = matches_.means()};
   for (const sim::SegmentCount& count : counts.segments) launch.segments.push_back({count.warps, count.lanes});
   for (uint32_t site = 0; site < accesses.size(); ++site) {
     const auto* most = std::max_element(accesses[site].begin(), accesses[site].end(),
@@ -107,7 +119,7 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
                             most->ideal, hot_spots_.atomic_sectors(site), hot_spots_.serialised_accesses(site),
                             copy_waits_.copies_of(site), copy_waits_.role_of(site),
                             remote_uses_.of(site, most->requests), neighbours_.share_of(site),
-                            shared_hot_spots_.lanes_of(site)});
+                            shared_hot_spots_.lanes_of(site), texels_.of(site)});
     const sim::AccessSite& access = kernel_.program->sites[site];
     if (access.kind == sim::AccessKind::kAtomic && launch.sites.back().space != record::Space::kGlobal)
       launch.slow_paths.push_back({access.instruction, 1});

@@ -6,12 +6,14 @@
 
 #include "observe/trace/copy_waits.h"
 #include "observe/trace/hot_spots.h"
+#include "observe/trace/matched_values.h"
 #include "observe/trace/neighbours.h"
 #include "observe/trace/prepared_kernel.h"
 #include "observe/trace/remote_uses.h"
 #include "observe/trace/sample.h"
 #include "observe/trace/shared_hot_spots.h"
 #include "observe/trace/slow_paths.h"
+#include "observe/trace/texel_uses.h"
 #include "observe/trace/touched_memory.h"
 #include "sim/launch.h"
 
@@ -27,6 +29,7 @@ class TraceObserver final : public sim::Observer {
   void on_block_end(const sim::Block& block) override;
   bool on_segment(const sim::Warp& warp, uint32_t segment, sim::Mask lanes) override;
   void on_op_done(const sim::Step& step, const sim::Operands& operands) override;
+  void on_collective(const sim::Step& step) override;
   void on_bulk_copy(const sim::BulkCopy& copy) override { copy_waits_.on_copy(copy); }
   void on_mbarrier_arrival(const sim::Warp& warp, sim::Mask /*lanes*/, const sim::Block& holder, uint32_t address,
                            uint32_t site) override {
@@ -59,6 +62,8 @@ class TraceObserver final : public sim::Observer {
   RemoteUses remote_uses_;
   Neighbours neighbours_;
   SlowPaths slow_paths_;
+  MatchedValues matches_;
+  TexelUses texels_;
   uint64_t longest_warp_instructions_ = 0, longest_warp_block_ = 0;
   std::vector<uint64_t> block_lengths_;
 };

@@ -1,0 +1,54 @@
+#include "model/uniform_reads.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/costs.h"
+
+namespace warpwhy::model {
+namespace {
+
+using record::Origin;
+
+double executions_of(const record::Workload& workload, Origin origin) {
+  double executions = 0;
+  for (const record::CodeNode& node : workload.nodes) {
+    executions += node.executions *
+                  static_cast<double>(std::ranges::count(ops_of(workload, node), origin, &record::MachineOp::origin));
+  }
+  return executions;
+}
+
+/// The PTX loads that have become such reads are not tied to their ops, and nor are those that have become operands.
+double table_lines(const record::Workload& workload, double reads) {
+  const std::vector<SiteOps> ops = site_ops(workload);
+  double lines = 0;
+  for (size_t site = 0; site < ops.size(); ++site) {
+    if (ops[site].executions == 0) lines += workload.sites[site].constant_lines;
+  }
+  return lines * reads / (reads + executions_of(workload, Origin::kConstantOperand));
+}
+
+}  // namespace
+
+double eviction_cycles(const record::Workload& workload, const gpu::Gpu& gpu, double drift) {
+  constexpr int kFirstWithUniformReads = 75;
+  constexpr double kAllMissBeyond = 5;  // Lines more than the cache holds.
+  const double reads = executions_of(workload, Origin::kUniformConstant);
+  if (reads == 0 || gpu.capability() < kFirstWithUniformReads) return 0;
+  const double lines = std::max(1.0, table_lines(workload, reads));
+  const double resident = std::min<double>(workload.blocks_per_sm, distribution_of(workload, gpu).blocks_on_busiest_sm);
+  const double warps = resident * workload.warps_per_block / gpu.schedulers_per_sm;
+  const double places = std::lerp(std::min(resident, warps), warps, drift);
+  const double wanted = lines * (1 - std::pow(1 - 1 / lines, places));
+  return gpu.timing.uniform_miss_cycles *
+         std::clamp((wanted - gpu.timing.uniform_cache_lines) / kAllMissBeyond, 0.0, 1.0);
+}
+
+double evictions_ns(const record::Workload& workload, const gpu::Gpu& gpu, double drift) {
+  const double schedulers = distribution_of(workload, gpu).busy_sms * gpu.schedulers_per_sm;
+  return executions_of(workload, Origin::kUniformConstant) / schedulers * eviction_cycles(workload, gpu, drift) * 1000 /
+         gpu.clock_mhz;
+}
+
+}  // namespace warpwhy::model
