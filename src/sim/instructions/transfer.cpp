@@ -178,6 +178,15 @@ void prefetch_neighbours(SiteCache& cache, const std::byte* host, bool is_store)
   }
 }
 
+/// A gather's misses then pass while its pattern is worked out and announced. It mostly stays in its last region.
+/// GCC drops a call of a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_lanes(const SiteCache& cache, const uint64_t* addresses, uint64_t offset) {
+  constexpr uint64_t kFarApart = 1 << 16;
+  if (cache.pattern.span < kFarApart || !cache.region.holds(addresses[0] + offset, 1)) return;
+#pragma GCC unroll 8
+  for (int lane = 0; lane < kLanes; ++lane) __builtin_prefetch(cache.region.at(addresses[lane] + offset));
+}
+
 enum class Shape : uint8_t { kScalar, kVector, kByLane };
 
 template <class T, class Address, AccessKind Kind, Shape How>
@@ -195,6 +204,8 @@ struct Transfer : AccessesMemory {
 
   template <class Isa>
   static void run(const Step& step) {
+    if constexpr (sizeof(Address) == 8)
+      prefetch_lanes(step.warp->sites[step.op->site], step.in<Address>(element_count(step)), step.op->offset);
     const uint64_t base = read_addresses<Isa, Address>(step, element_count(step), element_count(step) * sizeof(T));
     if constexpr (How == Shape::kByLane) return transfer_by_lane<T, Kind>(step, base);
     std::byte* host = step.mask == kAllLanes ? nullptr : locate_repeat<Address, Kind>(step, base);
