@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <deque>
 #include <limits>
 #include <vector>
 
@@ -46,7 +45,7 @@ struct ModelWarp {
   std::array<Wait, kScoreboards> scoreboards{};
   double loaded_at = 0;  ///< When its last load from L1 or beyond returns.
   double copies_done_at = 0;
-  std::deque<double> copy_groups;
+  std::vector<double> copy_groups;
   double products_done_at = 0;
   std::vector<double> product_groups;  ///< When each of the pending ones ends.
   bool is_at_barrier = false, multiplies = false;
@@ -57,6 +56,9 @@ struct ModelWarp {
 struct Scheduler {
   /// The warp that issues now. If there is none, `next_issue` becomes the first time that there could be one.
   ModelWarp* choose(double now) {
+    // Measured rates are not whole numbers, but a unit that is free within the same cycle is free for the hardware.
+    constexpr double kSameCycle = 0.1;
+    now += kSameCycle;
     if (!turns_to_another && last->starts_at() <= now) return last;
     double for_units = kNever, for_queues = kNever, earliest = kNever;
     for (ModelWarp* warp : warps) {

@@ -32,11 +32,17 @@ struct OpFacts {
   double queue_cycles = 0;  ///< Where it uses the memory pipeline.
   FrontEndDelay front_end;
   bool is_private = false;  ///< It uses only what belongs to its scheduler.
+  bool is_plain = false;    ///< It is arithmetic of a fixed latency, which nothing holds up on its way.
   double split_share = 0;
 };
 
 bool uses_memory_pipeline(Unit unit) {
   return unit == Unit::kMemory || unit == Unit::kAsyncCopy || unit == Unit::kShuffle || unit == Unit::kBarrier;
+}
+
+bool is_plain(const MachineOp& op, const FrontEndDelay& delay) {
+  return op.unit <= Unit::kFp16 && op.signals == 0 && op.frees == 0 && op.origin != record::Origin::kUniformConstant &&
+         delay.fetch_share + delay.constant_misses + delay.constant_firsts == 0;
 }
 
 class Sm {
@@ -60,13 +66,16 @@ class Sm {
     for (const MachineOp& op : workload.ops) {
       facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
                         op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, workload_, timing_),
-                        delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit)});
+                        delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit),
+                        is_plain(op, delays[facts_.size()])});
     }
     for (const record::CodeNode& node : workload.nodes) {
       const auto ops = ops_of(workload, node);
       if (!node.is_loop()) facts_[node.first_op + node.op_count - 1].split_share = node.split_share;
       multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
     }
+    const bool warps_meet = has_bulk_loads_ || std::ranges::count(workload.ops, Unit::kBarrier, &MachineOp::unit) > 0;
+    lead_ = warps_meet ? timing_.barrier_latency : timing_.block_turnaround_cycles;
     outcome_.lost.resize(workload.lines.size());
     queued_.resize(workload.lines.size());
   }
@@ -170,10 +179,10 @@ class Sm {
   /// Where it takes most of a scheduler's warps to cover one result, as up to Kepler, they issue in turn.
   bool takes_turns() const { return timing_.arithmetic_latency >= timing_.round_robin_warps * timing_.issue_cycles; }
 
-  /// No other scheduler can wake a warp sooner than a barrier does. Until then this one may run ahead of them, as far
-  /// as it needs nothing that they share.
+  /// No other scheduler can wake a warp sooner than a barrier or a new block does. Until then this one may run ahead of
+  /// them, as far as it needs nothing that they share.
   void issue_for_a_while(Scheduler& scheduler) {
-    const double horizon = scheduler.next_issue + timing_.barrier_latency;
+    const double horizon = scheduler.next_issue + lead_;
     for (bool is_ahead = false; !is_ahead || scheduler.next_issue < std::min(horizon, next_start_); is_ahead = true) {
       const double now = std::max(scheduler.next_issue, scheduler.free_at);
       ModelWarp* warp = scheduler.choose(now);
@@ -181,13 +190,13 @@ class Sm {
       const bool is_private = facts_of(*warp->op).is_private;
       if (is_ahead && !is_private) return;
       if (takes_turns()) scheduler.move_to_back(warp);
-      issue(scheduler, *warp, now);
+      issue(scheduler, *warp, std::max(now, warp->starts_at()));
       if (is_private) continue;
       for (Scheduler& other : schedulers_) other.note_full_queue(memory_.accepts_any_at());
     }
   }
 
-  void charge(ModelWarp& warp, double until, Stall cause, uint32_t line) {
+  [[gnu::always_inline]] inline void charge(ModelWarp& warp, double until, Stall cause, uint32_t line) {
     if (until <= warp.accounted_to) return;
     outcome_.lost[line][static_cast<size_t>(cause)] += (until - warp.accounted_to) * warp.stands_for;
     if (warp.multiplies) {
@@ -227,6 +236,10 @@ class Sm {
       unit_free_at = pipe < timing_.issue_cycles ? now : now + pipe;
     }
     warp.own_stall = {now + op.stall, Stall::kDependency, op.line};
+    if (facts.is_plain) {
+      ++warp.op;
+      return fetch_next(warp);
+    }
     wait_for_front_end(scheduler, warp, op, now);
     if (op.frees != 0) warp.hold_scoreboard(op.frees, after_reading_operands(op, now));
     const Wait result = execute(warp, op, now);
@@ -363,9 +376,11 @@ class Sm {
   void follow_copies(ModelWarp& warp, const MachineOp& op, double now) {
     if (op.unit == Unit::kAsyncCopy) warp.copies_done_at = std::max(warp.copies_done_at, request(warp, op, now));
     if (op.unit == Unit::kAsyncCommit) warp.copy_groups.push_back(warp.copies_done_at);
-    for (; op.unit == Unit::kAsyncWait && warp.copy_groups.size() > op.passes; warp.copy_groups.pop_front()) {
-      warp.own_stall = {std::max(warp.own_stall.until, warp.copy_groups.front()), Stall::kGlobalMemory, op.line};
-    }
+    if (op.unit != Unit::kAsyncWait || warp.copy_groups.size() <= op.passes) return;
+    const auto pending = warp.copy_groups.end() - op.passes;
+    warp.own_stall = {std::max(warp.own_stall.until, *std::max_element(warp.copy_groups.begin(), pending)),
+                      Stall::kGlobalMemory, op.line};
+    warp.copy_groups.erase(warp.copy_groups.begin(), pending);
   }
 
   void start_bulk_copy(ModelWarp& warp, const MachineOp& op, double now) {
@@ -420,7 +435,7 @@ class Sm {
     groups.erase(groups.begin(), pending);
   }
 
-  void fetch_next(ModelWarp& warp) {
+  [[gnu::always_inline]] inline void fetch_next(ModelWarp& warp) {
     if (warp.op == warp.node_end) {
       if (warp.next_node == warp.path.size()) return finish(warp);
       warp.stands_for = 1 / plan_.kept[warp.path[warp.next_node]];
@@ -496,6 +511,7 @@ class Sm {
   double cold_until_, now_, eviction_cycles_, next_start_ = 0;
   bool has_bulk_loads_;  ///< A warp that runs without the rest of its block has none to wait for.
   bool has_copy_groups_;
+  double lead_ = 0;  ///< How far a scheduler may run ahead of the others.
   double elapsed_ = 0, elapsed_in_full_ = 0;
   SmOutcome outcome_;
 };

@@ -18,7 +18,7 @@ constexpr double kShareOfHuge = 1.0 / 500, kMostOfHuge = 3'000'000;
 constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 8;
 constexpr double kMostRuns = 4;
 // Where nothing waits for DRAM and blocks keep in step, the trips of a loop are much alike, and fewer will do.
-constexpr double kSteadyShare = 0.1;
+constexpr double kSteadyShare = 0.075;
 constexpr double kMuchShortened = 0.5;
 
 double fraction_of(double value) { return value - std::floor(value); }

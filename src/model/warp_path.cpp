@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace warpwhy::model {
 namespace {
@@ -36,6 +37,7 @@ class Planner {
   }
 
   std::vector<uint32_t> plan() {
+    path_.reserve(static_cast<size_t>(std::reduce(totals_.begin(), totals_.end())) + totals_.size());
     walk(0, static_cast<uint32_t>(nodes_.size()), 1);
     return std::move(path_);
   }
