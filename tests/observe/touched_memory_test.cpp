@@ -33,8 +33,9 @@ TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
   constexpr uint32_t kBlocks = 64 * kMib / 128;
   TouchedMemory touched(shape_of(kBlocks));
   read_lines(touched, 32 * kMib, 0, kBlocks);
-  EXPECT_NEAR(static_cast<double>(touched.granules().size()) * touched.scale() * record::kGranuleBytes / kMib, 32, 0.4);
-  for (const Granule& granule : touched.granules()) ASSERT_EQ(std::popcount(granule.epochs), 2);
+  const std::vector<Granule> granules = touched.take_granules();
+  EXPECT_NEAR(static_cast<double>(granules.size()) * touched.scale() * record::kGranuleBytes / kMib, 32, 0.4);
+  for (const Granule& granule : granules) ASSERT_EQ(std::popcount(granule.epochs), 2);
 }
 
 TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
@@ -48,8 +49,8 @@ TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   first.add(second);
   EXPECT_EQ(first.scale(), whole.scale());
   const auto are_alike = [](const Granule& a, const Granule& b) { return a.index == b.index && a.epochs == b.epochs; };
-  const std::vector<Granule> joined = first.granules();
-  const std::vector<Granule> expected = whole.granules();
+  const std::vector<Granule> joined = first.take_granules();
+  const std::vector<Granule> expected = whole.take_granules();
   EXPECT_TRUE(std::equal(joined.begin(), joined.end(), expected.begin(), expected.end(), are_alike));
 }
 
@@ -64,8 +65,9 @@ TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {
   at_once.add(0, sim::AccessKind::kLoad, pattern, visits);
   for (const sim::Visit& visit : visits) in_turn.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
   const auto key = [](const Granule& one) { return std::tuple(one.index, one.epochs, one.read_bytes); };
-  EXPECT_GT(in_turn.granules().size(), 100);
-  EXPECT_TRUE(std::ranges::equal(at_once.granules(), in_turn.granules(), {}, key, key));
+  const std::vector<Granule> expected = in_turn.take_granules();
+  EXPECT_GT(expected.size(), 100);
+  EXPECT_TRUE(std::ranges::equal(at_once.take_granules(), expected, {}, key, key));
 }
 
 }  // namespace

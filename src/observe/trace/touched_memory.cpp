@@ -14,9 +14,10 @@ using record::Granule;
 using record::kEpochs;
 using record::kGranuleBytes;
 
-/// Their table then has 16,384 places, and stays in the host's cache.
+/// They and their table of 16,384 places then stay in the host's cache.
 constexpr size_t kMostGranules = 8000;
 constexpr size_t kFewestPlaces = 64;
+constexpr uint16_t kEmptyPlace = UINT16_MAX;
 constexpr int kMostFirstHalvings = 8;
 constexpr uint64_t kGranulesInALine = kLineBytes / kGranuleBytes;
 
@@ -163,14 +164,21 @@ void TouchedMemory::merge_waiting() {
   }
 }
 
+uint16_t& TouchedMemory::place_of(uint64_t index) {
+  size_t at = first_place_of(index);
+  while (table_[at] != kEmptyPlace && granules_[table_[at]].index != index) at = (at + 1) & (table_.size() - 1);
+  return table_[at];
+}
+
 void TouchedMemory::merge(const Granule& granule) {
-  if (2 * count_ >= table_.size()) rebuild(std::max(kFewestPlaces, 4 * table_.size()));
+  if (2 * granules_.size() >= table_.size()) rebuild(std::max(kFewestPlaces, 4 * table_.size()));
   if (!is_sampled(granule.index / kGranulesInALine)) return;
-  const size_t last = table_.size() - 1;
-  size_t at = first_place_of(granule.index);
-  while (table_[at].index != granule.index && table_[at].index != 0) at = (at + 1) & last;
-  Granule& known = table_[at];
-  count_ += static_cast<size_t>(known.index == 0);
+  uint16_t& place = place_of(granule.index);
+  if (place == kEmptyPlace) {
+    place = static_cast<uint16_t>(granules_.size());
+    granules_.emplace_back();
+  }
+  Granule& known = granules_[place];
   const bool is_first = std::pair(granule.first_read_at, granule.reader) < std::pair(known.first_read_at, known.reader);
   known = {granule.index,
            known.epochs | granule.epochs,
@@ -180,7 +188,7 @@ void TouchedMemory::merge(const Granule& granule) {
            std::min(known.writer, granule.writer),
            known.readers | granule.readers,
            std::min(known.first_read_at, granule.first_read_at)};
-  while (count_ > kMostGranules) {
+  while (granules_.size() > kMostGranules) {
     ++level_;
     rebuild(table_.size());
   }
@@ -194,34 +202,27 @@ void TouchedMemory::add(TouchedMemory& other) {
     level_ = other.level_;
     rebuild(table_.size());
   }
-  for (const Granule& granule : other.table_) {
-    if (granule.index != 0) merge(granule);
-  }
+  for (const Granule& granule : other.granules_) merge(granule);
 }
 
-std::vector<Granule> TouchedMemory::granules() {
+std::vector<Granule> TouchedMemory::take_granules() {
   merge_waiting();
-  std::vector<Granule> all;
-  all.reserve(count_);
-  std::ranges::copy_if(table_, std::back_inserter(all), [](const Granule& one) { return one.index != 0; });
-  std::ranges::sort(all, {}, &Granule::index);
-  return all;
+  std::ranges::sort(granules_, {}, &Granule::index);
+  table_.clear();
+  return std::exchange(granules_, {});
 }
 
 void TouchedMemory::halve_time() {
   merge_waiting();
   ++time_shift_;
-  for (Granule& granule : table_) {
-    if (granule.index != 0) granule.epochs = with_neighbours_joined(granule.epochs);
-  }
+  for (Granule& granule : granules_) granule.epochs = with_neighbours_joined(granule.epochs);
 }
 
 void TouchedMemory::rebuild(size_t places) {
-  const std::vector<Granule> old = std::exchange(table_, std::vector<Granule>(places));
-  count_ = 0;
-  for (const Granule& granule : old) {
-    if (granule.index != 0) merge(granule);
-  }
+  std::erase_if(granules_, [this](const Granule& granule) { return !is_sampled(granule.index / kGranulesInALine); });
+  granules_.reserve(places / 2);
+  table_.assign(places, kEmptyPlace);
+  for (size_t at = 0; at < granules_.size(); ++at) place_of(granules_[at].index) = static_cast<uint16_t>(at);
 }
 
 }  // namespace warpwhy::observe

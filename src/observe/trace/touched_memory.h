@@ -24,7 +24,7 @@ class TouchedMemory {
   void add(TouchedMemory& other);
 
   /// Returns them by rising address.
-  std::vector<record::Granule> granules();
+  std::vector<record::Granule> take_granules();
   /// Each sampled granule stands for this many.
   double scale() {
     merge_waiting();
@@ -46,6 +46,7 @@ class TouchedMemory {
                  uint32_t lanes);
   uint64_t epoch_bit(const sim::Visit& visit);
   size_t first_place_of(uint64_t index) const;
+  uint16_t& place_of(uint64_t index);
   void put_off(const record::Granule& granule);
   void merge_waiting();
   void merge(const record::Granule& granule);
@@ -56,8 +57,8 @@ class TouchedMemory {
   bool has_many_waves_;
   int level_ = 0;
   int time_shift_ = 4;
-  size_t count_ = 0;
-  std::vector<record::Granule> table_;  ///< An empty place has the index 0.
+  std::vector<record::Granule> granules_;
+  std::vector<uint16_t> table_;  ///< A hash table of positions in `granules_`.
   std::array<record::Granule, 4> waiting_{};
   size_t next_waiting_ = 0;
 };
