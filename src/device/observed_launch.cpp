@@ -15,6 +15,7 @@
 #include "observe/observers.h"
 #include "observe/streams/use_log.h"
 #include "sim/address_spaces.h"
+#include "sim/float_environment.h"
 #include "sim/isa.h"
 #include "sim/launch.h"
 #include "support/error.h"
@@ -104,8 +105,19 @@ class ObservedLaunch final : public RunningLaunch {
       attempt_.on_finished(outcome);
     }
     LaunchResult result = outcome.use_count() > 1 ? LaunchResult(outcome->result) : std::move(outcome->result);
-    checks_.finish(outcome->highest_stores, outcome->trace.launch.longest_warp_instructions, result.execution);
-    add_prediction(device_, {request_, kernel_, config_.launch_id}, *outcome, result.execution);
+    const auto finish = [&](int step) {
+      const sim::DefaultFloatEnvironment environment;
+      if (step == 0) return add_prediction(device_, {request_, kernel_, config_.launch_id}, *outcome, result.execution);
+      checks_.finish(outcome->highest_stores, outcome->trace.launch.longest_warp_instructions, result.execution);
+      launch_.reset();
+      observers_.clear();
+    };
+    // The two steps share nothing, unless the prediction scales the counters or moves managed pages.
+    if (observers_.size() > 1 && config_.sampled_blocks == 0 && !request_.may_use_host_memory) {
+      device_.threads.run(2, finish);
+    } else {
+      for (const int step : {1, 0}) finish(step);
+    }
     return result;
   }
 

@@ -18,39 +18,40 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(int count, const std::function<void(int)>& task) {
+  if (count == 0) return;
+  Batch batch{task, count};
   std::unique_lock lock(mutex_);
-  task_ = &task;
-  next_ = 0;
-  count_ = unfinished_ = count;
-  take_tasks(lock);
-  all_done_.wait(lock, [&] { return unfinished_ == 0; });
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  open_.push_back(&batch);
+  while (batch.next < count) run_next_task(lock);
+  has_ended_.wait(lock, [&] { return batch.unfinished == 0; });
+  if (batch.error) std::rethrow_exception(batch.error);
 }
 
 void ThreadPool::serve() {
   std::unique_lock lock(mutex_);
-  while (!closing_) {
-    take_tasks(lock);
-    has_tasks_.wait(lock, [&] { return closing_ || next_ < count_; });
+  while (true) {
+    has_tasks_.wait(lock, [&] { return closing_ || !open_.empty(); });
+    if (closing_) return;
+    run_next_task(lock);
   }
 }
 
-void ThreadPool::take_tasks(std::unique_lock<std::mutex>& lock) {
-  while (next_ < count_) {
-    const int index = next_++;
-    // Each thread wakes one more, so that a launch which is over at once wakes few.
-    if (next_ < count_) has_tasks_.notify_one();
-    lock.unlock();
-    std::exception_ptr error;
-    try {
-      (*task_)(index);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    lock.lock();
-    if (!error_) error_ = error;
-    if (--unfinished_ == 0) all_done_.notify_one();
+void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
+  Batch& batch = *open_.back();
+  const int index = batch.next++;
+  if (batch.next == batch.count) open_.pop_back();
+  // Each thread wakes one more, so that a launch which is over at once wakes few.
+  if (!open_.empty()) has_tasks_.notify_one();
+  lock.unlock();
+  std::exception_ptr error;
+  try {
+    batch.task(index);
+  } catch (...) {
+    error = std::current_exception();
   }
+  lock.lock();
+  if (!batch.error) batch.error = error;
+  if (--batch.unfinished == 0) has_ended_.notify_all();
 }
 
 }  // namespace warpwhy::sim

@@ -18,18 +18,23 @@ class ThreadPool {
 
   int jobs() const { return static_cast<int>(threads_.size()) + 1; }
 
-  /// Runs `task(0)` to `task(count - 1)`, and throws the first exception that one of them threw.
+  /// Runs `task(0)` to `task(count - 1)`, and throws the first exception that one of them threw. A task may call it
+  /// too.
   void run(int count, const std::function<void(int)>& task);
 
  private:
+  struct Batch {
+    const std::function<void(int)>& task;
+    int count = 0, next = 0, unfinished = count;
+    std::exception_ptr error;
+  };
+
   void serve();
-  void take_tasks(std::unique_lock<std::mutex>& lock);
+  void run_next_task(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
-  std::condition_variable has_tasks_, all_done_;
-  const std::function<void(int)>* task_ = nullptr;
-  int next_ = 0, count_ = 0, unfinished_ = 0;
-  std::exception_ptr error_;
+  std::condition_variable has_tasks_, has_ended_;
+  std::vector<Batch*> open_;  ///< Those with tasks that no thread has taken. The newest goes first.
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };
