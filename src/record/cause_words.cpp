@@ -16,7 +16,7 @@ struct StallWords {
 constexpr std::array<StallWords, 9> kStallWords{{
     {"issue", "issuing instructions"},
     {"memory", "waiting for global memory"},
-    {"shared", "waiting for shared memory"},
+    {"shared", "waiting for shared or constant memory"},
     {"queue", "waiting for room in the memory pipeline"},
     {"result", "waiting for arithmetic results"},
     {"unit", "waiting for a busy unit"},
