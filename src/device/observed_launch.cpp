@@ -112,7 +112,8 @@ class ObservedLaunch final : public RunningLaunch {
       launch_.reset();
       observers_.clear();
     };
-    // The two steps share nothing, unless the prediction scales the counters or moves managed pages.
+    // Neither step reads a member of the execution that the other writes, unless the prediction scales the counters.
+    // It must not move managed pages under a probe either.
     if (observers_.size() > 1 && config_.sampled_blocks == 0 && !request_.may_use_host_memory) {
       device_.threads.run(2, finish);
     } else {

@@ -101,7 +101,7 @@ void apply_constant_cache(SiteTraffic& traffic, const ConstantOutcome& sampled, 
   traffic.waits_for_l2 = std::lerp(share(sampled.missing, sampled.reads - sampled.first), 1.0, traffic.waits_for_dram);
   traffic.waits_for_l2 += share(sampled.further_misses, sampled.reads);
   traffic.l2_requests = traffic.requests * share(sampled.moving, sampled.reads);
-  traffic.constant_lines = sampled.new_lines;
+  traffic.operand_lines = sampled.operand_lines;
 }
 
 void apply_merging(SiteTraffic& traffic, const StoreMerging& merging) {

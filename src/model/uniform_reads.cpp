@@ -21,11 +21,8 @@ double executions_of(const record::Workload& workload, Origin origin) {
 
 /// The PTX loads that have become such reads are not tied to their ops, and nor are those that have become operands.
 double table_lines(const record::Workload& workload, double reads) {
-  const std::vector<SiteOps> ops = site_ops(workload);
   double lines = 0;
-  for (size_t site = 0; site < ops.size(); ++site) {
-    if (ops[site].executions == 0) lines += workload.sites[site].constant_lines;
-  }
+  for (const record::SiteTraffic& site : workload.sites) lines += site.operand_lines;
   return lines * reads / (reads + executions_of(workload, Origin::kConstantOperand));
 }
 
@@ -35,7 +32,11 @@ double eviction_cycles(const record::Workload& workload, const gpu::Gpu& gpu, do
   constexpr int kFirstWithUniformReads = 75;
   constexpr double kAllMissBeyond = 5;  // Lines more than the cache holds.
   const double reads = executions_of(workload, Origin::kUniformConstant);
-  if (reads == 0 || gpu.capability() < kFirstWithUniformReads) return 0;
+  // A warp that makes only a few has left before it can fall out of step.
+  constexpr double kFewestReads = 16;
+  if (reads < kFewestReads * static_cast<double>(workload.blocks) * workload.warps_per_block ||
+      gpu.capability() < kFirstWithUniformReads)
+    return 0;
   const double lines = std::max(1.0, table_lines(workload, reads));
   const double resident = std::min<double>(workload.blocks_per_sm, distribution_of(workload, gpu).blocks_on_busiest_sm);
   const double warps = resident * workload.warps_per_block / gpu.schedulers_per_sm;

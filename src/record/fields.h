@@ -151,7 +151,7 @@ WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, s
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,
                neighbour_share, rewritten_share, awaited_lines, retry_turns, has_common_lines, data_share,
-               sharing_warps, collision_ns, trails, texel, constant_lines)
+               sharing_warps, collision_ns, trails, texel, operand_lines)
 WARPWHY_FIELDS(Migration, moved_bytes, fresh_bytes, mapped_bytes, unshared_bytes, faults, batches)
 WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)

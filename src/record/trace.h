@@ -54,7 +54,7 @@ struct LoopShape {
   std::vector<uint32_t> entries;  ///< The segments outside the loop that lead to its head.
   bool is_spin_loop = false;      ///< It only polls memory, so its simulated trips say nothing about those on a GPU.
   bool ends_by_polling = false;   ///< It may also do work.
-  /// The tests that choose among its translations. They run once each time that it is entered.
+  /// The tests that choose among its translations. They run about as often as the code before the loop.
   std::vector<MachineBlock> guards;
 };
 
@@ -116,7 +116,7 @@ struct SiteTrace {
   PipelineRole pipeline;
   RemoteUse remote;
   double neighbour_share = 0;     ///< For an asynchronous load, the blocks that start where the one before them does.
-  double busiest_word_lanes = 0;  ///< The lanes of a shared atomic's mean request that update the block's busiest word.
+  double busiest_word_lanes = 0;  ///< The lanes of a retried atomic's mean request at the block's busiest word.
   TexelUse texel;
 };
 

@@ -195,7 +195,8 @@ struct SiteTraffic {
   double collision_ns = 0;        ///< L2 stands still this long for each store, as it finds its line still filling.
   bool trails = false;            ///< It mostly uses a line that an earlier load of its warp has just asked for.
   TexelUse texel;
-  double constant_lines = 0;  ///< The lines of constant memory that it is the first to read.
+  /// For a read of constants that has no op of its own: the lines that it is the first of such reads to use.
+  double operand_lines = 0;
 
   bool operator==(const SiteTraffic&) const = default;
 };

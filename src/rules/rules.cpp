@@ -63,6 +63,7 @@ constexpr std::array kSpeedRules = {
     SpeedRule{"integer-division", find_integer_division, true},
     SpeedRule{"atomic-contention", find_atomic_contention},
     SpeedRule{"constant-divergence", find_constant_divergence},
+    SpeedRule{"constant-thrashing", find_constant_thrashing},
     SpeedRule{"needless-shared-memory", find_needless_shared_memory},
     SpeedRule{"low-reuse", find_low_reuse, true},
     SpeedRule{"narrow-access", find_narrow_access, true},

@@ -19,13 +19,11 @@ class ConstantCache {
   /// A read also waits for its first line if another warp has just asked for that.
   void read(const std::vector<uint64_t>& lines, size_t round, ConstantOutcome& outcome) {
     ++outcome.reads;
-    const size_t seen_before = seen_.size();
     const Line first = touch(lines.front(), round);
     if (first.filled_in_round == round) ++(first.is_first ? outcome.first : outcome.missing);
     const uint64_t fills_before = fills_;
     for (const uint64_t line : std::span(lines).subspan(1)) touch(line, round);
     outcome.further_misses += static_cast<double>(fills_ - fills_before);
-    outcome.new_lines += static_cast<double>(seen_.size() - seen_before);
   }
 
  private:
@@ -71,6 +69,20 @@ std::vector<ConstantRead> constant_reads_of(const record::WarpTrace& warp) {
   return reads;
 }
 
+/// The loads of the other sites have become operands, or reads at a uniform index.
+std::vector<bool> sites_with_ops(const record::KernelShape& kernel) {
+  std::vector<bool> has_op(kernel.sites.size());
+  for (const record::SegmentShape& segment : kernel.segments) {
+    if (segment.translations.empty()) continue;
+    for (const record::MachineBlock& block : segment.translations.front().blocks) {
+      for (const record::PlacedOp& placed : block.ops) {
+        if (placed.op.site >= 0) has_op[placed.op.site] = true;
+      }
+    }
+  }
+  return has_op;
+}
+
 }  // namespace
 
 std::vector<ConstantOutcome> replay_constant_reads(const record::Trace& trace, const gpu::Timing& timing) {
@@ -82,12 +94,16 @@ std::vector<ConstantOutcome> replay_constant_reads(const record::Trace& trace, c
       longest = std::max(longest, warps.emplace_back(constant_reads_of(warp)).size());
   }
   std::vector<ConstantOutcome> outcomes(trace.kernel->sites.size());
+  if (longest == 0) return outcomes;
+  const std::vector<bool> has_op = sites_with_ops(*trace.kernel);
+  std::unordered_set<uint64_t> operand_lines;
   ConstantCache cache(timing);
   for (size_t round = 0; round < longest; ++round) {
     for (const std::vector<ConstantRead>& warp : warps) {
       if (round >= warp.size()) continue;
       ConstantOutcome& outcome = outcomes[warp[round].site];
       cache.read(warp[round].lines, round, outcome);
+      if (!has_op[warp[round].site] && operand_lines.insert(warp[round].lines.front()).second) ++outcome.operand_lines;
       if (round > 0 && warp[round].lines.front() != warp[round - 1].lines.front()) ++outcome.moving;
     }
   }

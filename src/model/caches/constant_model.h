@@ -16,7 +16,7 @@ struct ConstantOutcome {
   double missing = 0;         ///< They wait for a line that it has lost again.
   double further_misses = 0;  ///< The lines that they fetch beyond their first, where lanes read at several places.
   double moving = 0;          ///< They are in another line than their warp's last read.
-  double new_lines = 0;       ///< That no earlier read wanted.
+  double operand_lines = 0;   ///< See record::SiteTraffic.
 };
 
 /// Returns an outcome for each site.

@@ -24,6 +24,7 @@ struct SiteMerge {
   uint32_t home = 0, segment = 0;
   bool is_aggregated = false;   ///< For an atomic: one lane makes it for all, if they have one address.
   bool returns_values = false;  ///< For an atomic: each lane gets an old value of its own.
+  bool is_retried = false;      ///< It is a shared atomic that the hardware lacks, and so a loop.
 };
 
 /// The requests of one memory instruction to one space.

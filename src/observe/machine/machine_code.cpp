@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "observe/flow.h"
 #include "observe/machine/listing.h"
@@ -54,8 +55,8 @@ int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
 bool is_guard(const ListedBlock& block) {
   constexpr size_t kMostInstructions = 6;
   return block.ops.size() <= kMostInstructions && std::ranges::all_of(block.ops, [](const ListedOp& placed) {
-           const Unit unit = placed.op.unit;
-           return unit == Unit::kBranch || unit == Unit::kInteger || unit == Unit::kNone ||
+           return placed.op.unit == Unit::kBranch || placed.op.unit == Unit::kNone ||
+                  placed.fields.opcode.is_among({"ISETP", "PLOP3"}) ||
                   (only_moves(placed.fields) && placed.op.site < 0);
          });
 }
@@ -101,6 +102,7 @@ class Placer {
       int depth = 0;
       for (const auto& [loop, blocks] : by_loop) depth = std::max(depth, blocks.front()->loop_depth);
       std::vector<Translation>& translations = code_.of_segment[home];
+      std::vector<const ListedBlock*> guards;
       for (const auto& [loop, blocks] : by_loop) {
         if (blocks.front()->loop_depth != depth) continue;
         translations.push_back(translate(blocks, std::max(1, copies[{loop, loops_.innermost[home]}])));
@@ -109,8 +111,10 @@ class Placer {
       for (const auto& [loop, blocks] : by_loop) {
         if (blocks.front()->loop_depth != depth - 1) continue;
         add_last_trips(home, blocks, translations);
-        add_guards(home, blocks);
+        std::ranges::copy_if(blocks, std::back_inserter(guards),
+                             [](const ListedBlock* block) { return is_guard(*block); });
       }
+      add_guards(home, guards, translations);
       std::stable_sort(translations.begin(), translations.end(),
                        [](const Translation& a, const Translation& b) { return a.copies > b.copies; });
       find_merges(home, translations.front());
@@ -131,6 +135,7 @@ class Placer {
                                 !program_.instructions[placed.instruction].syntax->names_a_float();
         if (votes || is_elected) code_.has_vote[placed.instruction] = true;
         if (placed.op.site < 0) continue;
+        if (block.retried_atomic >= 0) code_.merges[block.retried_atomic].is_retried = true;
         code_.merges[placed.op.site].is_aggregated = code_.has_vote[placed.instruction];
         code_.merges[placed.op.site].returns_values = placed.fields.opcode == "ATOMS" && placed.op.signals != 0;
       }
@@ -241,12 +246,16 @@ class Placer {
     }
   }
 
-  void add_guards(uint32_t home, const std::vector<const ListedBlock*>& blocks) {
+  /// Where ptxas has copied the code around a loop, each copy has its own translations and guards, and one stands for
+  /// all.
+  void add_guards(uint32_t home, const std::vector<const ListedBlock*>& guards,
+                  const std::vector<Translation>& translations) {
     const int loop = loops_.innermost[home];
     if (loop < 0) return;
-    for (const ListedBlock* block : blocks) {
-      if (is_guard(*block)) code_.guards[loop].push_back(translate({block}, 1).blocks.front());
-    }
+    const double most = std::ranges::max_element(translations, {}, &Translation::copies)->copies;
+    const auto versions = static_cast<size_t>(std::ranges::count(translations, most, &Translation::copies));
+    for (const ListedBlock* block : std::span(guards).first(guards.size() / versions))
+      code_.guards[loop].push_back(translate({block}, 1).blocks.front());
   }
 
   static Translation translate(const std::vector<const ListedBlock*>& blocks, int copies) {

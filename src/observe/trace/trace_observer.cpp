@@ -68,7 +68,7 @@ void TraceObserver::on_request(const sim::Access& access) {
   if (remote != nullptr) remote_uses_.count(access);
   if (warp.block->tracers == 0) return;
   const bool is_shared = space == sim::Space::kShared;
-  if (is_shared && kernel_.program->sites[site].kind != sim::AccessKind::kAtomic) return;
+  if (is_shared && !kernel_.machine_code.merges[site].is_retried) return;
   record::BlockTrace* trace = sample_.find(warp.block->index);
   if (trace == nullptr || !sample_.is_recording(*trace, warp.index)) return;
   if (is_shared) return shared_hot_spots_.count(access);

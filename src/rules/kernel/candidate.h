@@ -39,7 +39,7 @@ PatternFinder find_atomic_contention, find_bank_conflict, find_constant_divergen
 PatternFinder find_barrier_bound, find_few_loads_in_flight, find_global_accumulator, find_host_memory_access,
     find_load_imbalance, find_low_reuse, find_narrow_access, find_register_banks, find_slow_math,
     find_tensor_cores_unused;
-PatternFinder find_few_stages, find_last_wave, find_missing_swizzle;
+PatternFinder find_constant_thrashing, find_few_stages, find_last_wave, find_missing_swizzle;
 
 struct SpeedRule {
   std::string_view id;

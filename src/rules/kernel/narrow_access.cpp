@@ -150,9 +150,9 @@ std::vector<Candidate> find_narrow_access(const Case& where) {
 
   const std::vector<Loop> loops = loops_of(view->workload);
   const Loop* loop = loop_with(loops, narrow.busiest);
-  Candidate candidate{.yields_to = {"tiny-blocks", "partial-warps", "small-grid", "integer-division", "divergence",
-                                    "slow-math", "double-precision", "low-reuse", "host-memory-access",
-                                    "load-imbalance"}};
+  Candidate candidate{.yields_to = {"constant-thrashing", "tiny-blocks", "partial-warps", "small-grid",
+                                    "integer-division", "divergence", "slow-math", "double-precision", "low-reuse",
+                                    "host-memory-access", "load-imbalance"}};
   if (loop != nullptr && loop->has_barrier) {
     narrow.sites = joinable_sites(*view, narrow, *loop);
     if (narrow.sites.empty()) return {};

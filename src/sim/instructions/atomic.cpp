@@ -133,8 +133,10 @@ void update_lanes(const Step& step, const LanePointers& pointers) {
     return value;
   };
   const Mask in_block = step.mask & (pointers.shared | pointers.local);
+  const bool adds_integers = form.update == Update::kAdd && !ptx::is_float(form.type);
   for_each_lane(in_block & pointers.shared, [&](int lane) {
-    const Bits next = fold(kLaneBit[lane], value_at<Bits>(pointers.at[lane]), true);
+    const Bits old = results[lane] = value_at<Bits>(pointers.at[lane]);
+    const Bits next = adds_integers ? static_cast<Bits>(old + operands[lane]) : fold(kLaneBit[lane], old, true);
     std::memcpy(pointers.at[lane], &next, sizeof next);
   });
   for_each_lane(in_block & pointers.local, [&](int lane) {
