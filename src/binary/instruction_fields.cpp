@@ -54,7 +54,6 @@ InstructionFields decode_fields(const MachineInstruction& instruction, int capab
                            .is_conditional = bit_field(instruction.low, 12, 4) != kAlways,
                            .stall = static_cast<uint8_t>(std::max<uint64_t>(bit_field(instruction.high, 41, 4), 1)),
                            .signals = static_cast<uint8_t>((1U << bit_field(instruction.high, 46, 3)) & 0x3f),
-                           .frees = static_cast<uint8_t>((1U << bit_field(instruction.high, 49, 3)) & 0x3f),
                            .waits = static_cast<uint8_t>(bit_field(instruction.high, 52, 6)),
                            .yields = bit_field(instruction.high, 45, 1) == 0,
                            .kept_sources = static_cast<uint8_t>(bit_field(instruction.high, 58, 3))};

@@ -17,7 +17,7 @@ struct InstructionFields {
   bool is_conditional = false;
   bool tests_divergence = false;  ///< It branches to code for a diverged warp, which rarely runs.
   /// The schedule that ptxas fixed: cycles until the next instruction, and the scoreboards as bits.
-  uint8_t stall = 1, signals = 0, frees = 0, waits = 0;
+  uint8_t stall = 1, signals = 0, waits = 0;
   bool yields = false;
   bool has_constant_operand = false;  ///< One operand is a `__constant__` variable.
   uint8_t kept_sources = 0;           ///< A bit for each of `sources` that stays in the reuse cache.

@@ -157,7 +157,6 @@ std::vector<Parameter> fitted_parameters(Timing& t) {
       {"uniform_cache_lines", &t.uniform_cache_lines, kPositive},
       {"uniform_miss_cycles", &t.uniform_miss_cycles, kPositive},
       {"match_value_latency", &t.match_value_latency, kPositive},
-      {"operand_read_latency", &t.operand_read_latency, kPositive},
       {"l2_dirty_share", &t.l2_dirty_share, kPositive},
       {"l2_common_store_ns", &t.l2_common_store_ns, kPositive},
       {"dram_rewrite_factor", &t.dram_rewrite_factor, kPositive},

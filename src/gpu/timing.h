@@ -121,7 +121,6 @@ struct Timing {
   double uniform_cache_lines = 0;  ///< A scheduler keeps about so many lines for reads of constants at a uniform index.
   double uniform_miss_cycles = 0;  ///< Each such read takes this long once its warps keep evicting each other's lines.
   double match_value_latency = 0;  ///< `__match_any_sync` takes this much longer for each further value.
-  double operand_read_latency = 0;  ///< A request has read its registers this long after it has left the queue.
   double l2_dirty_share = 0;      ///< Data that has yet to be written to DRAM can fill this share of `l2_usable_bytes`.
   double l2_common_store_ns = 0;  ///< Each store, where all blocks write to the same few lines.
   double dram_rewrite_factor = 0;       ///< Writing back what an atomic or a gather read costs this many times as much.

@@ -201,7 +201,6 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.uniform_cache_lines = 4.3;
   t.uniform_miss_cycles = 115;
   t.match_value_latency = 11;
-  t.operand_read_latency = 10;
   t.l2_dirty_share = 0.42;
   t.l2_common_store_ns = 0.11 * (1980 / gpu.clock_mhz);
   t.dram_rewrite_factor = 1.5;

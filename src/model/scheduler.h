@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <limits>
 #include <vector>
 
@@ -26,10 +25,6 @@ struct Wait {
 
 struct ModelWarp {
   double starts_at() const { return std::max(ready_at, *unit_free_at); }
-  void hold_scoreboard(uint8_t bit, const Wait& wait) {
-    Wait& scoreboard = scoreboards[std::countr_zero(bit)];
-    if (wait.until > scoreboard.until) scoreboard = wait;
-  }
 
   double ready_at = kNever;
   const double* unit_free_at = &kNever;                      ///< Of the unit or queue that its next op needs.
@@ -57,7 +52,7 @@ struct Scheduler {
   /// The warp that issues now. If there is none, `next_issue` becomes the first time that there could be one.
   ModelWarp* choose(double now) {
     // Measured rates are not whole numbers, but a unit that is free within the same cycle is free for the hardware.
-    constexpr double kSameCycle = 0.1;
+    constexpr double kSameCycle = 0.03;
     now += kSameCycle;
     if (!turns_to_another && last->starts_at() <= now) return last;
     double for_units = kNever, for_queues = kNever, earliest = kNever;

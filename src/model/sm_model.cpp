@@ -41,7 +41,7 @@ bool uses_memory_pipeline(Unit unit) {
 }
 
 bool is_plain(const MachineOp& op, const FrontEndDelay& delay) {
-  return op.unit <= Unit::kFp16 && op.signals == 0 && op.frees == 0 && op.origin != record::Origin::kUniformConstant &&
+  return op.unit <= Unit::kFp16 && op.signals == 0 && op.origin != record::Origin::kUniformConstant &&
          delay.fetch_share + delay.constant_misses + delay.constant_firsts == 0;
 }
 
@@ -190,7 +190,7 @@ class Sm {
       const bool is_private = facts_of(*warp->op).is_private;
       if (is_ahead && !is_private) return;
       if (takes_turns()) scheduler.move_to_back(warp);
-      issue(scheduler, *warp, std::max(now, warp->starts_at()));
+      issue(scheduler, *warp, now);
       if (is_private) continue;
       for (Scheduler& other : schedulers_) other.note_full_queue(memory_.accepts_any_at());
     }
@@ -241,19 +241,15 @@ class Sm {
       return fetch_next(warp);
     }
     wait_for_front_end(scheduler, warp, op, now);
-    if (op.frees != 0) warp.hold_scoreboard(op.frees, after_reading_operands(op, now));
     const Wait result = execute(warp, op, now);
-    if (op.signals != 0) warp.hold_scoreboard(op.signals, result);
+    if (op.signals != 0) {
+      Wait& scoreboard = warp.scoreboards[std::countr_zero(op.signals)];
+      if (result.until > scoreboard.until) scoreboard = result;
+    }
     ++warp.op;
     if (op.unit == Unit::kBarrier && !is_partial(op)) return arrive(warp, result);
     if (op.unit == Unit::kBarrier || (op.unit == Unit::kMemory && has_bulk_loads_)) return meet_gate(warp, op, result);
     fetch_next(warp);
-  }
-
-  /// A request reads its registers only as it leaves the queue, and nothing may write them before.
-  Wait after_reading_operands(const MachineOp& op, double now) const {
-    if (facts_of(op).is_private) return {now + timing_.operand_read_latency, Stall::kDependency, op.line};
-    return {std::max(now, memory_.pipeline_free_at()) + timing_.operand_read_latency, Stall::kMemoryQueue, op.line};
   }
 
   void wait_for_front_end(Scheduler& scheduler, ModelWarp& warp, const MachineOp& op, double now) const {

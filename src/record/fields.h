@@ -140,7 +140,7 @@ WARPWHY_FIELDS(Prediction, time_ns, cycles, machine_instructions, ipc, achieved_
                bus_bytes, migrated_bytes, tensor_peak_gflops, tensor_stalls)
 WARPWHY_FIELDS(BankReads, even, odd)
 WARPWHY_FIELDS(TensorWork, type, is_async, ends_group)
-WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, frees, waits, site, line, yields, reads, reused, tensor,
+WARPWHY_FIELDS(MachineOp, unit, origin, passes, stall, signals, waits, site, line, yields, reads, reused, tensor,
                barrier_warps)
 WARPWHY_FIELDS(CodeNode, first_op, op_count, end, executions, lanes, divergent_lines, share_if_converged, is_spin_loop,
                address, end_address, split_share)

@@ -94,7 +94,6 @@ struct MachineOp {
   uint16_t passes = 1;  ///< Its passes through its unit. See kOperationsInATensorPass.
   uint8_t stall = 1;    ///< The cycles until the warp's next instruction, or 0 if the two issue together.
   uint8_t signals = 0;  ///< A bit for the scoreboard that is busy until its result has come.
-  uint8_t frees = 0;    ///< A bit for the one that is busy until it has read its registers.
   uint8_t waits = 0;    ///< The scoreboards that must be free before it issues.
   int site = -1;        ///< For kMemory, an index into Workload::sites.
   uint32_t line = 0;    ///< Index into Workload::lines.

@@ -156,7 +156,6 @@ class FunctionLister {
                             .origin = origin_of(program_.instructions[instruction]),
                             .stall = fields.stall,
                             .signals = fields.signals,
-                            .frees = fields.frees,
                             .waits = fields.waits,
                             .yields = fields.yields},
                      .instruction = instruction,

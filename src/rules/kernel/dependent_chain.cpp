@@ -43,7 +43,7 @@ void break_chain(Workload& workload, uint32_t line, bool dual_issue) {
       is_first_of_pair = dual_issue && !is_first_of_pair;
       op.stall = is_first_of_pair ? 0 : 1;
       if (!is_link(op)) continue;
-      op.signals = op.frees = 0;
+      op.signals = 0;
       end_bank_waits(op);
     }
   }

@@ -68,7 +68,6 @@ void stay_in_float(Workload& workload, uint32_t line, const record::Execution& e
   for (MachineOp& op : workload.ops) {
     if (op.line != line || op.unit != Unit::kFp64) continue;
     op.unit = Unit::kFp32;
-    op.frees = 0;
     op.stall = std::min<uint8_t>(op.stall, 1);
   }
 }
