@@ -141,11 +141,12 @@ double write_link_cycles(const SiteTraffic& traffic, double in_l2_cycles, const 
   return std::hypot(alone, timing.l2_write_crowding_share * in_l2_cycles);
 }
 
-/// A texture unit moves 8 bytes of a texel at a time, and filters 4. A volume has two slices to filter.
+/// A texture unit moves 8 bytes of a texel at a time, and filters 4. A volume has two slices to filter. The widest
+/// texels take longer still there, and in pitched memory.
 double texel_passes(record::TexelUse texel) {
   constexpr double kMovedBytes = 8, kFilteredBytes = 4, kWidestVolumePasses = 16;
   if (!texel.is_filtered) return texel.bytes / kMovedBytes;
-  if (!texel.is_volume) return texel.bytes / kFilteredBytes;
+  if (!texel.is_volume) return texel.bytes / kFilteredBytes * (texel.bytes > kMovedBytes && texel.is_pitched ? 2 : 1);
   return texel.bytes > kMovedBytes ? kWidestVolumePasses : 2;
 }
 

@@ -51,9 +51,6 @@ struct ModelWarp {
 struct Scheduler {
   /// The warp that issues now. If there is none, `next_issue` becomes the first time that there could be one.
   ModelWarp* choose(double now) {
-    // Measured rates are not whole numbers, but a unit that is free within the same cycle is free for the hardware.
-    constexpr double kSameCycle = 0.03;
-    now += kSameCycle;
     if (!turns_to_another && last->starts_at() <= now) return last;
     double for_units = kNever, for_queues = kNever, earliest = kNever;
     for (ModelWarp* warp : warps) {

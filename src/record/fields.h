@@ -146,7 +146,7 @@ WARPWHY_FIELDS(CodeNode, first_op, op_count, end, executions, lanes, divergent_l
                address, end_address, split_share)
 WARPWHY_FIELDS(PipelineRole, frees_stage, copies_ahead, early_copies)
 WARPWHY_FIELDS(RemoteUse, share, lines, sectors)
-WARPWHY_FIELDS(TexelUse, bytes, is_filtered, is_volume)
+WARPWHY_FIELDS(TexelUse, bytes, is_filtered, is_volume, is_pitched)
 WARPWHY_FIELDS(SiteTraffic, line, space, kind, requests, passes, ideal_passes, sectors, ideal_sectors, l2_sectors,
                l2_requests, dram_read_bytes, dram_write_bytes, dram_accesses, partial_share, is_scattered, waits_for_l2,
                waits_for_dram, serial_ns, reaches, run_length, shares_hot_spot_with, bulk_copies, pipeline, remote,

@@ -153,7 +153,7 @@ struct RemoteUse {
 /// What a fetch reads of its texture.
 struct TexelUse {
   uint32_t bytes = 0;
-  bool is_filtered = false, is_volume = false;
+  bool is_filtered = false, is_volume = false, is_pitched = false;
 
   auto operator<=>(const TexelUse&) const = default;
 };

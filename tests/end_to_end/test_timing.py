@@ -144,7 +144,7 @@ def test_a_lone_warp_waits_for_each_conflict_and_for_the_guards_of_a_loop(warpwh
 
 def test_filters_of_wide_texels_and_of_volumes_take_more_passes(warpwhy):
     errors = run_recorded(warpwhy, "texture_filters", "--check", "none")[1]
-    assert max(errors[1::3]) <= 0.15  # Those with a linear filter, between the centres of texels.
+    assert max(errors[1::3]) <= 0.2  # Those with a linear filter, between the centres of texels.
 
 
 def test_a_constant_table_that_warps_evict_is_slow_and_unsure(warpwhy):

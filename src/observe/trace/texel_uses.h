@@ -15,7 +15,8 @@ class TexelUses {
   void count(const sim::Access& request, const ptx::Instruction& syntax) {
     if (syntax.opcode != "tex") return;
     const auto& texture = *reinterpret_cast<const sim::Texture*>(request.warp.sites[request.site].region.data);
-    add(request.site, {texture.format.bytes(), texture.sampling.is_linear, syntax.has("3d")});
+    add(request.site, {texture.format.bytes(), texture.sampling.is_linear, syntax.has("3d"),
+                       !texture.levels[0].is_tiled && texture.levels[0].height > 1});
   }
 
   void add(const TexelUses& other) {
