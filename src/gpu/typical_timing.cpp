@@ -152,7 +152,6 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.dram_latency_spread = 0.12;
   t.dram_queueing = 0.125;
   t.fence_latency = 4 * t.l2_latency;
-  t.constant_address_cycles = 2;
   t.l2_interleave_bytes = 512;
   t.l2_requests_per_ns = 0.46 * gpu.sm_count * gpu.clock_mhz / 1000;
   t.partial_write_cost = 1.28;
@@ -195,16 +194,9 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.register_write_cycles = 0.75;
   t.instruction_cache_bytes = 32768;
   t.fetch_issue_cycles = 1.75;
-  t.constant_first_latency = 180;
-  t.constant_miss_cycles = 3;
-  t.constant_replay_cycles = 7;
-  t.uniform_cache_lines = 4.3;
-  t.uniform_miss_cycles = 115;
-  t.match_value_latency = 11;
   t.l2_dirty_share = 0.42;
   t.l2_common_store_ns = 0.11 * (1980 / gpu.clock_mhz);
   t.dram_rewrite_factor = 1.5;
-  t.constant_miss_latency = 55;
   t.load_return_cycles = 2;
   t.fetch_latency = 2.8;
   t.spin_loop_trips = 1;
@@ -229,6 +221,17 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.dram_read_queueing_factor = 0.8;
   t.dram_mixed_queueing_factor = 1.4;
   t.dram_mixed_write_share = 0.2;
+}
+
+void estimate_constant_caches(Timing& t) {
+  t.constant_address_cycles = 2;
+  t.constant_first_latency = 180;
+  t.constant_miss_cycles = 3;
+  t.constant_replay_cycles = 7;
+  t.uniform_cache_lines = 4.3;
+  t.uniform_miss_cycles = 115;
+  t.match_value_latency = 11;
+  t.constant_miss_latency = 55;
 }
 
 /// These depend more on the host and its driver than on the card. The bus is that of the card's day.
@@ -288,6 +291,7 @@ Timing typical_timing(const Gpu& gpu) {
   estimate_latencies(gpu, architecture, timing);
   estimate_memory(gpu, architecture, timing);
   estimate_atomics_and_launches(gpu, architecture, timing);
+  estimate_constant_caches(timing);
   estimate_fitted(gpu, timing);
   estimate_host(architecture, timing);
   estimate_host_memory(timing);

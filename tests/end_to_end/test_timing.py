@@ -122,7 +122,14 @@ def errors_by_kernel(warpwhy, program):
         ("operations", ["shared_sum", "shared_maximum", "shared_ticket", "constant_columns", "calls", "matches_apart"]),
         ("l2_traffic", ["store_groups<float>", "store_groups<float4>", "fill_stack<8>"]),
         ("unseen_mixed", ["pair_forces", "total_of_blocks", "filter_along_row", "deposit"]),
-        ("textures", ["filter_by_index<float, 16>", "filter_by_index<float4, 16>", *(f"filter_by_coordinates<{texel}, 16>" for texel in ("float", "float4"))]),
+        (
+            "textures",
+            [
+                "filter_by_index<float, 16>",
+                "filter_by_index<float4, 16>",
+                *(f"filter_by_coordinates<{texel}, 16>" for texel in ("float", "float4")),
+            ],
+        ),
     ],
 )
 def test_stores_atomics_and_calls_take_the_time_that_they_took_on_an_h100(warpwhy, program, kernels):
