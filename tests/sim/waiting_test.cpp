@@ -27,6 +27,18 @@ TEST(Waiting, ABlockMayWaitForALaterOne) {
   }
 }
 
+TEST(Waiting, ALoopMayPollSeveralWordsInTurn) {
+  // A block goes round three words until their sum shows that the last block has run.
+  const Outcome outcome = run_body(R"(
+    mov.u32 a, %ctaid.x;  setp.eq.u32 q, a, 39;  @q st.volatile.global.u32 [g+8], 5;
+    round: mov.u32 a, 0;  mov.u32 v, 0;
+    word: mad.wide.u32 x, a, 4, g;  ld.volatile.global.u32 b, [x];  add.u32 v, v, b;
+    add.u32 a, a, 1;  setp.lt.u32 p, a, 3;  @p bra word;
+    setp.eq.u32 p, v, 0;  @p bra round;)",
+                                   {.blocks = 40, .threads = 32, .options = {.jobs = 1}});
+  EXPECT_EQ(outcome.values, std::vector<uint32_t>(size_t{40} * 32, 5));
+}
+
 TEST(Waiting, NoMoreBlocksMayWaitForEachOtherThanTheGpuHolds) {
   const auto failure_with = [](int waiting) {
     return failure_of("mov.u32 a, %ctaid.x;  setp.ge.u32 q, a, " + std::to_string(waiting) + R"(;  @q bra pass;

@@ -51,10 +51,27 @@ struct Path {
   uint32_t barrier = 0;
 };
 
-/// The result that one polling instruction saw last, and how often in a row.
+/// What one polling instruction has seen.
 struct Poll {
-  uint64_t hash = 0;
-  uint32_t repeats = 0;
+  /// Returns how often in a row it has seen this result.
+  uint32_t repeats_of(uint64_t result) {
+    repeats = std::exchange(last, result) == result ? repeats + 1 : 0;
+    return repeats;
+  }
+
+  /// For a loop that polls several words in turn: how often its results have come round. This is Brent's algorithm.
+  uint32_t rounds_at(uint64_t result) {
+    if (result == landmark) {
+      steps = 0;
+      return ++rounds;
+    }
+    if (++steps > longest_round)
+      *this = {.last = last, .landmark = result, .repeats = repeats, .longest_round = 2 * longest_round + 1};
+    return 0;
+  }
+
+  uint64_t last = 0, landmark = 0;
+  uint32_t repeats = 0, rounds = 0, steps = 0, longest_round = 0;
 };
 
 /// The slots of a collective's last op.

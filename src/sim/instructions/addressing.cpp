@@ -31,9 +31,9 @@ struct PollBody {
     Warp& warp = *step.warp;
     const uint64_t hash = (uint64_t{sum} << 32 | step.mask) + warp.block->index * 0x9e37'79b9'7f4a'7c15;
     Poll& poll = warp.polls[step.op->instruction % warp.polls.size()];
-    poll.repeats = poll.hash == hash ? poll.repeats + 1 : 0;
-    poll.hash = hash;
-    if (poll.repeats >= step.op->flags) warp.is_polling = true;
+    constexpr uint32_t kFewestRounds = 16;
+    const uint32_t patience = step.op->flags, rounds = poll.rounds_at(hash);
+    if (poll.repeats_of(hash) >= patience || rounds >= std::max(patience, kFewestRounds)) warp.is_polling = true;
     warp.failed_tests = 0;
   }
 };
