@@ -23,6 +23,7 @@ struct Spread {
 // These are assumed, and not fitted.
 constexpr Spread kSpinning{1.5, 3}, kAtomicRetries{2, 4}, kLostWork{1, 3}, kSampled{1.3, 1.3}, kGuessedCode{1.5, 1.5};
 constexpr Spread kMeasuredCard{1.4, 1.4}, kSpecifiedCard{1.7, 1.7}, kCommonLines{2, 3}, kEvictions{2.5, 1.5};
+constexpr Spread kUnseenWarp{8, 1.5};
 constexpr double kHeapCallNs = 5'000, kPrintfNs = 50'000;
 /// A doubt that widens the range by less is not worth a mention.
 constexpr double kLeastSpread = 1.25;
@@ -33,6 +34,7 @@ struct Evidence {
   const Workload& workload;
   const gpu::Gpu& gpu;
   double modelled_ns, least_ns;
+  double longest_warp_waits_ns;
 
   double time_ns() const { return std::max(modelled_ns, least_ns); }
 };
@@ -118,6 +120,14 @@ Spread uniform_constants(const Evidence& launch) {
           std::max(std::lerp(1.0, kEvictions.slower, share), worst_ns / launch.time_ns())};
 }
 
+/// Such a warp is often one lane on a long list, whose loads hit far more often than those of the sampled warps.
+Spread unseen_warp(const Evidence& launch) {
+  constexpr double kMostlyUnseen = 0.75;
+  if (launch.workload.unseen_warp_share < kMostlyUnseen) return {};
+  const double share = std::min(1.0, launch.longest_warp_waits_ns / launch.time_ns());
+  return {1 / (1 - share + share / kUnseenWarp.faster), std::max(1.0, share * kUnseenWarp.slower)};
+}
+
 struct Reason {
   Doubt doubt;
   Spread (*spread)(const Evidence&);
@@ -134,6 +144,7 @@ constexpr auto kReasons = std::to_array<Reason>({
     {Doubt::kUncalibratedCard, uncalibrated_card},
     {Doubt::kCommonLines, common_lines},
     {Doubt::kUniformConstants, uniform_constants},
+    {Doubt::kUnseenWarp, unseen_warp},
 });
 
 /// Independent errors add like the sides of a right triangle, here on a logarithmic scale.
@@ -141,10 +152,10 @@ double combined(double factor, double other) { return std::exp(std::hypot(std::l
 
 }  // namespace
 
-record::Confidence judge_confidence(const Workload& workload, const record::Prediction& prediction,
-                                    const gpu::Gpu& gpu) {
+record::Confidence judge_confidence(const Workload& workload, const record::Prediction& prediction, const gpu::Gpu& gpu,
+                                    double longest_warp_waits_ns) {
   const double least_ns = std::ceil(gpu.timing.kernel_overhead_ns + peak_limit(workload, prediction, gpu).time_ns);
-  const Evidence launch{workload, gpu, prediction.time_ns, least_ns};
+  const Evidence launch{workload, gpu, prediction.time_ns, least_ns, longest_warp_waits_ns};
   record::Confidence confidence;
   Spread total{1 + gpu.timing.p90_time_error, 1 + gpu.timing.p90_time_error};
   for (const Reason& reason : kReasons) {

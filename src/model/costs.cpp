@@ -284,12 +284,6 @@ double cold_start_cycles(const record::Workload& workload, const gpu::Timing& ti
          timing.instruction_fetch_cycles * static_cast<double>(workload.ops.size());
 }
 
-double machine_instructions(const record::Workload& workload) {
-  double total = 0;
-  for (const record::CodeNode& node : workload.nodes) total += node.executions * node.op_count;
-  return total;
-}
-
 double written_share(const record::Workload& workload) {
   double read = 0;
   double written = 0;
@@ -303,7 +297,8 @@ double written_share(const record::Workload& workload) {
 Distribution distribution_of(const record::Workload& workload, const gpu::Gpu& gpu) {
   const int sms = gpu::sms_for_clusters(gpu, static_cast<int>(workload.cluster_blocks));
   const double on_busiest = std::ceil(static_cast<double>(workload.blocks) / sms);
-  return {on_busiest, static_cast<double>(workload.blocks) / on_busiest / workload.imbalance};
+  return {on_busiest, static_cast<double>(workload.blocks) / on_busiest / workload.imbalance,
+          std::min<double>(workload.blocks_per_sm, on_busiest)};
 }
 
 }  // namespace warpwhy::model

@@ -43,8 +43,6 @@ inline size_t hot_spot_of(const record::Workload& workload, size_t site) {
   return earlier >= 0 ? static_cast<size_t>(earlier) : site;
 }
 
-double machine_instructions(const record::Workload& workload);
-
 /// Returns the share of the launch's DRAM traffic that is writes.
 double written_share(const record::Workload& workload);
 
@@ -54,7 +52,8 @@ double cold_start_cycles(const record::Workload& workload, const gpu::Timing& ti
 /// How the grid's blocks are distributed over the SMs.
 struct Distribution {
   double blocks_on_busiest_sm = 0;
-  double busy_sms = 0;  ///< This is the launch's work divided by the busiest SM's.
+  double busy_sms = 0;         ///< This is the launch's work divided by the busiest SM's.
+  double resident_blocks = 0;  ///< The busiest SM holds so many at a time.
 };
 
 Distribution distribution_of(const record::Workload& workload, const gpu::Gpu& gpu);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "model/costs.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -31,21 +33,19 @@ void add_fetches(const record::Workload& workload, const gpu::Timing& timing, st
   }
 }
 
+bool reads_constant_in_passing(const record::MachineOp& op) {
+  return op.origin == Origin::kConstantOperand || op.origin == Origin::kUniformConstant;
+}
+
 /// The PTX loads of constants that have become operands are not tied to their ops, which therefore all fare alike.
 void add_constants(const record::Workload& workload, std::vector<FrontEndDelay>& delays) {
-  std::vector<bool> has_op(workload.sites.size());
-  double executions = 0;
-  for (const CodeNode& node : workload.nodes) {
-    for (const record::MachineOp& op : ops_of(workload, node)) {
-      if (op.site >= 0) has_op[op.site] = true;
-      if (op.origin == Origin::kConstantOperand || op.origin == Origin::kUniformConstant) executions += node.executions;
-    }
-  }
+  const double executions = executed(workload, reads_constant_in_passing);
   if (executions == 0) return;
+  const std::vector<SiteOps> ops = site_ops(workload);
   double reads = 0, firsts = 0, misses = 0, moves = 0;
-  for (size_t site = 0; site < has_op.size(); ++site) {
+  for (size_t site = 0; site < ops.size(); ++site) {
     const record::SiteTraffic& traffic = workload.sites[site];
-    if (traffic.space != record::Space::kConstant || has_op[site]) continue;
+    if (traffic.space != record::Space::kConstant || ops[site].executions > 0) continue;
     reads += traffic.requests;
     firsts += traffic.requests * traffic.waits_for_dram;
     misses += traffic.requests * (traffic.waits_for_l2 - traffic.waits_for_dram);
@@ -54,8 +54,8 @@ void add_constants(const record::Workload& workload, std::vector<FrontEndDelay>&
   // A vector makes up to four operands. Beyond that, the PTX loads before a loop what the machine code reads in it.
   const double chances = 4 * reads >= executions ? executions : std::max(1.0, reads - firsts);
   for (size_t index = 0; index < delays.size(); ++index) {
+    if (!reads_constant_in_passing(workload.ops[index])) continue;
     const Origin origin = workload.ops[index].origin;
-    if (origin != Origin::kConstantOperand && origin != Origin::kUniformConstant) continue;
     // A load with an index keeps only its last line.
     delays[index].constant_misses =
         std::min(1.0, origin == Origin::kUniformConstant ? moves / executions : misses / chances);

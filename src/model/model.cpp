@@ -48,6 +48,12 @@ void add_stalls(const Workload& workload, const SmOutcome& outcome, Prediction& 
   }
 }
 
+double cycles_lost_to(record::Stall cause, const SmOutcome& outcome) {
+  double cycles = 0;
+  for (const auto& line : outcome.lost) cycles += line[static_cast<size_t>(cause)];
+  return cycles;
+}
+
 void add_traffic(const Workload& workload, Prediction& prediction) {
   double loaded = 0;
   double missed = 0;
@@ -86,7 +92,7 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks
     return predict_at_lowered_clock(workload, gpu, run_tasks);
   const double cycle_ns = 1000 / gpu.clock_mhz;
   const std::vector<SiteCost> costs = site_costs(workload, gpu);
-  Prediction prediction{.machine_instructions = std::round(machine_instructions(workload)),
+  Prediction prediction{.machine_instructions = std::round(executed(workload)),
                         .bounds = throughput_bounds(workload, costs, gpu),
                         .from_machine_code = workload.from_machine_code};
   double busiest_ns = 0;
@@ -114,7 +120,8 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks
   add_traffic(workload, prediction);
   prediction.tensor_peak_gflops = tensor_peak_gflops(workload, gpu);
   prediction.tensor_stalls = ranked_stalls(sm.tensor_idle, std::reduce(sm.tensor_idle.begin(), sm.tensor_idle.end()));
-  prediction.confidence = judge_confidence(workload, prediction, gpu);
+  prediction.confidence =
+      judge_confidence(workload, prediction, gpu, cycles_lost_to(record::Stall::kGlobalMemory, longest) * cycle_ns);
   hold_to_peaks(workload, gpu, prediction);
   return prediction;
 }

@@ -344,7 +344,7 @@ class Sm {
       case Unit::kAsyncCommit:
       case Unit::kAsyncWait: follow_copies(warp, op, now); break;
       case Unit::kBulkCopy: start_bulk_copy(warp, op, now); break;
-      case Unit::kTensorWait: wait_for_products(warp, op); break;
+      case Unit::kTensorWait: wait_for_groups(warp, op, warp.product_groups, Stall::kPipeBusy); break;
       case Unit::kRegisterRead: return after(timing_.constant_latency);
       case Unit::kFp64: return after(timing_.fp64_latency);
       case Unit::kConvert64:
@@ -372,11 +372,7 @@ class Sm {
   void follow_copies(ModelWarp& warp, const MachineOp& op, double now) {
     if (op.unit == Unit::kAsyncCopy) warp.copies_done_at = std::max(warp.copies_done_at, request(warp, op, now));
     if (op.unit == Unit::kAsyncCommit) warp.copy_groups.push_back(warp.copies_done_at);
-    if (op.unit != Unit::kAsyncWait || warp.copy_groups.size() <= op.passes) return;
-    const auto pending = warp.copy_groups.end() - op.passes;
-    warp.own_stall = {std::max(warp.own_stall.until, *std::max_element(warp.copy_groups.begin(), pending)),
-                      Stall::kGlobalMemory, op.line};
-    warp.copy_groups.erase(warp.copy_groups.begin(), pending);
+    if (op.unit == Unit::kAsyncWait) wait_for_groups(warp, op, warp.copy_groups, Stall::kGlobalMemory);
   }
 
   void start_bulk_copy(ModelWarp& warp, const MachineOp& op, double now) {
@@ -423,11 +419,11 @@ class Sm {
     return end;
   }
 
-  static void wait_for_products(ModelWarp& warp, const MachineOp& op) {
-    std::vector<double>& groups = warp.product_groups;
+  /// Waits until no more than the op's number of them are pending.
+  static void wait_for_groups(ModelWarp& warp, const MachineOp& op, std::vector<double>& groups, Stall cause) {
     if (groups.size() <= op.passes) return;
     const auto pending = groups.end() - op.passes;
-    warp.own_stall = {std::max(warp.own_stall.until, pending[-1]), Stall::kPipeBusy, op.line};
+    warp.own_stall = {std::max(warp.own_stall.until, *std::max_element(groups.begin(), pending)), cause, op.line};
     groups.erase(groups.begin(), pending);
   }
 

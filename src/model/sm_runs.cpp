@@ -42,16 +42,12 @@ std::vector<double> warp_to_shorten(const Workload& workload) {
   return counts;
 }
 
-double resident_blocks(const Workload& workload, const Distribution& distribution) {
-  return std::min<double>(workload.blocks_per_sm, distribution.blocks_on_busiest_sm);
+bool has_over_two_waves(const Distribution& distribution) {
+  return distribution.blocks_on_busiest_sm > 2 * distribution.resident_blocks;
 }
 
-bool has_over_two_waves(const Workload& workload, const Distribution& distribution) {
-  return distribution.blocks_on_busiest_sm > 2 * resident_blocks(workload, distribution);
-}
-
-double most_blocks(const Workload& workload, const Distribution& distribution) {
-  return std::max(kFewestSimulatedBlocks, kSimulatedWaves * resident_blocks(workload, distribution));
+double most_blocks(const Distribution& distribution) {
+  return std::max(kFewestSimulatedBlocks, kSimulatedWaves * distribution.resident_blocks);
 }
 
 bool has_stages(const Workload& workload) {
@@ -74,17 +70,17 @@ struct Budget {
 };
 
 Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
-  const double all = machine_instructions(workload);
+  const double all = executed(workload);
   const double total =
       std::max(std::min(all * kSimulatedShare, kMostSimulated), std::min(all * kShareOfHuge, kMostOfHuge));
   // A shortened loop would be stretched along with the time in which its stages first fill.
   const double fewest = has_stages(workload) ? kMostSimulated / 2 : kFewestSimulated;
   const Distribution distribution = distribution_of(workload, gpu);
   const double whole_run = all / static_cast<double>(workload.blocks) *
-                           std::min(distribution.blocks_on_busiest_sm, most_blocks(workload, distribution));
+                           std::min(distribution.blocks_on_busiest_sm, most_blocks(distribution));
   if (!may_wait(workload, &record::SiteTraffic::waits_for_dram)) {
     const double instructions = std::max(total, fewest), steady = std::max(kSteadyShare * instructions, fewest);
-    if (steady >= whole_run || has_over_two_waves(workload, distribution)) return {1, instructions};
+    if (steady >= whole_run || has_over_two_waves(distribution)) return {1, instructions};
     return {may_wait(workload, &record::SiteTraffic::waits_for_l2) ? 2 : 1, instructions, steady};
   }
   const double runs = std::floor(std::clamp(total / std::clamp(whole_run, 1.0, kMostSimulated), 1.0, kMostRuns));
@@ -130,10 +126,10 @@ SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double col
 SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
                               const Budget& budget, uint32_t seed) {
   const Distribution distribution = distribution_of(workload, gpu);
-  const double resident = resident_blocks(workload, distribution);
-  const double block_instructions = machine_instructions(workload) / static_cast<double>(workload.blocks);
+  const double resident = distribution.resident_blocks;
+  const double block_instructions = executed(workload) / static_cast<double>(workload.blocks);
   const double affordable = std::max(3 * resident, std::floor(budget.instructions / block_instructions));
-  const double blocks = std::min({distribution.blocks_on_busiest_sm, affordable, most_blocks(workload, distribution)});
+  const double blocks = std::min({distribution.blocks_on_busiest_sm, affordable, most_blocks(distribution)});
   const std::vector<double> factors =
       shorten_loops(workload, warp_to_shorten(workload), budget.after_shortening / (blocks * block_instructions));
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
@@ -160,7 +156,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
     return in_full(std::move(outcome), workload, gpu);
   };
   // Blocks keep in step only for the first waves, and only if they are alike.
-  if (has_over_two_waves(workload, distribution) || workload.imbalance > 1) return simulate(factors);
+  if (has_over_two_waves(distribution) || workload.imbalance > 1) return simulate(factors);
 
   // What follows a much shortened loop would hold up the blocks that are still in it, and be stretched with them.
   const auto ending =

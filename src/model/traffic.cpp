@@ -65,18 +65,19 @@ void keep_reaches(SiteTraffic& traffic, const std::vector<std::vector<record::Re
   traffic.run_length = static_cast<uint32_t>(length);
 }
 
-/// A site that the sample never reached has few requests, so only its latency matters.
-void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing& timing) {
+/// A site that the sample never reached misses in `unsampled_share` of its requests.
+void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, double unsampled_share) {
   const bool is_known = sampled.requests > 0;
   traffic.ideal_passes = std::max(traffic.requests, traffic.ideal_sectors / 4);
   traffic.passes = std::max(traffic.ideal_passes, traffic.requests * share(sampled.passes, sampled.requests));
   if (is_known) traffic.data_share = sampled.data_passes / sampled.passes;
   traffic.trails = 2 * sampled.trailing_requests > sampled.requests;
-  traffic.l2_sectors = traffic.sectors * (is_known ? share(sampled.missed_sectors, sampled.sectors) : 1);
-  traffic.l2_requests = is_known ? traffic.l2_sectors * share(sampled.missed_lines, sampled.missed_sectors)
-                                 : std::max(traffic.requests, traffic.sectors - traffic.ideal_sectors * 3 / 4);
-  traffic.waits_for_l2 = is_known ? share(sampled.waiting_requests, sampled.requests)
-                                  : (traffic.kind == AccessKind::kLoad ? timing.unsampled_miss_share : 1);
+  const double missed_share = is_known ? share(sampled.missed_sectors, sampled.sectors) : unsampled_share;
+  traffic.l2_sectors = traffic.sectors * missed_share;
+  traffic.l2_requests =
+      is_known ? traffic.l2_sectors * share(sampled.missed_lines, sampled.missed_sectors)
+               : missed_share * std::max(traffic.requests, traffic.sectors - traffic.ideal_sectors * 3 / 4);
+  traffic.waits_for_l2 = is_known ? share(sampled.waiting_requests, sampled.requests) : unsampled_share;
   traffic.partial_share = share(sampled.partial_sectors, sampled.sectors);
   keep_reaches(traffic, sampled.reaches);
   traffic.is_scattered = 2 * sampled.scattered_requests > sampled.requests;
@@ -85,6 +86,14 @@ void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, const gpu::Timing&
   const double lines =
       share(traffic.is_scattered ? sampled.missed_lines : sampled.distant_lines, sampled.waiting_requests);
   traffic.awaited_lines = std::lerp(1.0, std::max(1.0, lines), traffic.is_scattered ? 1 : kIndependentShare);
+}
+
+/// For a site that only the sample of L2 has seen.
+void miss_at_least(double sectors, SiteTraffic& traffic) {
+  const double missed_share = std::min(1.0, sectors / traffic.sectors);
+  traffic.waits_for_l2 = std::max(traffic.waits_for_l2, missed_share);
+  traffic.l2_sectors = std::max(traffic.l2_sectors, missed_share * traffic.sectors);
+  traffic.l2_requests = std::max(traffic.l2_requests, traffic.l2_sectors / 4);
 }
 
 uint32_t sharing_warps(const L1Outcome& sampled, const record::LaunchShape& shape) {
@@ -209,7 +218,8 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   bool uses_local = false;
   for (uint32_t site = 0; site < launch.sites.size(); ++site) {
     SiteTraffic& traffic = sites.emplace_back(counted_traffic(trace, site));
-    if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], timing);
+    const bool may_hit = traffic.kind == AccessKind::kLoad && !trace.kernel->sites[site].bypasses_l1;
+    if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], may_hit ? timing.unsampled_miss_share : 1);
     traffic.sharing_warps = sharing_warps(in_l1[site], launch.shape);
     if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
@@ -229,9 +239,8 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
     }
     if (traffic.kind == AccessKind::kAtomic)
       traffic.l2_sectors = static_cast<double>(launch.sites[site].atomic_sectors);
-    if (in_l1[site].requests == 0)
-      traffic.waits_for_l2 = std::clamp(outcome.touches * record::kGranuleBytes / gpu::kSectorBytes / traffic.sectors,
-                                        traffic.waits_for_l2, 1.0);
+    if (in_l1[site].requests == 0 && traffic.kind == AccessKind::kLoad)
+      miss_at_least(outcome.touches * record::kGranuleBytes / gpu::kSectorBytes, traffic);
     traffic.dram_read_bytes = outcome.read_bytes;
     traffic.dram_write_bytes = outcome.written_bytes;
     traffic.dram_accesses = outcome.accesses;

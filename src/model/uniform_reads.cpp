@@ -11,12 +11,7 @@ namespace {
 using record::Origin;
 
 double executions_of(const record::Workload& workload, Origin origin) {
-  double executions = 0;
-  for (const record::CodeNode& node : workload.nodes) {
-    executions += node.executions *
-                  static_cast<double>(std::ranges::count(ops_of(workload, node), origin, &record::MachineOp::origin));
-  }
-  return executions;
+  return executed(workload, [origin](const record::MachineOp& op) { return op.origin == origin; });
 }
 
 /// The PTX loads that have become such reads are not tied to their ops, and nor are those that have become operands.
@@ -38,7 +33,7 @@ double eviction_cycles(const record::Workload& workload, const gpu::Gpu& gpu, do
       gpu.capability() < kFirstWithUniformReads)
     return 0;
   const double lines = std::max(1.0, table_lines(workload, reads));
-  const double resident = std::min<double>(workload.blocks_per_sm, distribution_of(workload, gpu).blocks_on_busiest_sm);
+  const double resident = distribution_of(workload, gpu).resident_blocks;
   const double warps = resident * workload.warps_per_block / gpu.schedulers_per_sm;
   const double places = std::lerp(std::min(resident, warps), warps, drift);
   const double wanted = lines * (1 - std::pow(1 - 1 / lines, places));

@@ -45,6 +45,16 @@ class WarpChooser {
     return counts;
   }
 
+  /// Whether other blocks run other code of a like length. An SM with few blocks then runs one or the other, and not a
+  /// part of each.
+  bool has_one_of_several_roles(const Counts& sampled, double to_launch) const {
+    constexpr double kMuchUnseen = 0.25, kLikeLength = 0.75;
+    const double all = length_of([this](uint32_t segment) { return executions(segment); });
+    const double unseen = length_of([&](uint32_t segment) { return sampled[segment] > 0 ? 0 : executions(segment); });
+    return launch_.shape.is_one_wave() && has_real_lengths() && unseen > kMuchUnseen * all &&
+           length_of_warp(sampled) * to_launch > kLikeLength * all;
+  }
+
   /// Each node's counts are scaled so that the sample's mean is the launch's.
   void add_sampled_warps() {
     // No more are taken than one SM runs, so that those which are simulated have the launch's mean.
@@ -67,6 +77,7 @@ class WarpChooser {
     }
     const auto sampled_warps = static_cast<double>(blocks.size() * workload_.warps_per_block);
     const double all_warps = static_cast<double>(workload_.blocks) * workload_.warps_per_block;
+    const bool stays_as_it_is = has_one_of_several_roles(sampled, all_warps / sampled_warps);
     std::map<std::vector<uint32_t>, uint32_t> kinds;
     for (const record::BlockTrace& block : blocks) {
       std::vector<uint32_t>& warps = workload_.sampled_blocks.emplace_back();
@@ -79,7 +90,7 @@ class WarpChooser {
         for (uint32_t segment = 0; segment < own.size(); ++segment) {
           const bool is_typical = sampled[segment] > 0 && !launch_.has_work_queue;
           const double of_mean = is_typical ? own[segment] * sampled_warps / sampled[segment] : 1;
-          scaled.push_back(of_mean * executions(segment) / all_warps);
+          scaled.push_back(stays_as_it_is ? own[segment] : of_mean * executions(segment) / all_warps);
         }
       }
     }
@@ -101,6 +112,10 @@ class WarpChooser {
 
   double length_of_warp(const Counts& counts) const {
     return length_of([&](uint32_t segment) { return counts[segment]; });
+  }
+
+  double length_of_sampled(const record::WarpTrace& warp) const {
+    return length_of([&](uint32_t segment) { return static_cast<double>(warp.segment_counts[segment]); });
   }
 
   /// This is done to segments and not to machine code, as a longer loop may take a more unrolled translation.
@@ -159,14 +174,21 @@ class WarpChooser {
     const record::WarpTrace* found = nullptr;
     for (const record::BlockTrace& block : launch_.sampled_blocks) {
       for (const record::WarpTrace& warp : block.warps) {
-        const double length =
-            length_of([&](uint32_t segment) { return static_cast<double>(warp.segment_counts[segment]); });
+        const double length = length_of_sampled(warp);
         if (length <= longest) continue;
         longest = length;
         found = &warp;
       }
     }
     return found;
+  }
+
+  double unseen_share_of_longest() const {
+    double seen = 1000;  // Up to here, a warp is more likely to be the one with work than one on a long list.
+    for (const record::BlockTrace& block : launch_.sampled_blocks) {
+      for (const record::WarpTrace& warp : block.warps) seen = std::max(seen, length_of_sampled(warp));
+    }
+    return std::max(0.0, 1 - seen / std::max(1.0, static_cast<double>(launch_.longest_warp_instructions)));
   }
 
   /// Whether warps are as long on a card as they were here.
@@ -176,7 +198,10 @@ class WarpChooser {
     workload_.longest_warp_position =
         static_cast<double>(launch_.longest_warp_block) / static_cast<double>(workload_.blocks);
     const record::WarpTrace* sampled = has_real_lengths() ? sampled_warp_near_the_longest() : nullptr;
-    if (sampled == nullptr) return guess_longest_warp();
+    if (sampled == nullptr) {
+      workload_.unseen_warp_share = has_real_lengths() ? unseen_share_of_longest() : 0;
+      return guess_longest_warp();
+    }
     workload_.longest_warp =
         node_counts_([&](uint32_t segment) { return static_cast<double>(sampled->segment_counts[segment]); });
   }

@@ -46,7 +46,7 @@ constexpr std::array<std::string_view, 18> kLimitWords{
     "page faults on managed memory",
 };
 
-constexpr std::array<std::string_view, 10> kDoubtWords{
+constexpr std::array<std::string_view, 11> kDoubtWords{
     "warps spin while they wait for others",
     "threads retry an atomic or take a lock",
     "malloc and free in a kernel are not timed",
@@ -57,6 +57,7 @@ constexpr std::array<std::string_view, 10> kDoubtWords{
     "this card is not calibrated",
     "all blocks store to the same few lines",
     "warps that drift apart evict each other's lines of a constant table",
+    "one long warp decides the time, and its addresses were not sampled",
 };
 
 template <class Table>

@@ -49,8 +49,9 @@ constexpr auto enum_names(Type<Origin> /*type*/) {
       "match"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
-  return std::array{"spinning", "atomic_retries", "heap_calls",        "printf",       "lost_work",
-                    "sampled",  "guessed_code",   "uncalibrated_card", "common_lines", "uniform_constants"};
+  return std::array{"spinning",     "atomic_retries",    "heap_calls",   "printf",
+                    "lost_work",    "sampled",           "guessed_code", "uncalibrated_card",
+                    "common_lines", "uniform_constants", "unseen_warp"};
 }
 constexpr auto enum_names(Type<Operation> /*type*/) {
   return std::array{"powf",           "pow",        "expf",    "logf",         "sinf",
@@ -157,7 +158,7 @@ WARPWHY_FIELDS(HostSiteTraffic, site, mapped_share, migrated_share)
 WARPWHY_FIELDS(HostTraffic, sites, migration)
 WARPWHY_FIELDS(Workload, blocks, warps_per_block, blocks_per_sm, lines, ops, nodes, sites, warp_kinds, sampled_blocks,
                longest_warp, longest_warp_position, imbalance, from_machine_code, is_sampled, fp16_operations,
-               fp32_operations, fp64_operations, host, cluster_blocks, blocks_in_shared, tail_factor)
+               fp32_operations, fp64_operations, host, cluster_blocks, blocks_in_shared, tail_factor, unseen_warp_share)
 WARPWHY_FIELDS(LeastWork, distinct_bytes, fp16_operations, fp32_operations, integer_operations, special_operations)
 WARPWHY_FIELDS(InlinedCall, source, call, warp_instructions)
 WARPWHY_FIELDS(ArrayUse, parameter, variable, bytes, is_host_visible, read_bytes, written_bytes)

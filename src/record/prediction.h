@@ -79,6 +79,7 @@ enum class Doubt : uint8_t {
   kUncalibratedCard,
   kCommonLines,       ///< All blocks store to the same few lines.
   kUniformConstants,  ///< Warps may evict each other's lines of a table that they read at a uniform index.
+  kUnseenWarp,        ///< A warp that is far longer than the sampled ones decides the time.
 };
 
 /// How sure a predicted time is.

@@ -2,6 +2,7 @@
 // The model builds it from a trace, and rules ask about changed copies of it. It is not saved with the run.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -224,13 +225,29 @@ struct Workload {
   uint32_t cluster_blocks = 1;
   /// An SM has shared memory for so many blocks. Those beyond `blocks_per_sm` start as warps end.
   uint32_t blocks_in_shared = 0;
-  double tail_factor = 1;  ///< A grid of a few waves takes this many times as long as it would with equal blocks.
+  double tail_factor = 1;        ///< A grid of a few waves takes this many times as long as it would with equal blocks.
+  double unseen_warp_share = 0;  ///< The part of the longest warp by which it exceeds every sampled one.
 
   bool operator==(const Workload&) const = default;
 };
 
 inline std::span<const MachineOp> ops_of(const Workload& workload, const CodeNode& node) {
   return std::span(workload.ops).subspan(node.first_op, node.op_count);
+}
+
+/// How often the launch's warps ran the ops that `wanted` accepts.
+template <class Test>
+double executed(const Workload& workload, const Test& wanted) {
+  double total = 0;
+  for (const CodeNode& node : workload.nodes)
+    total += node.executions * static_cast<double>(std::ranges::count_if(ops_of(workload, node), wanted));
+  return total;
+}
+
+inline double executed(const Workload& workload) {
+  double total = 0;
+  for (const CodeNode& node : workload.nodes) total += node.executions * node.op_count;
+  return total;
 }
 
 }  // namespace warpwhy::record

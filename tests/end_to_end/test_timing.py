@@ -163,6 +163,13 @@ def test_a_constant_table_that_warps_evict_is_slow_and_unsure(warpwhy):
         assert errors[thrashing] <= 0.5
 
 
+def test_a_narrow_store_leaves_nothing_in_l1_for_a_later_load(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "own_rows")
+    for narrow in ("unsigned char", "unsigned short"):
+        errors = by_kernel[f"recur<{narrow}>"]
+        assert max(errors[:3] + errors[7:10]) <= 0.12  # One lane and one warp, that read back within a sector.
+
+
 def test_an_sm_writes_to_l2_slowly_and_its_loads_wait_behind_that(warpwhy):
     by_kernel = errors_by_kernel(warpwhy, "rows")
     with_few_blocks = by_kernel["store_again"][:2] + by_kernel["fill_rows"][-2:]

@@ -38,6 +38,17 @@ TEST(Confidence, StoresToCommonLinesAreADoubtOnlyIfTheyCouldBeTheLimit) {
   EXPECT_FALSE(judged(workload, 100'000).is_unsure());
 }
 
+TEST(Confidence, AWarpBeyondTheSampleIsADoubtOnlyIfItsWaitsAreTheLimit) {
+  record::Workload workload = repeating(Origin::kOther);
+  const auto doubts_with = [&](double waits_ns) {
+    return judge_confidence(workload, {.time_ns = 10'000}, card("h100"), waits_ns).doubts;
+  };
+  EXPECT_EQ(doubts_with(9'000), Doubts{});
+  workload.unseen_warp_share = 0.95;
+  EXPECT_EQ(doubts_with(9'000), Doubts{Doubt::kUnseenWarp});
+  EXPECT_EQ(doubts_with(1'000), Doubts{});
+}
+
 TEST(Confidence, EachDoubtWidensTheRange) {
   record::Workload workload = repeating(Origin::kOther);
   const record::Confidence sure = judged(workload);

@@ -180,9 +180,11 @@ class SmReplay {
     const record::SiteShape& site = kernel_.sites[request.site];
     if (request.space == record::Space::kLocal) return &l1_;
     if (site.kind == record::AccessKind::kAtomic || site.bypasses_l1) return nullptr;
-    // Since Volta a store also leaves its bytes in L1.
-    if (site.kind == record::AccessKind::kStore)
-      return timing_.store_merge_lines > 0 && request.space == record::Space::kGlobal ? &l1_ : nullptr;
+    if (site.kind == record::AccessKind::kStore) {
+      // Since Volta a store also leaves in L1 the words that it fills.
+      const bool fills_words = request.sector_bytes >= 4;
+      return timing_.store_merge_lines > 0 && request.space == record::Space::kGlobal && fills_words ? &l1_ : nullptr;
+    }
     if (request.space == record::Space::kTexture) return timing_.texture_cache_bytes > 0 ? &texture_ : &l1_;
     return timing_.l1_caches_global_loads ? &l1_ : nullptr;
   }

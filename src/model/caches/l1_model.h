@@ -1,7 +1,8 @@
 // The L1 model replays the sampled requests through an SM's sectored cache, with the warps taking turns.
 //
-// Stores go through to L2, and stay in L1 too. A hit on a sector that another warp has only just asked for costs no
-// traffic, but waits as long as the miss. A line leaves about when a cache's worth of other lines has been used since.
+// Stores go through to L2, and whole words stay in L1 too. A hit on a sector that another warp has only just asked for
+// costs no traffic, but waits as long as the miss. A line leaves about when a cache's worth of other lines has been
+// used since.
 //
 // Blocks of a later wave find what their predecessors left. Those are taken to have made the same requests, with the
 // same addresses where distant blocks of the sample share them, and otherwise with others.

@@ -85,6 +85,7 @@ class Placer {
     }
     find_predicated_branches(meeting_points);
     find_aggregated_atomics();
+    find_retried_atomics();
   }
 
   MachineCode place() {
@@ -124,6 +125,12 @@ class Placer {
   }
 
  private:
+  void find_retried_atomics() {
+    for (const ListedBlock& block : blocks_) {
+      if (block.retried_atomic >= 0) code_.merges[block.retried_atomic].is_retried = true;
+    }
+  }
+
   /// ptxas elects one lane with a vote, which several atomics may share, and has it add for the whole warp.
   void find_aggregated_atomics() {
     bool has_voted = false;
@@ -135,7 +142,6 @@ class Placer {
                                 !program_.instructions[placed.instruction].syntax->names_a_float();
         if (votes || is_elected) code_.has_vote[placed.instruction] = true;
         if (placed.op.site < 0) continue;
-        if (block.retried_atomic >= 0) code_.merges[block.retried_atomic].is_retried = true;
         code_.merges[placed.op.site].is_aggregated = code_.has_vote[placed.instruction];
         code_.merges[placed.op.site].returns_values = placed.fields.opcode == "ATOMS" && placed.op.signals != 0;
       }

@@ -50,17 +50,6 @@ std::vector<double> executed_by_line(const Workload& workload, const OpTest& wan
   return counts;
 }
 
-double executed(const Workload& workload, const OpTest& wanted) {
-  const std::vector<double> counts = executed_by_line(workload, wanted);
-  return std::accumulate(counts.begin(), counts.end(), 0.0);
-}
-
-double executed(const Workload& workload) {
-  double total = 0;
-  for (const CodeNode& node : workload.nodes) total += node.executions * node.op_count;
-  return total;
-}
-
 std::vector<double> executed_by_site(const Workload& workload) {
   std::vector<double> counts(workload.sites.size());
   for (const CodeNode& node : workload.nodes) {

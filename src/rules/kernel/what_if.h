@@ -14,10 +14,7 @@ using OpTest = std::function<bool(const record::MachineOp&)>;
 /// Whether `line`, an index into the workload's lines, is that of `source`, whatever its column.
 bool is_line(const record::Workload& workload, uint32_t line, const record::SourceLine& source);
 
-/// How often the launch's warps ran the ops that `wanted` accepts.
-double executed(const record::Workload& workload, const OpTest& wanted);
-double executed(const record::Workload& workload);
-/// The same for each of the workload's lines.
+/// How often the launch's warps ran the ops that `wanted` accepts, for each of the workload's lines.
 std::vector<double> executed_by_line(const record::Workload& workload, const OpTest& wanted);
 
 /// The same for each of its sites.
