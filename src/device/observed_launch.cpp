@@ -108,9 +108,10 @@ class ObservedLaunch final : public RunningLaunch {
     const auto finish = [&](int step) {
       const sim::DefaultFloatEnvironment environment;
       if (step == 0) return add_prediction(device_, {request_, kernel_, config_.launch_id}, *outcome, result.execution);
-      checks_.finish(outcome->highest_stores, outcome->trace.launch.longest_warp_instructions, result.execution);
       launch_.reset();
       observers_.clear();
+      if (request_.use_log) request_.use_log->collect();
+      checks_.finish(outcome->highest_stores, outcome->trace.launch.longest_warp_instructions, result.execution);
     };
     // Neither step reads a member of the execution that the other writes, unless the prediction scales the counters.
     // It must not move managed pages under a probe either.

@@ -164,6 +164,7 @@ std::vector<uint64_t> LaunchChecks::collect(const sim::ExecutionCounts& counts, 
 
 void LaunchChecks::finish(std::span<const uint64_t> highest_stores, uint64_t longest_warp_instructions,
                           record::Execution& execution) {
+  races_.reset();
   if (!execution.values_checked) return;
   execution.races_checked = checks_races_;
   if (!checks_races_) execution.races.clear();

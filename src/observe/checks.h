@@ -63,7 +63,7 @@ class LaunchChecks {
   std::vector<uint64_t> collect(const sim::ExecutionCounts& counts, record::Execution& execution);
   /// After `collect`: the kind of bad access for which a card would fail the launch, if any.
   std::optional<record::FaultKind> fatal_fault() const;
-  /// The arguments are from `collect`, of this launch or of an earlier one that did the same.
+  /// The arguments are from `collect`, of this launch or of an earlier one that did the same. The launch must be gone.
   void finish(std::span<const uint64_t> highest_stores, uint64_t longest_warp_instructions,
               record::Execution& execution);
 

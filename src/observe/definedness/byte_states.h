@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "observe/zeroed_array.h"
+#include "observe/lazy_array.h"
 
 namespace warpwhy::observe {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "observe/zeroed_array.h"
+#include "observe/lazy_array.h"
 
 namespace warpwhy::observe {
 

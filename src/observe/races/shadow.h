@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "observe/zeroed_array.h"
+#include "observe/lazy_array.h"
 
 namespace warpwhy::observe {
 
@@ -94,7 +94,7 @@ class RecordPool {
   std::vector<AccessRecord*>& spare(uint32_t capacity);
   AccessRecord* take(uint32_t capacity);
 
-  std::vector<ZeroedArray<AccessRecord>> chunks_;
+  std::vector<UninitialisedArray<AccessRecord>> chunks_;
   std::span<AccessRecord> unused_;  ///< Of the last chunk.
   std::array<std::vector<AccessRecord*>, kLargestExact + 16> spare_;
 };

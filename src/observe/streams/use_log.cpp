@@ -140,7 +140,7 @@ PageBytes::Bitmap* UseLog::fill(std::atomic<PageBytes::Bitmap*>& place) {
 }
 
 UseLog::Contents UseLog::contents() {
-  collected_ = take();
+  collect();
   return {blocks_, wants_host_reads, has_fenced_, *collected_};
 }
 
@@ -155,8 +155,13 @@ void UseLog::fill_from(const Contents& other) {
 }
 
 UsedBytes UseLog::take() {
-  if (collected_) return *std::exchange(collected_, std::nullopt);
-  UsedBytes used;
+  collect();
+  return *std::exchange(collected_, std::nullopt);
+}
+
+void UseLog::collect() {
+  if (collected_) return;
+  UsedBytes& used = collected_.emplace();
   used.reserve(bitmaps_.size());
   for (const auto& [key, pages] : chunks_) {
     for (uint64_t index = 0; index < pages.size(); ++index) {
@@ -169,7 +174,6 @@ UsedBytes UseLog::take() {
   chunks_.clear();
   bitmaps_.clear();
   std::stable_sort(used.begin(), used.end(), comes_before);
-  return used;
 }
 
 }  // namespace warpwhy::observe

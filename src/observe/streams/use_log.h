@@ -35,7 +35,8 @@ class UseLog {
   /// For one host thread.
   std::unique_ptr<sim::Observer> make_observer(const sim::Program& program);
 
-  /// These three are for when the launch has finished.
+  /// These four are for when the launch has finished. The first does the work of the next two ahead of them.
+  void collect();
   UsedBytes take();
   Contents contents();
   /// Whether it made a fence or the like, which lets its atomics guard other data.

@@ -125,7 +125,7 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
     if (bytes == 0) return;
     touch.read_bytes = touch.reader == site ? bytes : 0;
     touch.written_bytes = touch.writer == site ? bytes : 0;
-    put_off(touch);
+    merge(touch);
   };
   sim::for_each_lane(lanes, [&](int lane) {
     const uint64_t address = visit.base + pattern.wide_offsets[lane];
@@ -149,19 +149,6 @@ uint64_t TouchedMemory::epoch_bit(const sim::Visit& visit) {
 size_t TouchedMemory::first_place_of(uint64_t index) const {
   return ((index / kGranulesInALine * 0xd6e8'feb8'6659'fd93 >> 40) * kGranulesInALine + index % kGranulesInALine) &
          (table_.size() - 1);
-}
-
-/// The kernel's own data has pushed the table out of the host's cache, so a touch waits until its place has come.
-void TouchedMemory::put_off(const Granule& granule) {
-  if (!table_.empty()) __builtin_prefetch(&table_[first_place_of(granule.index)]);
-  const Granule earlier = std::exchange(waiting_[next_waiting_++ % waiting_.size()], granule);
-  if (earlier.index != 0) merge(earlier);
-}
-
-void TouchedMemory::merge_waiting() {
-  for (Granule& granule : waiting_) {
-    if (granule.index != 0) merge(std::exchange(granule, {}));
-  }
 }
 
 uint16_t& TouchedMemory::place_of(uint64_t index) {
@@ -195,7 +182,6 @@ void TouchedMemory::merge(const Granule& granule) {
 }
 
 void TouchedMemory::add(TouchedMemory& other) {
-  other.merge_waiting();
   while (time_shift_ < other.time_shift_) halve_time();
   while (other.time_shift_ < time_shift_) other.halve_time();
   if (level_ < other.level_) {
@@ -206,14 +192,12 @@ void TouchedMemory::add(TouchedMemory& other) {
 }
 
 std::vector<Granule> TouchedMemory::take_granules() {
-  merge_waiting();
   std::ranges::sort(granules_, {}, &Granule::index);
   table_.clear();
   return std::exchange(granules_, {});
 }
 
 void TouchedMemory::halve_time() {
-  merge_waiting();
   ++time_shift_;
   for (Granule& granule : granules_) granule.epochs = with_neighbours_joined(granule.epochs);
 }

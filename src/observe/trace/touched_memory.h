@@ -26,10 +26,7 @@ class TouchedMemory {
   /// Returns them by rising address.
   std::vector<record::Granule> take_granules();
   /// Each sampled granule stands for this many.
-  double scale() {
-    merge_waiting();
-    return static_cast<double>(uint64_t{1} << level_);
-  }
+  double scale() const { return static_cast<double>(uint64_t{1} << level_); }
 
  private:
   /// Multiples of the golden ratio spread evenly, so that any run or stride of lines has its share in the sample.
@@ -47,8 +44,6 @@ class TouchedMemory {
   uint64_t epoch_bit(const sim::Visit& visit);
   size_t first_place_of(uint64_t index) const;
   uint16_t& place_of(uint64_t index);
-  void put_off(const record::Granule& granule);
-  void merge_waiting();
   void merge(const record::Granule& granule);
   void halve_time();
   void rebuild(size_t places);
@@ -59,8 +54,6 @@ class TouchedMemory {
   int time_shift_ = 4;
   std::vector<record::Granule> granules_;
   std::vector<uint16_t> table_;  ///< A hash table of positions in `granules_`.
-  std::array<record::Granule, 4> waiting_{};
-  size_t next_waiting_ = 0;
 };
 
 }  // namespace warpwhy::observe

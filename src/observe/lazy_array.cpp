@@ -1,4 +1,4 @@
-#include "observe/zeroed_array.h"
+#include "observe/lazy_array.h"
 
 #include <sys/mman.h>
 
@@ -19,6 +19,8 @@ constexpr size_t kSmallestMapping = size_t{1} << 20;
 /// Each launch needs much the same shadows as the last, and clearing a page is far quicker than faulting it in.
 class SpareMappings {
  public:
+  static constexpr size_t kMostBytes = size_t{64} << 20;
+
   void* take(size_t bytes) {
     const std::lock_guard lock(mutex_);
     const auto found = spare_.find(bytes);
@@ -28,8 +30,6 @@ class SpareMappings {
   }
 
   void give_back(void* memory, size_t bytes) {
-    constexpr size_t kMostBytes = size_t{64} << 20;
-    if (bytes > kMostBytes) return static_cast<void>(munmap(memory, bytes));
     const std::lock_guard lock(mutex_);
     for (total_ += bytes; total_ > kMostBytes; spare_.erase(spare_.begin())) {
       munmap(spare_.begin()->second, spare_.begin()->first);
@@ -44,9 +44,9 @@ class SpareMappings {
   size_t total_ = 0;
 };
 
-SpareMappings& spare_mappings() {
-  static auto* const mappings = new SpareMappings;  // Never destroyed: a program's destructors may launch.
-  return *mappings;
+SpareMappings& spare_mappings(bool are_zeroed) {
+  static auto* const mappings = new SpareMappings[2];  // Never destroyed: a program's destructors may launch.
+  return mappings[are_zeroed ? 1 : 0];
 }
 
 /// Parts that were never touched stay without pages.
@@ -65,16 +65,17 @@ void clear_used_parts(std::byte* memory, size_t bytes) {
 
 }  // namespace
 
-void FreeZeroed::operator()(void* memory) const {
+/// A mapping is cleared now, beside the launch's prediction. At its next use, all threads would wait for that.
+void FreeArray::operator()(void* memory) const {
   if (bytes < kSmallestMapping) return std::free(memory);
-  spare_mappings().give_back(memory, bytes);
+  if (bytes > SpareMappings::kMostBytes) return static_cast<void>(munmap(memory, bytes));
+  if (is_zeroed) clear_used_parts(static_cast<std::byte*>(memory), bytes);
+  spare_mappings(is_zeroed).give_back(memory, bytes);
 }
 
-std::unique_ptr<void, FreeZeroed> allocate_zeroed(size_t bytes) {
-  if (void* spare = bytes < kSmallestMapping ? nullptr : spare_mappings().take(bytes)) {
-    clear_used_parts(static_cast<std::byte*>(spare), bytes);
-    return {spare, {bytes}};
-  }
+std::unique_ptr<void, FreeArray> allocate_array(size_t bytes, bool is_zeroed) {
+  if (void* spare = bytes < kSmallestMapping ? nullptr : spare_mappings(is_zeroed).take(bytes))
+    return {spare, {bytes, is_zeroed}};
   void* memory = bytes < kSmallestMapping
                      ? std::calloc(std::max<size_t>(bytes, 1), 1)
                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -83,7 +84,7 @@ std::unique_ptr<void, FreeZeroed> allocate_zeroed(size_t bytes) {
   }
   // Page faults would take as long as the checks, and longer on several threads.
   if (bytes >= kSmallestMapping) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, {bytes}};
+  return {memory, {bytes, is_zeroed}};
 }
 
 }  // namespace warpwhy::observe
