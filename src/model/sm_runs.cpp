@@ -15,10 +15,12 @@ using record::Workload;
 constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSimulated = 400'000;
 // A launch that took seconds to execute can afford several such simulations.
 constexpr double kShareOfHuge = 1.0 / 500, kMostOfHuge = 3'000'000;
-constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 8;
+constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 6;
 constexpr double kMostRuns = 4;
 // Where nothing waits for DRAM and blocks keep in step, the trips of a loop are much alike, and fewer will do.
 constexpr double kSteadyShare = 0.075;
+// Fewer still will do where nothing waits for L2 either, as no random numbers are drawn.
+constexpr double kCertainShare = 0.25;
 constexpr double kMuchShortened = 0.5;
 
 double fraction_of(double value) { return value - std::floor(value); }
@@ -79,9 +81,12 @@ Budget budget_of(const Workload& workload, const gpu::Gpu& gpu) {
   const double whole_run = all / static_cast<double>(workload.blocks) *
                            std::min(distribution.blocks_on_busiest_sm, most_blocks(distribution));
   if (!may_wait(workload, &record::SiteTraffic::waits_for_dram)) {
-    const double instructions = std::max(total, fewest), steady = std::max(kSteadyShare * instructions, fewest);
+    const bool waits_for_l2 = may_wait(workload, &record::SiteTraffic::waits_for_l2);
+    const double instructions = std::max(total, fewest);
+    const double steady =
+        std::max(kSteadyShare * instructions, fewest) * (waits_for_l2 || has_stages(workload) ? 1 : kCertainShare);
     if (steady >= whole_run || has_over_two_waves(distribution)) return {1, instructions};
-    return {may_wait(workload, &record::SiteTraffic::waits_for_l2) ? 2 : 1, instructions, steady};
+    return {waits_for_l2 ? 2 : 1, instructions, steady};
   }
   const double runs = std::floor(std::clamp(total / std::clamp(whole_run, 1.0, kMostSimulated), 1.0, kMostRuns));
   return {static_cast<int>(runs), std::max(total / runs, fewest)};

@@ -10,7 +10,7 @@ namespace {
 using record::CodeNode;
 
 /// A shortened loop keeps enough trips to hold an unrolled body more than once.
-constexpr double kFewestTrips = 8;
+constexpr double kFewestTrips = 6;
 
 struct Shortener {
   void shorten(uint32_t first, uint32_t end, double entries, double factor, double share) {
