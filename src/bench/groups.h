@@ -21,6 +21,10 @@ void measure_atomics(Harness& harness);
 void measure_control(Harness& harness);
 void measure_tensor(Harness& harness);
 
+/// These two are parts of `measure_on_chip`.
+void measure_filters(Harness& harness, double indexed_fetch_cycles);
+void measure_uniform_reads(Harness& harness);
+
 /// The command by which `measure_startup` has a fresh process call `time_first_calls`.
 inline constexpr const char* kFirstCallsCommand = "first-calls";
 

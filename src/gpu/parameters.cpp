@@ -137,6 +137,7 @@ std::vector<Parameter> fitted_parameters(Timing& t) {
       {"register_queue_cycles", &t.register_queue_cycles, kPositive},
       {"wide_multiply_passes", &t.wide_multiply_passes, kPositive},
       {"texture_sampling_passes", &t.texture_sampling_passes, kPositive},
+      {"texture_filter_bytes", &t.texture_filter_bytes, kPositive},
       {"predicate_latency", &t.predicate_latency, kPositive},
       {"instruction_fetch_cycles", &t.instruction_fetch_cycles, kPositive},
       {"l1_store_line_cycles", &t.l1_store_line_cycles, kPositive},

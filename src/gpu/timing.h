@@ -25,7 +25,9 @@ struct Timing {
   double shuffle_rate = 0;
   double load_store_rate = 0;
   double texture_rate = 0;
-  double tensor_flops = 0;  ///< Dense f16 operations, not lanes.
+  double texture_sampling_passes = 0;  ///< A fetch at coordinates takes this many times as long as one at an index.
+  double texture_filter_bytes = 0;     ///< A linear filter takes one such fetch for so many bytes of a texel.
+  double tensor_flops = 0;             ///< Dense f16 operations, not lanes.
   // The rates of mma for other types, as multiples of `tensor_flops`.
   double tensor_half_sum_factor = 0;  ///< For f16 that is added into f16.
   double tensor_tf32_factor = 0;
@@ -57,6 +59,7 @@ struct Timing {
   double shared_latency = 0;
   double constant_latency = 0;
   double constant_miss_latency = 0;  ///< What a miss of the constant cache adds.
+  double uniform_miss_cycles = 0;    ///< A read of constants at a uniform index, once warps evict each other's lines.
   double load_return_cycles = 0;  ///< What each further pass of a load adds, and takes of its scheduler's return path.
   double fetch_latency = 0;       ///< This is for any instruction of a loop that outgrows the instruction cache.
   double l1_latency = 0;
@@ -68,6 +71,7 @@ struct Timing {
   double barrier_latency = 0;
   double branch_latency = 0;          ///< This is for a branch that is taken.
   double split_latency = 0;           ///< What a branch adds if it sends the lanes different ways.
+  double match_value_latency = 0;     ///< `__match_any_sync` takes this much longer for each further value.
   double barrier_arrival_cycles = 0;  ///< An SM counts one warp's arrival at a barrier in this time.
   double atomic_latency = 0;          ///< This is for a global atomic whose result is used.
   double fence_latency = 0;           ///< This is for a device-wide fence after a store.
@@ -97,11 +101,10 @@ struct Timing {
   double dram_scattered_gb_per_s = 0;  ///< The bandwidth for accesses at random places.
 
   // The constants below were fitted or assumed, because `bench` has no way to measure them.
-  double round_robin_warps = 0;        ///< Warps issue in turn where it takes this many to cover one arithmetic result.
-  double register_queue_cycles = 0;    ///< A scheduler waits once the banks of registers are this far behind it.
-  double wide_multiply_passes = 0;     ///< The passes of a multiplication that gives the upper half of its product.
-  double texture_sampling_passes = 0;  ///< A fetch at coordinates takes this many times as long as one at an index.
-  double predicate_latency = 0;        ///< A branch waits this much longer for a predicate from a slow unit.
+  double round_robin_warps = 0;      ///< Warps issue in turn where it takes this many to cover one arithmetic result.
+  double register_queue_cycles = 0;  ///< A scheduler waits once the banks of registers are this far behind it.
+  double wide_multiply_passes = 0;   ///< The passes of a multiplication that gives the upper half of its product.
+  double predicate_latency = 0;      ///< A branch waits this much longer for a predicate from a slow unit.
   double instruction_fetch_cycles = 0;  ///< A launch waits this long for each instruction of its code, once.
   double l1_store_line_cycles = 0;      ///< L1 needs this long to send each line of a store or an atomic to L2.
   double l1_miss_line_cycles = 0;       ///< Each further line that a load misses takes this much longer to look up.
@@ -119,8 +122,6 @@ struct Timing {
   double constant_miss_cycles = 0;    ///< A load that misses holds the constant cache for this much longer.
   double constant_replay_cycles = 0;  ///< An operand that misses waits this much longer for each warp of its scheduler.
   double uniform_cache_lines = 0;  ///< A scheduler keeps about so many lines for reads of constants at a uniform index.
-  double uniform_miss_cycles = 0;  ///< Each such read takes this long once its warps keep evicting each other's lines.
-  double match_value_latency = 0;  ///< `__match_any_sync` takes this much longer for each further value.
   double l2_dirty_share = 0;      ///< Data that has yet to be written to DRAM can fill this share of `l2_usable_bytes`.
   double l2_common_store_ns = 0;  ///< Each store, where all blocks write to the same few lines.
   double dram_rewrite_factor = 0;       ///< Writing back what an atomic or a gather read costs this many times as much.

@@ -176,6 +176,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.register_queue_cycles = 1.5;
   t.wide_multiply_passes = 3;
   t.texture_sampling_passes = gpu.capability() >= 70 ? 2 : 1;
+  t.texture_filter_bytes = 4;
   t.predicate_latency = 15;
   t.instruction_fetch_cycles = 2;
   t.l1_store_line_cycles = 2;
@@ -229,7 +230,7 @@ void estimate_constant_caches(Timing& t) {
   t.constant_miss_cycles = 3;
   t.constant_replay_cycles = 7;
   t.uniform_cache_lines = 4.3;
-  t.uniform_miss_cycles = 115;
+  t.uniform_miss_cycles = 130;
   t.match_value_latency = 11;
   t.constant_miss_latency = 55;
 }

@@ -141,12 +141,13 @@ double write_link_cycles(const SiteTraffic& traffic, double in_l2_cycles, const 
   return std::hypot(alone, timing.l2_write_crowding_share * in_l2_cycles);
 }
 
-/// A texture unit moves 8 bytes of a texel at a time, and filters 4. A volume has two slices to filter. The widest
+/// A texture unit moves 8 bytes of a texel at a time, and filters fewer. A volume has two slices to filter. The widest
 /// texels take longer still there, and in pitched memory.
-double texel_passes(record::TexelUse texel) {
-  constexpr double kMovedBytes = 8, kFilteredBytes = 4, kWidestVolumePasses = 16;
+double texel_passes(record::TexelUse texel, const gpu::Timing& timing) {
+  constexpr double kMovedBytes = 8, kWidestVolumePasses = 16;
   if (!texel.is_filtered) return texel.bytes / kMovedBytes;
-  if (!texel.is_volume) return texel.bytes / kFilteredBytes * (texel.bytes > kMovedBytes && texel.is_pitched ? 2 : 1);
+  if (!texel.is_volume)
+    return texel.bytes / timing.texture_filter_bytes * (texel.bytes > kMovedBytes && texel.is_pitched ? 2 : 1);
   return texel.bytes > kMovedBytes ? kWidestVolumePasses : 2;
 }
 
@@ -155,7 +156,7 @@ double texture_passes(const SiteTraffic& traffic, const SiteOps& ops, const gpu:
   constexpr double kSectorsInAPass = 8;
   const double passes = std::max(traffic.requests, traffic.ideal_sectors / kSectorsInAPass);
   if (!ops.is_sampling) return passes;
-  return timing.texture_sampling_passes * std::max(passes, traffic.requests * texel_passes(traffic.texel));
+  return timing.texture_sampling_passes * std::max(passes, traffic.requests * texel_passes(traffic.texel, timing));
 }
 
 /// These depend on the launch as a whole.

@@ -1,4 +1,4 @@
-// Taken branches, long loops, barriers, and warps that split.
+// Taken branches, long loops, barriers, matches, and warps that split.
 #include "bench/groups.h"
 #include "support/wording.h"
 
@@ -46,6 +46,26 @@ void measure_split(Harness& harness) {
   cycles.median -= cycles_with(0).median;
   harness.report("added where it splits the warp", cycles, "cycles");
   harness.save("split_latency", cycles.median, "lanes leave a loop one at a time");
+}
+
+void measure_match(Harness& harness) {
+  constexpr uint32_t kLanes = 32;
+  const Buffer results(sizeof(uint32_t) * kLanes);
+  const uint32_t rounds = harness.sized(2048, 2);
+  harness.begin_table("__match_any_sync, against the different values in a warp");
+  double of_one = 0;
+  for (const uint32_t values : {1, 2, 8, 32}) {
+    const Arguments arguments{.results = results.data(), .rounds = rounds, .mask = values - 1};
+    const Statistic cycles = times(harness.count_cycles(match_kernel(), kLanes, arguments), 1.0 / rounds);
+    const std::vector<uint32_t> matched = results.read<uint32_t>();
+    const uint32_t like_first = UINT32_MAX / ((uint64_t{1} << values) - 1);
+    for (uint32_t lane = 0; lane < kLanes; ++lane)
+      expect_result(matched[lane] == like_first << lane % values, "a match");
+    harness.report(count_of(values, "value"), cycles, "cycles");
+    if (values == 1) of_one = cycles.median;
+    if (values == kLanes)
+      harness.save("match_value_latency", (cycles.median - of_one) / (kLanes - 1), "a chain of matches of 32 values");
+  }
 }
 
 void measure_long_loop(Harness& harness) {
@@ -99,6 +119,7 @@ void measure_divergence(Harness& harness) {
 void measure_control(Harness& harness) {
   measure_branch(harness);
   measure_split(harness);
+  measure_match(harness);
   measure_long_loop(harness);
   measure_barriers(harness);
   measure_divergence(harness);

@@ -56,7 +56,8 @@ Statistic cycles_per_load(const Harness& harness, const Gather& gather) {
   return times(seconds, harness.hertz(seconds) / (1.0 * arguments.rounds * loads_per_round));
 }
 
-void measure_on_chip_bandwidth(Harness& harness) {
+/// Returns the cycles of a texture fetch.
+double measure_on_chip_bandwidth(Harness& harness) {
   const auto bandwidth = [&harness](const char* label, const Gather& gather, double peak) {
     const Statistic bytes = divided_into(128.0 * gather.words(), cycles_per_load(harness, gather));
     harness.report(label, bytes, "B/cycle", peak);
@@ -73,6 +74,7 @@ void measure_on_chip_bandwidth(Harness& harness) {
   const double texture = bandwidth("texture, 4 bytes a lane", {.space = Space::kTexture, .rough_cycles = 4}, 0);
   harness.save("texture_rate", texture / 4, "tex1Dfetch of 4 bytes that hits");
   bandwidth("constant, one word to all lanes", {.space = Space::kConstant, .lane_mask = 0, .rough_cycles = 2}, 0);
+  return 128 / texture;
 }
 
 void measure_on_chip_latency(Harness& harness) {
@@ -121,9 +123,11 @@ void measure_conflicts(Harness& harness) {
 }  // namespace
 
 void measure_on_chip(Harness& harness) {
-  measure_on_chip_bandwidth(harness);
+  const double fetch_cycles = measure_on_chip_bandwidth(harness);
   measure_on_chip_latency(harness);
   measure_conflicts(harness);
+  measure_uniform_reads(harness);
+  measure_filters(harness, fetch_cycles);
 }
 
 }  // namespace warpwhy::bench

@@ -40,6 +40,16 @@ __global__ void leave_in_turn(Arguments arguments) {
   leave_result(arguments, x);
 }
 
+__global__ void match_lanes(Arguments arguments) {
+  uint32_t matched = 0;
+  const int64_t start = clock64();
+#pragma unroll 1
+  for (uint32_t round = 0; round < arguments.rounds; ++round)
+    matched = __match_any_sync(~0U, (lane_index() & arguments.mask) | (matched & arguments.zero));
+  leave_cycles_since(arguments, start);
+  leave_result(arguments, matched);
+}
+
 __global__ void run_long_loop(Arguments arguments) {
   constexpr int kChains = 4;
   const float one = arguments.one;
@@ -114,6 +124,7 @@ Kernel empty_kernel() { return count_launch; }
 Kernel loop_kernel() { return count_steps<false>; }
 Kernel barrier_kernel() { return count_steps<true>; }
 Kernel split_kernel() { return leave_in_turn; }
+Kernel match_kernel() { return match_lanes; }
 Kernel long_loop_kernel() { return run_long_loop; }
 Kernel divergence_kernel() { return diverge; }
 

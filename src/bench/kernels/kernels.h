@@ -83,6 +83,18 @@ Kernel gather_kernel(Space space);
 /// in a texture, and elsewhere a byte offset.
 Kernel chase_kernel(Space space);
 
+// read_only.cu
+
+inline constexpr int kUniformLineWords = 16, kMostUniformLines = 64;
+
+const void* uniform_table();
+
+/// In each round all threads add the first `stride` floats of that table. They leave the sum in `results`.
+Kernel uniform_kernel();
+
+/// Makes kGathersPerRound fetches in each round from a 2D `texture` of 1, 2 or 4 floats, and leaves their sum.
+Kernel sampling_kernel(int channels);
+
 // stream.cu
 
 /// What one thread moves of a tile.
@@ -110,6 +122,9 @@ Kernel barrier_kernel();  ///< A barrier after each step.
 
 /// In each round a lane makes 32 trips of a loop, less its index under `mask`. It leaves their number in `results`.
 Kernel split_kernel();
+
+/// In each round, lanes match their index under `mask`. Each leaves the lanes that it matched in `results`.
+Kernel match_kernel();
 
 /// Its loop of independent multiply-adds outgrows the instruction cache. It leaves their number in `results`.
 inline constexpr int kLongLoopSteps = 3072;
