@@ -213,7 +213,7 @@ void estimate_fitted(const Gpu& gpu, Timing& t) {
   t.l2_first_miss_share = 0.62;
   t.l2_partial_kept_share = 0.08;
   t.l2_local_share = 0.45;
-  t.l2_scattered_room_factor = 2;
+  t.l2_scattered_room_factor = 1.6;
   t.scattered_lines = 8;
   t.dram_page_bytes = 1024;
   t.dram_common_wait_share = 0.75;

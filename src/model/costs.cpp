@@ -207,8 +207,11 @@ SiteCost cost_of(const SiteTraffic& traffic, const SiteOps& ops, const LaunchRat
   cost.l2_ns +=
       kFillFactor * traffic.dram_read_bytes / timing.l2_read_gb_per_s + traffic.dram_write_bytes * write_back_ns;
   cost.atomic_ns = std::max(cost.atomic_ns, traffic.serial_ns);
+  // What limits scattered accesses is the opening of DRAM's pages, which those to one line share.
+  const double in_a_line =
+      std::max(1.0, share(traffic.l2_sectors, traffic.l2_requests) * gpu::kSectorBytes / timing.dram_access_bytes);
   const double rate =
-      traffic.is_scattered ? std::min(rates.dram_gb_per_s, rates.scattered_gb_per_s) : rates.dram_gb_per_s;
+      traffic.is_scattered ? std::min(rates.dram_gb_per_s, in_a_line * rates.scattered_gb_per_s) : rates.dram_gb_per_s;
   cost.dram_ns = traffic.dram_accesses * timing.dram_access_bytes / rate + traffic.requests * traffic.collision_ns;
   return cost;
 }

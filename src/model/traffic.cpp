@@ -6,6 +6,7 @@
 
 #include "model/caches/constant_model.h"
 #include "model/caches/l1_model.h"
+#include "model/caches/reuse.h"
 #include "model/caches/sampled_reads.h"
 #include "model/caches/store_collisions.h"
 #include "model/caches/store_merging.h"

@@ -22,7 +22,8 @@ WARPWHY_FIELDS(TracedRequest, site, first_line, line_spacing, line_count, direct
                space)
 WARPWHY_FIELDS(WarpTrace, segment_counts, requests, lines)
 WARPWHY_FIELDS(BlockTrace, index, group, warps)
-WARPWHY_FIELDS(Granule, index, epochs, read_bytes, written_bytes, reader, writer, readers, first_read_at)
+WARPWHY_FIELDS(Granule, index, block_epochs, instruction_epochs, read_bytes, written_bytes, reader, writer, readers,
+               first_read_at)
 WARPWHY_FIELDS(L2Contents, ages, dirty_bytes, is_empty)
 WARPWHY_FIELDS(SlowPath, instruction, share)
 WARPWHY_FIELDS(Match, instruction, values)

@@ -93,7 +93,7 @@ struct LaunchShape {
     return static_cast<double>(resident_blocks()) / static_cast<double>(blocks_on_busiest_sm());
   }
   bool is_one_wave() const { return blocks_on_busiest_sm() <= blocks_per_sm; }
-  /// If so, its epochs follow the blocks; otherwise they follow each warp's instructions.
+  /// If so, a block's place in the grid says more about when it runs than its warps' instructions do.
   bool has_many_waves() const { return blocks >= uint64_t{3} * blocks_per_sm * sm_count; }
 };
 
@@ -160,12 +160,14 @@ inline constexpr int kEpochs = 64;
 struct Granule {
   static constexpr uint32_t kNoSite = ~0U, kReaderBits = 64;
 
-  uint64_t index = 0;                           ///< The address divided by kGranuleBytes.
-  uint64_t epochs = 0;                          ///< A bit for each epoch in which it was touched.
+  uint64_t index = 0;  ///< The address divided by kGranuleBytes.
+  /// A bit for each epoch in which it was touched: by the place of the block in the grid, and by the instructions that
+  /// the warp had executed.
+  uint64_t block_epochs = 0, instruction_epochs = 0;
   uint64_t read_bytes = 0, written_bytes = 0;   ///< A bit for each byte.
   uint32_t reader = kNoSite, writer = kNoSite;  ///< The site that read it first, and the lowest that wrote it.
   uint64_t readers = 0;  ///< A bit for each site that read it. Where a kernel has many sites, several share one.
-  uint32_t first_read_at = ~0U;  ///< In blocks or in instructions, as the epochs are.
+  uint32_t first_read_at = ~0U;  ///< In blocks if the launch has many waves, and otherwise in instructions.
 
   static uint32_t bit_of(uint32_t site) { return site % kReaderBits; }
 };

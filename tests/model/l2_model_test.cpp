@@ -17,9 +17,10 @@ double mib_from_dram(L2State& l2, uint64_t mib, uint64_t rounds) {
                              .granule_scale = 1.0 * kStep / record::kGranuleBytes};
   const uint64_t bytes = mib * kMib;
   for (uint64_t at = 0; at < bytes; at += kStep) {
-    record::Granule granule{.index = (kStart + at) / record::kGranuleBytes, .read_bytes = ~uint64_t{0}, .reader = 0};
+    record::Granule granule{
+        .index = (kStart + at) / record::kGranuleBytes, .block_epochs = 1, .read_bytes = ~uint64_t{0}, .reader = 0};
     for (uint64_t round = 0; round < rounds; ++round)
-      granule.epochs |= uint64_t{1} << ((round * bytes + at) * record::kEpochs / (rounds * bytes));
+      granule.instruction_epochs |= uint64_t{1} << ((round * bytes + at) * record::kEpochs / (rounds * bytes));
     launch.granules.push_back(granule);
   }
   launch.l2 = l2.contents_of(launch.granules);
@@ -49,8 +50,11 @@ record::LaunchTrace reading(const record::LaunchShape& shape, uint64_t mib, uint
   constexpr uint64_t kStep = 4096;
   record::LaunchTrace launch{.shape = shape, .sites = {{}}, .granule_scale = 1.0 * kStep / record::kGranuleBytes};
   for (uint64_t at = 0; at < mib * kMib; at += apart * kStep) {
-    launch.granules.push_back(
-        {.index = (kStart + at) / record::kGranuleBytes, .epochs = epochs, .read_bytes = ~uint64_t{0}, .reader = 0});
+    launch.granules.push_back({.index = (kStart + at) / record::kGranuleBytes,
+                               .block_epochs = epochs,
+                               .instruction_epochs = 1,
+                               .read_bytes = ~uint64_t{0},
+                               .reader = 0});
   }
   launch.l2 = L2State().contents_of(launch.granules);
   return launch;
@@ -63,12 +67,35 @@ TEST(L2Model, TheBlocksOfAWaveShareTheirMisses) {
   EXPECT_NEAR(replay_in_l2(trace, {false}, 0, kL2Of40Mib, change)[0].read_bytes / kMib, 4 * 128, 1);
 }
 
+TEST(L2Model, ABlocksSecondPassMissesIfItsWaveOverflowsL2) {
+  const auto mib_read = [](uint64_t waves) {
+    record::LaunchTrace launch = reading({.blocks = 100 * waves, .blocks_per_sm = 1, .sm_count = 100}, 512, 1, 1);
+    for (size_t at = 0; at < launch.granules.size(); ++at) {
+      launch.granules[at].block_epochs = uint64_t{1} << (record::kEpochs * at / launch.granules.size());
+      launch.granules[at].instruction_epochs = (uint64_t{1} << 32 | 1) << at % 32;
+    }
+    L2Change change;
+    return replay_in_l2({std::make_shared<record::KernelShape>(), launch}, {false}, 0, kL2Of40Mib, change)[0]
+               .read_bytes /
+           kMib;
+  };
+  EXPECT_NEAR(mib_read(8), 2 * 512, 1);
+  EXPECT_NEAR(mib_read(32), 512, 1);
+}
+
+TEST(L2Model, ASecondWaveMissesWhatTheFirstPushedOut) {
+  const record::Trace trace{std::make_shared<record::KernelShape>(),
+                            reading({.blocks = 200, .blocks_per_sm = 1, .sm_count = 100}, 128, 1, ~uint64_t{0})};
+  L2Change change;
+  EXPECT_NEAR(replay_in_l2(trace, {false}, 0, kL2Of40Mib, change)[0].read_bytes / kMib, 2 * 128, 1);
+}
+
 TEST(L2Model, TheFirstReaderGetsTheFirstMissAndTheOthersTheRest) {
   record::LaunchTrace launch = reading({.blocks = 1, .blocks_per_sm = 1, .sm_count = 1}, 128, 1, 1);
   launch.sites.assign(3, {.cost = 1});
   for (size_t at = 0; at < launch.granules.size(); ++at) {
     const uint64_t first_pass = uint64_t{1} << (32 * at / launch.granules.size());
-    launch.granules[at].epochs = first_pass | first_pass << 32;
+    launch.granules[at].instruction_epochs = first_pass | first_pass << 32;
     launch.granules[at].reader = 2;
     launch.granules[at].readers = 0b111;
   }

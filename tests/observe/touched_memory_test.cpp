@@ -35,7 +35,7 @@ TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
   read_lines(touched, 32 * kMib, 0, kBlocks);
   const std::vector<Granule> granules = touched.take_granules();
   EXPECT_NEAR(static_cast<double>(granules.size()) * touched.scale() * record::kGranuleBytes / kMib, 32, 0.4);
-  for (const Granule& granule : granules) ASSERT_EQ(std::popcount(granule.epochs), 2);
+  for (const Granule& granule : granules) ASSERT_EQ(std::popcount(granule.block_epochs), 2);
 }
 
 TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
@@ -48,7 +48,9 @@ TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   read_lines(second, 32 * kMib, 1000, kBlocks);
   first.add(second);
   EXPECT_EQ(first.scale(), whole.scale());
-  const auto are_alike = [](const Granule& a, const Granule& b) { return a.index == b.index && a.epochs == b.epochs; };
+  const auto are_alike = [](const Granule& a, const Granule& b) {
+    return a.index == b.index && a.block_epochs == b.block_epochs;
+  };
   const std::vector<Granule> joined = first.take_granules();
   const std::vector<Granule> expected = whole.take_granules();
   EXPECT_TRUE(std::equal(joined.begin(), joined.end(), expected.begin(), expected.end(), are_alike));
@@ -64,7 +66,7 @@ TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {
   TouchedMemory at_once(shape_of(visits.size())), in_turn(shape_of(visits.size()));
   at_once.add(0, sim::AccessKind::kLoad, pattern, visits);
   for (const sim::Visit& visit : visits) in_turn.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
-  const auto key = [](const Granule& one) { return std::tuple(one.index, one.epochs, one.read_bytes); };
+  const auto key = [](const Granule& one) { return std::tuple(one.index, one.block_epochs, one.read_bytes); };
   const std::vector<Granule> expected = in_turn.take_granules();
   EXPECT_GT(expected.size(), 100);
   EXPECT_TRUE(std::ranges::equal(at_once.take_granules(), expected, {}, key, key));

@@ -176,6 +176,16 @@ class SmReplay {
                    true);
   }
 
+  /// A request for a few distant rows is scattered too, if they lie another distance apart each time.
+  bool is_irregular(const record::WarpTrace& warp, const record::TracedRequest& request) {
+    constexpr double kFewestPagesApart = 4;
+    const double far = kFewestPagesApart * timing_.dram_page_bytes;
+    if (request.line_count < 2 || request.line_spacing < far || request.space != record::Space::kGlobal) return false;
+    const std::span<const record::TouchedLine> lines = lines_of(warp, request);
+    const auto span = static_cast<double>(static_cast<int64_t>(lines.back().line() - lines.front().line()));
+    return std::abs(span - std::exchange(last_spans_[request.site], span)) * gpu::kLineBytes >= far;
+  }
+
   SectoredCache* cache_for(const record::TracedRequest& request) {
     const record::SiteShape& site = kernel_.sites[request.site];
     if (request.space == record::Space::kLocal) return &l1_;
@@ -220,7 +230,7 @@ class SmReplay {
     outcome.trailing_requests += trails ? weight : 0;
     outcome.missing_requests += missed_lines > 0 ? weight : 0;
     outcome.waiting_requests += waits ? weight : 0;
-    outcome.scattered_requests += is_scattered(request, timing_) ? weight : 0;
+    outcome.scattered_requests += is_scattered(request, timing_) || is_irregular(warp, request) ? weight : 0;
     if (!waits) return record::Reach::kL1;
     outcome.new_requests += is_new ? weight : 0;
     return is_new ? record::Reach::kNewToSm : record::Reach::kL2;
@@ -231,6 +241,7 @@ class SmReplay {
   SectoredCache l1_, texture_;
   std::vector<L1Outcome>& outcomes_;
   std::vector<RequestWeights> weights_;
+  std::vector<double> last_spans_ = std::vector<double>(outcomes_.size());  ///< By site, in lines.
   size_t round_ = 0;
 };
 

@@ -4,11 +4,10 @@
 #include <array>
 #include <bit>
 #include <map>
-#include <numeric>
-#include <utility>
 
 #include "model/caches/overtaking_stores.h"
 #include "model/caches/readers.h"
+#include "model/caches/reuse.h"
 
 namespace warpwhy::model {
 namespace {
@@ -26,12 +25,8 @@ int partial_sectors(const record::Granule& granule) {
   return count;
 }
 
-/// The distinct bytes that a launch touches in each span of epochs.
 struct Footprint {
-  /// After the epoch `from`, and up to `to`.
-  double between(int from, int to) const { return spans[from + 1][to + 1]; }
-
-  std::array<std::array<double, record::kEpochs + 1>, record::kEpochs + 1> spans{};
+  std::vector<double> of_granules;  ///< The room that each takes in L2.
   double distinct = 0, written = 0, partial = 0;
 };
 
@@ -39,57 +34,17 @@ Footprint measure_footprint(const std::vector<record::Granule>& granules, double
                             const std::vector<bool>& is_scattered, const gpu::Timing& timing) {
   constexpr double kReadRoomFactor = 1.125;
   Footprint footprint;
-  auto& spans = footprint.spans;
   for (const record::Granule& granule : granules) {
     // L2 has two halves, and what SMs read at random comes to lie in both. A lone sector takes the room of a line.
     const bool is_lone = is_scattered[std::min(granule.reader, granule.writer)];
     const double bytes = scale * record::kGranuleBytes * (is_lone ? timing.l2_scattered_room_factor : 1) *
                          (granule.read_bytes != 0 ? kReadRoomFactor : 1);
+    footprint.of_granules.push_back(bytes);
     footprint.distinct += bytes;
     if (granule.written_bytes != 0) footprint.written += scale * record::kGranuleBytes;
     footprint.partial += scale * gpu::kSectorBytes * partial_sectors(granule);
-    // A touch counts in the spans that hold it and not the touch before it. These are the corners of their rectangle.
-    int last = 0;
-    for (uint64_t epochs = granule.epochs; epochs != 0; epochs &= epochs - 1) {
-      const int next = std::countr_zero(epochs) + 1;
-      spans[std::exchange(last, next)][next] += bytes;
-      spans[next][next] -= bytes;
-    }
   }
-  for (auto& row : spans) std::partial_sum(row.begin(), row.end(), row.begin());
-  for (size_t from = 1; from < spans.size(); ++from)
-    std::ranges::transform(spans[from], spans[from - 1], spans[from].begin(), std::plus<>());
   return footprint;
-}
-
-/// Epochs that follow the blocks spread out a wave, whose blocks really run in step. So only a wave's first touch
-/// counts.
-std::vector<record::Granule> with_waves_in_step(const record::LaunchTrace& launch) {
-  std::vector<record::Granule> granules = launch.granules;
-  const int wave =
-      launch.shape.has_many_waves() ? static_cast<int>(record::kEpochs * launch.shape.first_wave_share()) : 0;
-  if (wave < 2) return granules;
-  for (record::Granule& granule : granules) {
-    uint64_t left = std::exchange(granule.epochs, 0);
-    while (left != 0) {
-      const int first = std::countr_zero(left);
-      granule.epochs |= uint64_t{1} << first;
-      left &= ~(((uint64_t{1} << wave) - 1) << first);
-    }
-  }
-  return granules;
-}
-
-double later_misses(const record::Granule& granule, const Footprint& footprint, double live_share, double other_bytes,
-                    const gpu::Timing& timing) {
-  double misses = 0;
-  int previous = std::countr_zero(granule.epochs);
-  for (uint64_t epochs = granule.epochs & (granule.epochs - 1); epochs != 0; epochs &= epochs - 1) {
-    const int epoch = std::countr_zero(epochs);
-    misses +=
-        l2_miss_chance(live_share * footprint.between(std::exchange(previous, epoch), epoch) + other_bytes, timing);
-  }
-  return misses;
 }
 
 /// L2 fills in partly written sectors, and writes them back, long before it is full, and sooner beside other traffic.
@@ -104,11 +59,11 @@ double share_left_of_partial(const Footprint& footprint, const gpu::Timing& timi
 /// A table that is read at random misses at the start of a launch, and hardly after that.
 class MissesByEpoch {
  public:
-  void add(const record::Granule& granule, double first_miss, double later_misses) {
-    const double each_later = later_misses / std::max(1, std::popcount(granule.epochs) - 1);
-    for (uint64_t epochs = granule.epochs; epochs != 0; epochs &= epochs - 1) {
+  void add(uint64_t touched, double first_miss, double later_misses) {
+    const double each_later = later_misses / std::max(1, std::popcount(touched) - 1);
+    for (uint64_t epochs = touched; epochs != 0; epochs &= epochs - 1) {
       ++touches_[std::countr_zero(epochs)];
-      misses_[std::countr_zero(epochs)] += epochs == granule.epochs ? first_miss : each_later;
+      misses_[std::countr_zero(epochs)] += epochs == touched ? first_miss : each_later;
     }
   }
 
@@ -141,13 +96,12 @@ void add_write_backs(const record::Granule& granule, double write_backs, double 
   outcome.accesses += write_backs * std::max(1.0, bytes / timing.dram_access_bytes) * cost;
 }
 
-std::vector<std::optional<uint64_t>> ages_at_end(const std::vector<record::Granule>& granules,
-                                                 const Footprint& footprint) {
+std::vector<std::optional<uint64_t>> ages_at_end(size_t granules, const Timeline& timeline) {
   std::vector<std::optional<uint64_t>> ages;
-  ages.reserve(granules.size());
-  for (const record::Granule& granule : granules) {
-    const int last_epoch = record::kEpochs - 1 - std::countl_zero(granule.epochs);
-    ages.emplace_back(static_cast<uint64_t>(footprint.between(last_epoch, record::kEpochs - 1)));
+  ages.reserve(granules);
+  for (size_t at = 0; at < granules; ++at) {
+    const int last_epoch = record::kEpochs - 1 - std::countl_zero(timeline.epochs_of(at));
+    ages.emplace_back(static_cast<uint64_t>(timeline.between(last_epoch, record::kEpochs - 1)));
   }
   return ages;
 }
@@ -181,12 +135,6 @@ void hold_to_what_was_stored(const record::LaunchTrace& launch, std::vector<L2Ou
 
 }  // namespace
 
-double l2_miss_chance(double bytes_since, const gpu::Timing& timing) {
-  if (timing.l2_usable_bytes <= 0) return 1;
-  const double first = timing.l2_first_miss_share;
-  return std::clamp((bytes_since / timing.l2_usable_bytes - first) / (2 - 2 * first), 0.0, 1.0);
-}
-
 void L2State::flush() {
   last_touched_.clear();
   dirty_bytes_ = 0;
@@ -206,7 +154,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
                                     double other_bytes, const gpu::Timing& timing, L2Change& change) {
   const record::LaunchTrace& launch = trace.launch;
   const SitePairs overtaking = find_overtaking_stores(*trace.kernel);
-  const std::vector<record::Granule> granules = with_waves_in_step(launch);
+  const std::vector<record::Granule>& granules = launch.granules;
   const double scale = launch.granule_scale;
   const Footprint footprint = measure_footprint(granules, scale, is_scattered, timing);
   const double room = timing.l2_dirty_share * timing.l2_usable_bytes;
@@ -217,21 +165,20 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
   const double whole_share_left = std::min(1.0, dirty_left / std::max(footprint.written, 1.0));
   const double partial_share_left = share_left_of_partial(footprint, timing);
 
-  // Epochs that follow the warps' instructions lump the waves together.
-  const double live_share = launch.shape.has_many_waves() ? 1 : launch.shape.first_wave_share();
-
+  const Reuse reuse(launch, footprint.of_granules, other_bytes, timing);
+  const Timeline& timeline = reuse.timeline();
   std::vector<L2Outcome> outcomes(is_scattered.size());
   Readers readers(trace, timing);
   std::map<uint32_t, MissesByEpoch> of_gathers;
   for (size_t at = 0; at < granules.size(); ++at) {
     const record::Granule& granule = granules[at];
     const std::optional<uint64_t> age = launch.l2.ages[at];
-    const double in_this_launch = footprint.between(-1, std::countr_zero(granule.epochs) - 1);
+    const double in_this_launch = timeline.between(-1, std::countr_zero(timeline.epochs_of(at)) - 1);
     const double first_miss = age ? l2_miss_chance(static_cast<double>(*age) + in_this_launch, timing) : 1;
-    const double later = fits ? 0 : later_misses(granule, footprint, live_share, other_bytes, timing);
-    if (granule.read_bytes != 0) readers.add(granule, first_miss, later, outcomes[granule.reader]);
+    const double later = fits ? 0 : reuse.later_misses(at);
+    if (granule.read_bytes != 0) readers.add(granule, reuse.touches(at), first_miss, later, outcomes[granule.reader]);
     if (granule.read_bytes != 0 && is_scattered[granule.reader])
-      of_gathers[granule.reader].add(granule, first_miss, later);
+      of_gathers[granule.reader].add(timeline.epochs_of(at), first_miss, later);
     if (granule.written_bytes == 0) continue;
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;
@@ -251,7 +198,7 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
   if (evicts) charge_evictions(granules, launch.l2.dirty_bytes, timing, outcomes);
   change = {{.dirty_bytes = std::max(evicts ? 0 : launch.l2.dirty_bytes, dirty_left)},
             static_cast<uint64_t>(footprint.distinct + other_bytes)};
-  change.contents.ages = ages_at_end(granules, footprint);
+  change.contents.ages = ages_at_end(granules.size(), timeline);
   return outcomes;
 }
 

@@ -58,8 +58,4 @@ class L2State {
   size_t chunks_kept_ = 0;  ///< By the last `forget_what_has_left`.
 };
 
-/// The chance that a line has left L2 after so many other bytes were touched. Replacement is not strictly by age, so
-/// misses begin below the usable size, and are certain only as far above it.
-double l2_miss_chance(double bytes_since, const gpu::Timing& timing);
-
 }  // namespace warpwhy::model

@@ -10,9 +10,8 @@ namespace warpwhy::model {
 using record::Granule;
 
 /// The other sites wait for the first miss too, as far as they read in the same epoch.
-void Readers::add(const Granule& granule, double first_miss, double later_misses, L2Outcome& of_first) {
+void Readers::add(const Granule& granule, double touches, double first_miss, double later_misses, L2Outcome& of_first) {
   const double bytes = std::max<double>(timing_.dram_access_bytes, gpu::kSectorBytes * sectors_in(granule.read_bytes));
-  const double touches = std::popcount(granule.epochs);
   const uint64_t others = granule.readers & ~(uint64_t{1} << Granule::bit_of(granule.reader));
   const double own = first_miss + (others == 0 ? later_misses : 0);
   charge(of_first, {own * bytes, touches, own}, 1);

@@ -13,7 +13,7 @@ class Readers {
   Readers(const record::Trace& trace, const gpu::Timing& timing) : trace_(trace), timing_(timing) {}
 
   /// Charges the site that reads first at once, and keeps what falls to the others.
-  void add(const record::Granule& granule, double first_miss, double later_misses, L2Outcome& of_first);
+  void add(const record::Granule& granule, double touches, double first_miss, double later_misses, L2Outcome& of_first);
   void add_later_readers(std::vector<L2Outcome>& outcomes) const;
 
  private:

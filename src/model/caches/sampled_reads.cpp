@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "model/caches/l2_model.h"
+#include "model/caches/reuse.h"
 #include "model/share.h"
 
 namespace warpwhy::model {

@@ -112,8 +112,9 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
 
 [[gnu::noinline]] void TouchedMemory::add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern,
                                                 const sim::Visit& visit, uint32_t lanes) {
-  const uint64_t epoch = epoch_bit(visit);
-  Granule touch{.epochs = epoch};
+  while (visit.instructions >> time_shift_ >= kEpochs) halve_time();
+  Granule touch{.block_epochs = uint64_t{1} << (uint64_t{visit.block} * kEpochs / blocks_),
+                .instruction_epochs = uint64_t{1} << (visit.instructions >> time_shift_)};
   if (kind != sim::AccessKind::kLoad) touch.writer = site;
   if (kind != sim::AccessKind::kStore) {
     touch.reader = site;
@@ -139,12 +140,6 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
   flush();
 }
 
-uint64_t TouchedMemory::epoch_bit(const sim::Visit& visit) {
-  if (has_many_waves_) return uint64_t{1} << (uint64_t{visit.block} * kEpochs / blocks_);
-  while (visit.instructions >> time_shift_ >= kEpochs) halve_time();
-  return uint64_t{1} << (visit.instructions >> time_shift_);
-}
-
 /// A line's granules lie side by side.
 size_t TouchedMemory::first_place_of(uint64_t index) const {
   return ((index / kGranulesInALine * 0xd6e8'feb8'6659'fd93 >> 40) * kGranulesInALine + index % kGranulesInALine) &
@@ -168,7 +163,8 @@ void TouchedMemory::merge(const Granule& granule) {
   Granule& known = granules_[place];
   const bool is_first = std::pair(granule.first_read_at, granule.reader) < std::pair(known.first_read_at, known.reader);
   known = {granule.index,
-           known.epochs | granule.epochs,
+           known.block_epochs | granule.block_epochs,
+           known.instruction_epochs | granule.instruction_epochs,
            known.read_bytes | granule.read_bytes,
            known.written_bytes | granule.written_bytes,
            is_first ? granule.reader : known.reader,
@@ -199,7 +195,7 @@ std::vector<Granule> TouchedMemory::take_granules() {
 
 void TouchedMemory::halve_time() {
   ++time_shift_;
-  for (Granule& granule : granules_) granule.epochs = with_neighbours_joined(granule.epochs);
+  for (Granule& granule : granules_) granule.instruction_epochs = with_neighbours_joined(granule.instruction_epochs);
 }
 
 void TouchedMemory::rebuild(size_t places) {

@@ -17,7 +17,6 @@ namespace warpwhy::observe {
 
 class TouchedMemory {
  public:
-  /// In a grid of many waves time follows the blocks; otherwise it follows each warp's instructions.
   explicit TouchedMemory(const record::LaunchShape& shape);
 
   void add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
@@ -41,7 +40,6 @@ class TouchedMemory {
   uint32_t sampled_lanes(Isa isa, const sim::Pattern& pattern, uint64_t base) const;
   void add_lanes(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, const sim::Visit& visit,
                  uint32_t lanes);
-  uint64_t epoch_bit(const sim::Visit& visit);
   size_t first_place_of(uint64_t index) const;
   uint16_t& place_of(uint64_t index);
   void merge(const record::Granule& granule);
