@@ -157,6 +157,8 @@ std::vector<Parameter> fitted_parameters(Timing& t) {
       {"constant_replay_cycles", &t.constant_replay_cycles, kPositive},
       {"uniform_cache_lines", &t.uniform_cache_lines, kPositive},
       {"uniform_miss_cycles", &t.uniform_miss_cycles, kPositive},
+      {"jump_table_way_cycles", &t.jump_table_way_cycles, kPositive},
+      {"jump_table_way_latency", &t.jump_table_way_latency, kPositive},
       {"match_value_latency", &t.match_value_latency, kPositive},
       {"l2_dirty_share", &t.l2_dirty_share, kPositive},
       {"l2_common_store_ns", &t.l2_common_store_ns, kPositive},

@@ -72,6 +72,7 @@ struct Timing {
   double branch_latency = 0;          ///< This is for a branch that is taken.
   double split_latency = 0;           ///< What a branch adds if it sends the lanes different ways.
   double match_value_latency = 0;     ///< `__match_any_sync` takes this much longer for each further value.
+  double jump_table_way_cycles = 0;   ///< An SM needs this long for each way that a switch sends a warp.
   double barrier_arrival_cycles = 0;  ///< An SM counts one warp's arrival at a barrier in this time.
   double atomic_latency = 0;          ///< This is for a global atomic whose result is used.
   double fence_latency = 0;           ///< This is for a device-wide fence after a store.
@@ -122,6 +123,7 @@ struct Timing {
   double constant_miss_cycles = 0;    ///< A load that misses holds the constant cache for this much longer.
   double constant_replay_cycles = 0;  ///< An operand that misses waits this much longer for each warp of its scheduler.
   double uniform_cache_lines = 0;  ///< A scheduler keeps about so many lines for reads of constants at a uniform index.
+  double jump_table_way_latency = 0;  ///< A warp waits this much longer at a switch for each further way.
   double l2_dirty_share = 0;      ///< Data that has yet to be written to DRAM can fill this share of `l2_usable_bytes`.
   double l2_common_store_ns = 0;  ///< Each store, where all blocks write to the same few lines.
   double dram_rewrite_factor = 0;       ///< Writing back what an atomic or a gather read costs this many times as much.

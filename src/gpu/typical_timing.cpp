@@ -232,6 +232,8 @@ void estimate_constant_caches(Timing& t) {
   t.uniform_cache_lines = 4.3;
   t.uniform_miss_cycles = 130;
   t.match_value_latency = 11;
+  t.jump_table_way_cycles = 7.5;
+  t.jump_table_way_latency = 55;
   t.constant_miss_latency = 55;
 }
 

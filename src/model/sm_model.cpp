@@ -304,6 +304,14 @@ class Sm {
     scheduler.next_issue = scheduler.free_at += share * timing_.split_issue_cycles;
   }
 
+  /// The lanes' targets are fetched and sorted out one at a time, by a unit that the whole SM shares.
+  void look_up_targets(ModelWarp& warp, const MachineOp& op, double now) {
+    const double further_ways = facts_of(op).split_share;
+    const double begins_at =
+        memory_.pass_through_constant_unit((1 + further_ways) * timing_.jump_table_way_cycles, now);
+    warp.own_stall.until += begins_at - now + further_ways * timing_.jump_table_way_latency;
+  }
+
   Wait execute(ModelWarp& warp, const MachineOp& op, double now) {
     const auto after = [&](double cycles) { return Wait{now + cycles, Stall::kDependency, op.line}; };
     switch (op.unit) {
@@ -336,6 +344,7 @@ class Sm {
       case Unit::kBranch:
         if (is_taken(warp))
           warp.own_stall = {std::max(warp.own_stall.until, now + jump_cycles(op)), Stall::kBranch, op.line};
+        if (op.origin == record::Origin::kJumpTable) look_up_targets(warp, op, now);
         pay_for_splits(warp, op);
         // A bulk copy waits for the one before it to pass through the memory pipeline.
         if (op.origin == record::Origin::kLaneLoop) warp.own_stall.until += timing_.shared_latency;

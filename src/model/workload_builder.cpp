@@ -293,7 +293,9 @@ class WorkloadBuilder {
     node.address = block.address;
     node.end_address = block.end_address;
     const record::SegmentTrace& branch = launch_.segments[segment_of_[block.ops.back().instruction]];
-    if (block.ops.back().op.passes == 0 && branch.splits > 0) node.split_share = ratio(branch.splits, branch.warps);
+    const record::MachineOp& last = block.ops.back().op;
+    if ((last.passes == 0 || last.origin == record::Origin::kJumpTable) && branch.splits > 0)
+      node.split_share = ratio(branch.splits, branch.warps);
     for (const record::PlacedOp& placed : block.ops) {
       record::MachineOp& op = workload_.ops.emplace_back(placed.op);
       op.line = kernel_.line_of[placed.instruction];

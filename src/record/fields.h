@@ -46,7 +46,7 @@ constexpr auto enum_names(Type<Origin> /*type*/) {
   return std::array{
       "other",  "integer_division", "widening",        "narrowing",        "retryable_atomic", "heap_call",
       "printf", "lane_loop",        "cluster_barrier", "constant_operand", "uniform_constant", "call",
-      "match"};
+      "match",  "jump_table"};
 }
 constexpr auto enum_names(Type<Doubt> /*type*/) {
   return std::array{"spinning",     "atomic_retries",    "heap_calls",   "printf",

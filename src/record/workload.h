@@ -78,6 +78,7 @@ enum class Origin : uint8_t {
   kUniformConstant,  ///< It loads from constant memory at an index that all lanes share.
   kCall,             ///< It calls a routine, or returns from one.
   kMatch,            ///< It has a pass for each different value.
+  kJumpTable,        ///< It branches to an address from a table, as a switch does.
 };
 
 inline constexpr double kOperationsInATensorPass = 64;
@@ -120,7 +121,7 @@ struct CodeNode {
   bool is_spin_loop = false;  ///< Its trips depend on when other threads write, so the simulated ones may be wrong.
   /// Where it starts and ends in the machine code, in instructions. A branch is taken unless the next node follows.
   uint32_t address = 0, end_address = 0;
-  double split_share = 0;  ///< Of its executions, those whose last branch sends the lanes different ways.
+  double split_share = 0;  ///< The ways beyond the first that its last branch sends the lanes, on average.
 
   bool is_loop() const { return op_count == 0; }
   bool operator==(const CodeNode&) const = default;

@@ -68,6 +68,23 @@ void measure_match(Harness& harness) {
   }
 }
 
+void measure_jump_table(Harness& harness) {
+  constexpr int kThreads = 1024, kWarps = kThreads / 32;
+  const Buffer results(sizeof(float) * harness.sms() * kThreads);
+  const uint32_t rounds = harness.sized(2048, 2);
+  harness.begin_table("An SM's time for a warp's jump through a table, against the ways that its lanes take");
+  for (const uint32_t ways : {1, 2, 4}) {
+    const Arguments arguments{.results = results.data(), .rounds = rounds, .mask = ways - 1};
+    const Statistic seconds = harness.time([&] { launch(jump_table_kernel(), harness.sms(), kThreads, arguments); });
+    const std::vector<float> sums = results.read<float>();
+    for (size_t thread = 0; thread < sums.size(); ++thread)
+      expect_result(sums[thread] == 1.0 * rounds * (thread % ways + 1), "a jump table");
+    const Statistic cycles = times(seconds, harness.hertz(seconds) / rounds / kWarps);
+    harness.report(count_of(ways, "way"), cycles, "cycles");
+    if (ways == 4) harness.save("jump_table_way_cycles", cycles.median / ways, "all warps take four ways of a switch");
+  }
+}
+
 void measure_long_loop(Harness& harness) {
   harness.begin_table("An instruction of a loop that outgrows the instruction cache");
   const uint32_t rounds = harness.sized(64, 2);
@@ -120,6 +137,7 @@ void measure_control(Harness& harness) {
   measure_branch(harness);
   measure_split(harness);
   measure_match(harness);
+  measure_jump_table(harness);
   measure_long_loop(harness);
   measure_barriers(harness);
   measure_divergence(harness);

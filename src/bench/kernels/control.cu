@@ -50,6 +50,27 @@ __global__ void match_lanes(Arguments arguments) {
   leave_result(arguments, matched);
 }
 
+/// Written as PTX, since the compiler would turn so small a switch into arithmetic.
+__global__ void jump_through_table(Arguments arguments) {
+  const float one = arguments.one;
+  float x = lane_index() & arguments.zero;
+#pragma unroll 1
+  for (uint32_t round = 0; round < arguments.rounds; ++round) {
+    asm volatile(R"({
+      cases: .branchtargets first, second, third, fourth;
+      brx.idx %2, cases;
+      first: fma.rn.f32 %0, %0, %1, 1.0; bra done;
+      second: fma.rn.f32 %0, %0, %1, 2.0; bra done;
+      third: fma.rn.f32 %0, %0, %1, 3.0; bra done;
+      fourth: fma.rn.f32 %0, %0, %1, 4.0;
+      done:
+    })"
+                 : "+f"(x)
+                 : "f"(one), "r"((lane_index() + (round & arguments.zero)) & arguments.mask));
+  }
+  leave_result(arguments, x);
+}
+
 __global__ void run_long_loop(Arguments arguments) {
   constexpr int kChains = 4;
   const float one = arguments.one;
@@ -125,6 +146,7 @@ Kernel loop_kernel() { return count_steps<false>; }
 Kernel barrier_kernel() { return count_steps<true>; }
 Kernel split_kernel() { return leave_in_turn; }
 Kernel match_kernel() { return match_lanes; }
+Kernel jump_table_kernel() { return jump_through_table; }
 Kernel long_loop_kernel() { return run_long_loop; }
 Kernel divergence_kernel() { return diverge; }
 

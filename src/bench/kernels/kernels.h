@@ -126,6 +126,9 @@ Kernel split_kernel();
 /// In each round, lanes match their index under `mask`. Each leaves the lanes that it matched in `results`.
 Kernel match_kernel();
 
+/// In each round a lane jumps through a table to case `lane & mask`, of four. It leaves one more than that for each.
+Kernel jump_table_kernel();
+
 /// Its loop of independent multiply-adds outgrows the instruction cache. It leaves their number in `results`.
 inline constexpr int kLongLoopSteps = 3072;
 Kernel long_loop_kernel();

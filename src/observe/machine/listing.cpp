@@ -167,6 +167,7 @@ class FunctionLister {
     if ((fields.opcode.is_call() || fields.opcode == "RET") && placed.op.origin == record::Origin::kOther)
       placed.op.origin = record::Origin::kCall;
     if (fields.opcode == "MATCH") placed.op.origin = record::Origin::kMatch;
+    if (fields.opcode == "BRX") placed.op.origin = record::Origin::kJumpTable;
     if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;
     if (fields.signals != 0 && changes_bits(*program_.instructions[instruction].syntax))
       placed.op.origin = record::Origin::kRetryableAtomic;

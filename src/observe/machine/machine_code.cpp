@@ -61,6 +61,28 @@ bool is_guard(const ListedBlock& block) {
          });
 }
 
+/// The register that a segment's last two instructions compare and branch on, if that is what they do.
+std::string_view tested_register(const sim::Program& program, const sim::Segment& segment) {
+  if (segment.exit != sim::Exit::kBranch || segment.instruction_count < 2) return {};
+  const ptx::Instruction& test = *program.instructions[segment.last_instruction() - 1].syntax;
+  return test.opcode == "setp" && test.operands.size() > 1 ? test.operands[1].name : std::string_view();
+}
+
+/// In PTX a switch is mostly a chain of tests. ptxas makes one jump for `first` and for those behind it that have none.
+std::vector<uint32_t> tests_of_table(const sim::Program& program, uint32_t first, const std::vector<bool>& has_jump) {
+  const std::string_view index = tested_register(program, program.segments[first]);
+  std::vector<uint32_t> tests{first};
+  for (size_t at = 0; at < tests.size() && !index.empty(); ++at) {
+    for (const uint32_t next : successors_of(program, tests[at])) {
+      const sim::Segment& segment = program.segments[next];
+      if (!has_jump[next] && segment.instruction_count == 2 && tested_register(program, segment) == index &&
+          std::ranges::count(tests, next) == 0)
+        tests.push_back(next);
+    }
+  }
+  return tests;
+}
+
 template <class Key>
 Key key_with_most(const std::map<Key, int>& votes) {
   return std::max_element(votes.begin(), votes.end(), [](auto a, auto b) { return a.second < b.second; })->first;
@@ -159,6 +181,12 @@ class Placer {
           has_jump[segment_of_[placed.instruction]] = true;
       }
     }
+    for (const ListedBlock& block : blocks_) {
+      if (block.ops.back().op.origin != record::Origin::kJumpTable) continue;
+      const uint32_t first = segment_of_[block.ops.back().instruction];
+      for (const uint32_t segment : tests_of_table(program_, first, has_jump)) code_.tables[segment] = first;
+    }
+    for (const auto& [segment, first] : code_.tables) has_jump[segment] = true;
     return has_jump;
   }
 

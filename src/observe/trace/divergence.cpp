@@ -17,7 +17,8 @@ class DivergenceFinder {
     std::set<std::pair<int, uint32_t>> loops_and_lines;
     for (uint32_t branch = 0; branch < program_.segments.size(); ++branch) {
       if (counts_.segments[branch].divergent == 0 || kernel_.machine_code.is_predicated[branch]) continue;
-      launch_.segments[branch].splits = counts_.segments[branch].divergent;
+      const auto table = kernel_.machine_code.tables.find(branch);
+      launch_.segments[table != kernel_.machine_code.tables.end() ? table->second : branch].splits += splits_at(branch);
       const uint32_t line = kernel_.sources.line_of(program_.segments[branch].last_instruction());
       const int loop = kernel_.loops.innermost[branch];
       if (!can_leave_its_loop(program_, kernel_.loops, branch)) {
@@ -29,6 +30,17 @@ class DivergenceFinder {
   }
 
  private:
+  /// A switch can send the lanes more than two ways at once. Its cases may also be reached from elsewhere.
+  uint64_t splits_at(uint32_t branch) const {
+    const sim::SegmentCount& own = counts_.segments[branch];
+    if (program_.segments[branch].exit != sim::Exit::kSwitch) return own.divergent;
+    const std::vector<uint32_t> ways = successors_of(program_, branch);
+    uint64_t taken = 0;
+    for (const uint32_t way : std::set(ways.begin(), ways.end()))
+      taken += way == kernel_.meeting_points[branch] ? 0 : std::min(counts_.segments[way].warps, own.warps);
+    return std::clamp(taken - std::min(taken, own.warps), own.divergent, (sim::kLanes - 1) * own.divergent);
+  }
+
   double lanes_in(uint32_t segment) const {
     const sim::SegmentCount& count = counts_.segments[segment];
     return count.warps == 0 ? 0 : static_cast<double>(count.lanes) / static_cast<double>(count.warps);
