@@ -64,6 +64,7 @@ InstructionFields decode_fields(const MachineInstruction& instruction, int capab
     fields.bytes = kSizes[bit_field(instruction.high, 9, 3)];
   }
   if (opcode.is_among({"BRA", "CALL.REL"})) fields.jump = jump_of(instruction, capability);
+  fields.calls_by_pointer = opcode.is_call() && bit_field(instruction.low, 9, 3) == 1;
   if (opcode == "BRA") {
     fields.tests_divergence = bit_field(instruction.low, 32, 2) == 2;
     const bool has_second_condition = bit_field(instruction.high, 23, 4) != kAlways;

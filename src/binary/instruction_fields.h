@@ -16,6 +16,7 @@ struct InstructionFields {
   Opcode opcode;
   bool is_conditional = false;
   bool tests_divergence = false;  ///< It branches to code for a diverged warp, which rarely runs.
+  bool calls_by_pointer = false;
   /// The schedule that ptxas fixed: cycles until the next instruction, and the scoreboards as bits.
   uint8_t stall = 1, signals = 0, waits = 0;
   bool yields = false;

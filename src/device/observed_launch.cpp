@@ -46,7 +46,14 @@ std::optional<Dim3> cluster_of(const LaunchRequest& request) {
   return request.cluster ? request.cluster : request.kernel->required_cluster;
 }
 
-record::LaunchShape shape_of(const LaunchRequest& request, const gpu::Gpu& gpu) {
+/// ptxas gives no size for a stack that recurses. It then holds at least its largest frame.
+int stack_bytes_of(const LaunchRequest& request, const observe::PreparedKernel& kernel) {
+  int bytes = request.kernel->info.stack_bytes;
+  for (const auto frame : kernel.frame_bytes) bytes = std::max(bytes, static_cast<int>(frame));
+  return bytes;
+}
+
+record::LaunchShape shape_of(const LaunchRequest& request, const observe::PreparedKernel& kernel, const gpu::Gpu& gpu) {
   const gpu::BlockNeeds needs = needs_of(request);
   return {.blocks = std::min(request.grid.count(), request.most_blocks > 0 ? request.most_blocks : UINT64_MAX),
           .grid_blocks = request.grid.count(),
@@ -56,7 +63,7 @@ record::LaunchShape shape_of(const LaunchRequest& request, const gpu::Gpu& gpu) 
           .threads_per_block = needs.threads,
           .shared_bytes_per_block = needs.shared_bytes,
           .carveout_percent = needs.carveout_percent,
-          .stack_bytes = request.kernel->info.stack_bytes,
+          .stack_bytes = stack_bytes_of(request, kernel),
           .cluster_blocks = static_cast<uint32_t>(cluster_of(request).value_or(Dim3{}).count())};
 }
 
@@ -69,7 +76,7 @@ class ObservedLaunch final : public RunningLaunch {
         kernel_(code_->prepare(device.gpu, device.options.portable ? sim::Vectors::kPortable : sim::host_vectors())),
         grid_workspace_(request_.cooperative ? allocate_grid_workspace() : 0),
         config_(configure()),
-        shape_(shape_of(request_, device.gpu)),
+        shape_(shape_of(request_, kernel_, device.gpu)),
         checks_(device.checks, kernel_, config_, request_.order, device.threads.jobs()),
         attempt_(device.repeats, request_, *kernel_.program, checks_.checks_races()) {
     if (attempt_.earlier_outcome()) return;
@@ -175,7 +182,7 @@ class ObservedLaunch final : public RunningLaunch {
         .parameters = request_.parameters,
         .sm_count = static_cast<uint32_t>(gpu.sm_count),
         .warps_per_sm = static_cast<uint32_t>(gpu.limits.threads_per_sm / sim::kLanes),
-        .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * shape_of(request_, gpu).blocks_per_sm,
+        .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * shape_of(request_, kernel_, gpu).blocks_per_sm,
         .launch_id = ++device_.launches,
         .start_cycle = static_cast<uint64_t>(static_cast<double>(request_.start_ns) * gpu.clock_mhz / 1000),
         .clock_ghz = gpu.clock_mhz / 1000,

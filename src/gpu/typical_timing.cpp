@@ -230,9 +230,9 @@ void estimate_constant_caches(Timing& t) {
   t.constant_miss_cycles = 3;
   t.constant_replay_cycles = 7;
   t.uniform_cache_lines = 4.3;
-  t.uniform_miss_cycles = 130;
+  t.uniform_miss_cycles = 115;
   t.match_value_latency = 11;
-  t.jump_table_way_cycles = 7.5;
+  t.jump_table_way_cycles = 6.1;
   t.jump_table_way_latency = 55;
   t.constant_miss_latency = 55;
 }

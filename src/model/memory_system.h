@@ -27,7 +27,7 @@ class MemorySystem {
   double access(int site, uint32_t warp, uint32_t turn, double now);
   double pass_through(double cycles, double latency, double now);
   /// Returns when the unit that serves loads of constants begins this. It also counts arrivals at barriers,
-  /// matches, and serves jump tables.
+  /// matches, and sorts out the ways of branches.
   double pass_through_constant_unit(double cycles, double now);
   /// A bulk copy has a queue of its own in the SM, and so holds up no warp.
   double copy_in_bulk(int site, uint32_t warp, uint32_t turn, double now);

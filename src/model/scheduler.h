@@ -76,6 +76,13 @@ struct Scheduler {
     std::rotate(at, at + 1, warps.end());
   }
 
+  /// The warps of a block are equally young, and so take turns.
+  void move_behind_its_block(const ModelWarp* warp) {
+    const auto at = std::ranges::find(warps, warp);
+    const auto is_other = [warp](const ModelWarp* other) { return other->resident != warp->resident; };
+    std::rotate(at, at + 1, std::find_if(at, warps.end(), is_other));
+  }
+
   /// It may run a little ahead of the banks, and then waits for them.
   void read_registers(const record::MachineOp& op, record::BankReads reused, double now, const gpu::Timing& timing) {
     auto& [even, odd] = bank_free_at;

@@ -8,6 +8,7 @@
 #include "model/block_gates.h"
 #include "model/block_room.h"
 #include "model/bounds.h"
+#include "model/branches.h"
 #include "model/front_end.h"
 #include "model/scheduler.h"
 #include "model/uniform_reads.h"
@@ -66,12 +67,16 @@ class Sm {
     for (const MachineOp& op : workload.ops) {
       facts_.push_back({static_cast<size_t>(pipe_of(op.unit, timing_)), pipe_cycles(op, gpu),
                         op.site >= 0 ? memory_.queue_cycles(op.site) : pipeline_cycles(op, workload_, timing_),
-                        delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit),
+                        delays[facts_.size()], op.site < 0 && !uses_memory_pipeline(op.unit) && !jumps_far(op),
                         is_plain(op, delays[facts_.size()])});
     }
     for (const record::CodeNode& node : workload.nodes) {
       const auto ops = ops_of(workload, node);
-      if (!node.is_loop()) facts_[node.first_op + node.op_count - 1].split_share = node.split_share;
+      if (!node.is_loop() && node.split_share > 0) {
+        OpFacts& branch = facts_[node.first_op + node.op_count - 1];
+        branch.split_share = node.split_share;
+        branch.is_private = false;
+      }
       multiplies_.push_back(std::ranges::count(ops, Unit::kTensor, &MachineOp::unit) > 0);
     }
     const bool warps_meet = has_bulk_loads_ || std::ranges::count(workload.ops, Unit::kBarrier, &MachineOp::unit) > 0;
@@ -280,11 +285,6 @@ class Sm {
            workload_.nodes[warp.path[warp.next_node - 1]].end_address;
   }
 
-  double jump_cycles(const MachineOp& op) const {
-    constexpr double kCallFactor = 2.4;
-    return timing_.branch_latency * (op.origin == record::Origin::kCall ? kCallFactor : 1);
-  }
-
   /// The soonest that a load's values can be in their registers.
   double bring_back(const ModelWarp& warp, const MachineOp& op, bool is_near, double begins_at, double now) {
     const double passes = memory_.data_passes(op.site);
@@ -295,21 +295,20 @@ class Sm {
     return workload_.sites[op.site].trails ? std::max(as_a_hit, warp.loaded_at + passes) : as_a_hit;
   }
 
-  /// Each way of a split warp is started, and joined again, on its own.
-  void pay_for_splits(ModelWarp& warp, const MachineOp& op) {
-    const double share = facts_of(op).split_share;
-    if (share == 0) return;
-    warp.own_stall = {warp.own_stall.until + share * timing_.split_latency, Stall::kBranch, op.line};
+  void branch(ModelWarp& warp, const MachineOp& op, double now) {
     Scheduler& scheduler = schedulers_[warp.scheduler];
-    scheduler.next_issue = scheduler.free_at += share * timing_.split_issue_cycles;
-  }
-
-  /// The lanes' targets are fetched and sorted out one at a time, by a unit that the whole SM shares.
-  void look_up_targets(ModelWarp& warp, const MachineOp& op, double now) {
-    const double further_ways = facts_of(op).split_share;
-    const double begins_at =
-        memory_.pass_through_constant_unit((1 + further_ways) * timing_.jump_table_way_cycles, now);
-    warp.own_stall.until += begins_at - now + further_ways * timing_.jump_table_way_latency;
+    if (is_taken(warp)) {
+      warp.own_stall = {std::max(warp.own_stall.until, now + jump_cycles(op, timing_)), Stall::kBranch, op.line};
+      scheduler.move_behind_its_block(&warp);
+    }
+    // A bulk copy waits for the one before it to pass through the memory pipeline.
+    if (op.origin == record::Origin::kLaneLoop) warp.own_stall.until += timing_.shared_latency;
+    const double splits = facts_of(op).split_share;
+    if (splits == 0 && !jumps_far(op)) return;
+    const BranchCost cost = cost_of_ways(op, splits, timing_);
+    const double waited = memory_.pass_through_constant_unit(cost.unit_cycles, now) - now;
+    warp.own_stall = {warp.own_stall.until + waited + cost.latency, Stall::kBranch, op.line};
+    scheduler.next_issue = scheduler.free_at += cost.issue_cycles;
   }
 
   Wait execute(ModelWarp& warp, const MachineOp& op, double now) {
@@ -341,14 +340,7 @@ class Sm {
                 Stall::kBarrier, op.line};
       }
       case Unit::kFence: warp.own_stall = after_fence(op, now); break;
-      case Unit::kBranch:
-        if (is_taken(warp))
-          warp.own_stall = {std::max(warp.own_stall.until, now + jump_cycles(op)), Stall::kBranch, op.line};
-        if (op.origin == record::Origin::kJumpTable) look_up_targets(warp, op, now);
-        pay_for_splits(warp, op);
-        // A bulk copy waits for the one before it to pass through the memory pipeline.
-        if (op.origin == record::Origin::kLaneLoop) warp.own_stall.until += timing_.shared_latency;
-        break;
+      case Unit::kBranch: branch(warp, op, now); break;
       case Unit::kAsyncCopy:
       case Unit::kAsyncCommit:
       case Unit::kAsyncWait: follow_copies(warp, op, now); break;

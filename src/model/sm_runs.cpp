@@ -15,7 +15,7 @@ using record::Workload;
 constexpr double kSimulatedShare = 1.0 / 40, kFewestSimulated = 30'000, kMostSimulated = 400'000;
 // A launch that took seconds to execute can afford several such simulations.
 constexpr double kShareOfHuge = 1.0 / 500, kMostOfHuge = 3'000'000;
-constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 6;
+constexpr double kFewestSimulatedBlocks = 24, kSimulatedWaves = 7;
 constexpr double kMostRuns = 4;
 // Where nothing waits for DRAM and blocks keep in step, the trips of a loop are much alike, and fewer will do.
 constexpr double kSteadyShare = 0.075;

@@ -78,7 +78,7 @@ enum class Origin : uint8_t {
   kUniformConstant,  ///< It loads from constant memory at an index that all lanes share.
   kCall,             ///< It calls a routine, or returns from one.
   kMatch,            ///< It has a pass for each different value.
-  kJumpTable,        ///< It branches to an address from a table, as a switch does.
+  kJumpTable,        ///< It branches to an address from a table, as a switch or a virtual call does.
 };
 
 inline constexpr double kOperationsInATensorPass = 64;

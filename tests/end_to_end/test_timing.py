@@ -91,11 +91,11 @@ def launches_of(warpwhy, folder, program, *options):
     return result.saved["launches"]
 
 
-def run_recorded(warpwhy, program, *options):
-    """The run, and each launch's error against an H100."""
+def run_recorded(warpwhy, program, *options, gpu="h100"):
+    """The run, and each launch's error against the card."""
     folder = ROOT / "benchmarks/accuracy"
-    recorded = json.loads((folder / "recorded/h100.json").read_text())["programs"][program]
-    result = warpwhy.run("--cache-control", "all", *options, folder / f"programs/{program}.cu")
+    recorded = json.loads((folder / f"recorded/{gpu}.json").read_text())["programs"][program]
+    result = warpwhy.run("--gpu", gpu, "--cache-control", "all", *options, folder / f"programs/{program}.cu")
     pairs = zip(result.saved["launches"], recorded, strict=True)
     return result, [abs(ours["time_ns"] / real["cold_ns"] - 1) for ours, real in pairs]
 
@@ -161,6 +161,24 @@ def test_a_constant_table_that_warps_evict_is_slow_and_unsure(warpwhy):
     for thrashing in (51, 57, 74, 75, 76):
         assert launches[thrashing]["doubts"] == ["uniform_constants"]
         assert errors[thrashing] <= 0.5
+
+
+def test_second_passes_and_gathered_rows_go_to_dram_as_on_an_h100(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "l2_reuse")
+    assert {kernel: max(errors) for kernel, errors in by_kernel.items() if max(errors) > 0.2} == {}
+
+
+def test_a_jump_table_runs_only_the_cases_taken_and_can_split_warps(warpwhy):
+    result, errors = run_recorded(warpwhy, "switches", "--check", "none", gpu="h200")
+    assert max(errors) <= 0.22
+    divergent = {launch for finding in result.findings("divergence") for launch in finding["launches"]}
+    assert divergent & {15, 16, 17} == {17}  # Only the last takes two cases of one table in each warp.
+
+
+def test_calls_and_recursion_take_the_time_that_they_took_on_an_h200(warpwhy):
+    errors = run_recorded(warpwhy, "calls", "--check", "none", gpu="h200")[1]
+    assert max(errors[launch] for launch in (0, 3, 8)) <= 0.15
+    assert max(errors) <= 0.35
 
 
 def test_a_narrow_store_leaves_nothing_in_l1_for_a_later_load(warpwhy):

@@ -165,7 +165,7 @@ class FunctionLister {
     if (fields.has_constant_operand && placed.op.origin == record::Origin::kOther)
       placed.op.origin = record::Origin::kConstantOperand;
     if ((fields.opcode.is_call() || fields.opcode == "RET") && placed.op.origin == record::Origin::kOther)
-      placed.op.origin = record::Origin::kCall;
+      placed.op.origin = fields.calls_by_pointer ? record::Origin::kJumpTable : record::Origin::kCall;
     if (fields.opcode == "MATCH") placed.op.origin = record::Origin::kMatch;
     if (fields.opcode == "BRX") placed.op.origin = record::Origin::kJumpTable;
     if (fields.opcode == "ULDC.INDEXED") placed.op.origin = record::Origin::kUniformConstant;

@@ -40,6 +40,7 @@ int marker_rank(const ListedOp& placed, const sim::Instruction& instruction) {
     case sim::Work::kFp32Divide: return unit == Unit::kSpecial && placed.fields.opcode != "FCHK" ? 2 : 0;
     case sim::Work::kWarpCollective: return if_on(Unit::kShuffle);
     case sim::Work::kTensor: return placed.op.tensor.is_async && placed.op.site >= 0 ? 2 : 0;
+    case sim::Work::kCall: return placed.fields.opcode.is_call() ? 2 : 0;
     case sim::Work::kBarrier: return if_on(Unit::kBarrier);
     case sim::Work::kInteger:
     case sim::Work::kIntegerMultiply: {
@@ -182,7 +183,7 @@ class Placer {
       }
     }
     for (const ListedBlock& block : blocks_) {
-      if (block.ops.back().op.origin != record::Origin::kJumpTable) continue;
+      if (block.ops.back().fields.opcode != "BRX") continue;
       const uint32_t first = segment_of_[block.ops.back().instruction];
       for (const uint32_t segment : tests_of_table(program_, first, has_jump)) code_.tables[segment] = first;
     }

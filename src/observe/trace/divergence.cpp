@@ -27,6 +27,7 @@ class DivergenceFinder {
         charge_loop(kernel_.loops.loops[loop], line);
       }
     }
+    find_split_calls();
   }
 
  private:
@@ -39,6 +40,26 @@ class DivergenceFinder {
     for (const uint32_t way : std::set(ways.begin(), ways.end()))
       taken += way == kernel_.meeting_points[branch] ? 0 : std::min(counts_.segments[way].warps, own.warps);
     return std::clamp(taken - std::min(taken, own.warps), own.divergent, (sim::kLanes - 1) * own.divergent);
+  }
+
+  /// Functions are entered more often than they are called only where a warp's pointers differ.
+  void find_split_calls() {
+    double surplus = 0, by_pointer = 0;
+    for (const sim::Function& function : program_.functions) {
+      if (!function.syntax->is_kernel) surplus += static_cast<double>(counts_.segments[function.first_segment].warps);
+    }
+    std::vector<uint32_t> indirect;
+    for (uint32_t at = 0; at < program_.segments.size(); ++at) {
+      if (program_.segments[at].exit != sim::Exit::kCall) continue;
+      surplus -= static_cast<double>(counts_.segments[at].warps);
+      if (program_.calls[program_.segments[at].detail].callee >= 0) continue;
+      indirect.push_back(at);
+      by_pointer += static_cast<double>(counts_.segments[at].warps);
+    }
+    if (surplus <= 0 || by_pointer == 0) return;
+    const double each = std::min<double>(surplus / by_pointer, sim::kLanes - 1);
+    for (const uint32_t at : indirect)
+      launch_.segments[at].splits = static_cast<uint64_t>(each * static_cast<double>(counts_.segments[at].warps));
   }
 
   double lanes_in(uint32_t segment) const {
