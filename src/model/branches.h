@@ -7,7 +7,9 @@
 namespace warpwhy::model {
 
 inline bool jumps_far(const record::MachineOp& op) {
-  return op.origin == record::Origin::kJumpTable || op.origin == record::Origin::kCall;
+  // All that a routine holds has the origin of its call.
+  return op.unit == record::Unit::kBranch && op.passes > 0 &&
+         (op.origin == record::Origin::kJumpTable || op.origin == record::Origin::kCall);
 }
 
 /// The latency of one that is taken.

@@ -61,6 +61,13 @@ bool does_work(const record::KernelShape& kernel, uint32_t index) {
   });
 }
 
+bool ends_in_jump_table(const record::SegmentShape& segment, uint32_t branch) {
+  return !segment.translations.empty() &&
+         std::ranges::any_of(segment.translations.front().blocks, [branch](const record::MachineBlock& block) {
+           return block.ops.back().instruction == branch && block.ops.back().op.origin == record::Origin::kJumpTable;
+         });
+}
+
 class WorkloadBuilder {
  public:
   WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2, const RunTasks& run_tasks)
@@ -292,10 +299,7 @@ class WorkloadBuilder {
     node.end = static_cast<uint32_t>(workload_.nodes.size());
     node.address = block.address;
     node.end_address = block.end_address;
-    const record::SegmentTrace& branch = launch_.segments[segment_of_[block.ops.back().instruction]];
-    const record::MachineOp& last = block.ops.back().op;
-    if ((last.passes == 0 || last.origin == record::Origin::kJumpTable) && branch.splits > 0)
-      node.split_share = ratio(branch.splits, branch.warps);
+    node.split_share = split_share_of(block.ops.back());
     for (const record::PlacedOp& placed : block.ops) {
       record::MachineOp& op = workload_.ops.emplace_back(placed.op);
       op.line = kernel_.line_of[placed.instruction];
@@ -312,6 +316,16 @@ class WorkloadBuilder {
       spills.words += node.executions * std::ceil(placed.bytes / 4.0);
       op.site = spills.site;
     }
+  }
+
+  /// A test of a jump table's bounds is part of the same PTX, but the table makes the splits.
+  double split_share_of(const record::PlacedOp& last) const {
+    const uint32_t segment = segment_of_[last.instruction];
+    const record::SegmentTrace& branch = launch_.segments[segment];
+    if (branch.splits == 0) return 0;
+    const bool splits = last.op.origin == record::Origin::kJumpTable ||
+                        (last.op.passes == 0 && !ends_in_jump_table(kernel_.segments[segment], last.instruction));
+    return splits ? ratio(branch.splits, branch.warps) : 0;
   }
 
   uint16_t matched_values(uint32_t instruction) const {

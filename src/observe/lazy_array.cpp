@@ -19,7 +19,7 @@ constexpr size_t kSmallestMapping = size_t{1} << 20;
 /// Each launch needs much the same shadows as the last, and clearing a page is far quicker than faulting it in.
 class SpareMappings {
  public:
-  static constexpr size_t kMostBytes = size_t{64} << 20;
+  static constexpr size_t kMostBytes = size_t{64} << 20;  ///< Of each kind, zeroed and not.
 
   void* take(size_t bytes) {
     const std::lock_guard lock(mutex_);
@@ -65,7 +65,7 @@ void clear_used_parts(std::byte* memory, size_t bytes) {
 
 }  // namespace
 
-/// A mapping is cleared now, beside the launch's prediction. At its next use, all threads would wait for that.
+/// A mapping is cleared now, when other threads mostly have work of their own. At its next use they would all wait.
 void FreeArray::operator()(void* memory) const {
   if (bytes < kSmallestMapping) return std::free(memory);
   if (bytes > SpareMappings::kMostBytes) return static_cast<void>(munmap(memory, bytes));

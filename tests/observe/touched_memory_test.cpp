@@ -12,6 +12,7 @@ namespace {
 using record::Granule;
 
 constexpr uint64_t kStart = uint64_t{1} << 40, kMib = 1 << 20;
+constexpr uint32_t kLongestWarp = 5000;
 
 record::LaunchShape shape_of(uint64_t blocks) {
   return {.blocks = blocks, .blocks_per_sm = 1, .sm_count = 1, .threads_per_block = 1};
@@ -24,7 +25,8 @@ void read_lines(TouchedMemory& touched, uint64_t bytes, uint32_t first_block, ui
   sim::Pattern pattern;
   sim::learn(sim::Portable{}, pattern, addresses.data(), sim::kAllLanes, 4);
   for (uint32_t block = first_block; block < end_block; ++block) {
-    const sim::Visit visit{kStart + uint64_t{block} * 128 % bytes, block};
+    const sim::Visit visit{kStart + uint64_t{block} * 128 % bytes, block,
+                           block % 1000 + (block == 77 ? kLongestWarp / 2 : 0)};
     touched.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
   }
 }
@@ -33,7 +35,7 @@ TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
   constexpr uint32_t kBlocks = 64 * kMib / 128;
   TouchedMemory touched(shape_of(kBlocks));
   read_lines(touched, 32 * kMib, 0, kBlocks);
-  const std::vector<Granule> granules = touched.take_granules();
+  const std::vector<Granule> granules = touched.take_granules(kLongestWarp);
   EXPECT_NEAR(static_cast<double>(granules.size()) * touched.scale() * record::kGranuleBytes / kMib, 32, 0.4);
   for (const Granule& granule : granules) ASSERT_EQ(std::popcount(granule.block_epochs), 2);
 }
@@ -49,10 +51,10 @@ TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   first.add(second);
   EXPECT_EQ(first.scale(), whole.scale());
   const auto are_alike = [](const Granule& a, const Granule& b) {
-    return a.index == b.index && a.block_epochs == b.block_epochs;
+    return a.index == b.index && a.block_epochs == b.block_epochs && a.instruction_epochs == b.instruction_epochs;
   };
-  const std::vector<Granule> joined = first.take_granules();
-  const std::vector<Granule> expected = whole.take_granules();
+  const std::vector<Granule> joined = first.take_granules(kLongestWarp);
+  const std::vector<Granule> expected = whole.take_granules(kLongestWarp);
   EXPECT_TRUE(std::equal(joined.begin(), joined.end(), expected.begin(), expected.end(), are_alike));
 }
 
@@ -67,9 +69,9 @@ TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {
   at_once.add(0, sim::AccessKind::kLoad, pattern, visits);
   for (const sim::Visit& visit : visits) in_turn.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
   const auto key = [](const Granule& one) { return std::tuple(one.index, one.block_epochs, one.read_bytes); };
-  const std::vector<Granule> expected = in_turn.take_granules();
+  const std::vector<Granule> expected = in_turn.take_granules(kLongestWarp);
   EXPECT_GT(expected.size(), 100);
-  EXPECT_TRUE(std::ranges::equal(at_once.take_granules(), expected, {}, key, key));
+  EXPECT_TRUE(std::ranges::equal(at_once.take_granules(kLongestWarp), expected, {}, key, key));
 }
 
 }  // namespace

@@ -183,7 +183,13 @@ class SmReplay {
     if (request.line_count < 2 || request.line_spacing < far || request.space != record::Space::kGlobal) return false;
     const std::span<const record::TouchedLine> lines = lines_of(warp, request);
     const auto span = static_cast<double>(static_cast<int64_t>(lines.back().line() - lines.front().line()));
-    return std::abs(span - std::exchange(last_spans_[request.site], span)) * gpu::kLineBytes >= far;
+    // The warps of a narrow tile cover one row more or fewer in turn.
+    std::array<double, 3>& earlier = last_spans_[request.site];
+    const auto is_alike = [&](double other) { return std::abs(span - other) * gpu::kLineBytes < far; };
+    if (std::ranges::any_of(earlier, is_alike)) return false;
+    std::shift_right(earlier.begin(), earlier.end(), 1);
+    earlier.front() = span;
+    return earlier.back() != 0;
   }
 
   SectoredCache* cache_for(const record::TracedRequest& request) {
@@ -241,7 +247,7 @@ class SmReplay {
   SectoredCache l1_, texture_;
   std::vector<L1Outcome>& outcomes_;
   std::vector<RequestWeights> weights_;
-  std::vector<double> last_spans_ = std::vector<double>(outcomes_.size());  ///< By site, in lines.
+  std::vector<std::array<double, 3>> last_spans_{outcomes_.size()};  ///< By site, in lines.
   size_t round_ = 0;
 };
 

@@ -222,6 +222,17 @@ class FunctionLister {
            work_of(ops_[at]) != sim::Work::kBranch && target_of(at) > at;
   }
 
+  /// Where ptxas has turned a loop around, the line table may give its branch to another instruction. The loops that
+  /// ptxas makes itself, as for an atomic, hold little else.
+  bool closes_loop_of_ptx(size_t first, size_t branch) const {
+    constexpr size_t kFewestInstructions = 8;
+    if (work_of(ops_[branch]) == sim::Work::kBranch) return true;
+    if (!ops_[branch].fields.is_conditional || work_of(ops_[branch]) == sim::Work::kAtomic) return false;
+    std::set<uint32_t> instructions;
+    for (size_t at = first; at < branch; ++at) instructions.insert(ops_[at].instruction);
+    return instructions.size() >= kFewestInstructions;
+  }
+
   void find_structure() {
     starts_block_.assign(ops_.size() + 1, false);
     is_apart_.assign(ops_.size(), false);
@@ -237,7 +248,7 @@ class FunctionLister {
         routines.insert(*target);
       } else if (ops_[at].fields.opcode.is_call()) {
         functions.insert(*target);
-      } else if (*target < at && !is_apart_[at] && work_of(ops_[at]) == sim::Work::kBranch) {
+      } else if (*target < at && !is_apart_[at] && closes_loop_of_ptx(*target, at)) {
         loops_.emplace_back(*target, at);
       }
     }

@@ -74,7 +74,9 @@ std::vector<uint32_t> tests_of_table(const sim::Program& program, uint32_t first
   const std::string_view index = tested_register(program, program.segments[first]);
   std::vector<uint32_t> tests{first};
   for (size_t at = 0; at < tests.size() && !index.empty(); ++at) {
-    for (const uint32_t next : successors_of(program, tests[at])) {
+    for (uint32_t next : successors_of(program, tests[at])) {
+      if (program.segments[next].exit == sim::Exit::kJump && program.segments[next].instruction_count <= 1)
+        next = program.segments[next].next;
       const sim::Segment& segment = program.segments[next];
       if (!has_jump[next] && segment.instruction_count == 2 && tested_register(program, segment) == index &&
           std::ranges::count(tests, next) == 0)

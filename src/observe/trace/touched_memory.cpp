@@ -187,7 +187,9 @@ void TouchedMemory::add(TouchedMemory& other) {
   for (const Granule& granule : other.granules_) merge(granule);
 }
 
-std::vector<Granule> TouchedMemory::take_granules() {
+std::vector<Granule> TouchedMemory::take_granules(uint64_t longest_warp_instructions) {
+  // The latest visit that was sampled depends on how the threads shared the blocks.
+  while (longest_warp_instructions >> time_shift_ >= kEpochs) halve_time();
   std::ranges::sort(granules_, {}, &Granule::index);
   table_.clear();
   return std::exchange(granules_, {});

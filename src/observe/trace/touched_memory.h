@@ -23,7 +23,7 @@ class TouchedMemory {
   void add(TouchedMemory& other);
 
   /// Returns them by rising address.
-  std::vector<record::Granule> take_granules();
+  std::vector<record::Granule> take_granules(uint64_t longest_warp_instructions);
   /// Each sampled granule stands for this many.
   double scale() const { return static_cast<double>(uint64_t{1} << level_); }
 

@@ -103,7 +103,7 @@ void TraceObserver::add(TraceObserver& other) {
 record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, const AccessTallies& accesses) {
   record::LaunchTrace launch{.shape = shape_,
                              .sampled_blocks = sample_.take_blocks(),
-                             .granules = footprint_.take_granules(),
+                             .granules = footprint_.take_granules(longest_warp_instructions_),
                              .granule_scale = footprint_.scale(),
                              .longest_warp_instructions = longest_warp_instructions_,
                              .longest_warp_block = longest_warp_block_,

@@ -52,22 +52,25 @@ Phrase indexed_array(const Case& where, const record::SourceLine& source) {
 }
 
 Phrase traffic_sentence(const Case& where, const LocalTraffic& traffic, double warps) {
+  // ptxas gives no size for a stack that recurses.
   return Phrase(
-      "Each thread makes {loads} and {stores} in {local_size} of local memory, which is in DRAM and as slow as global "
-      "memory.",
+      "Each thread makes {loads} and {stores} in {}local memory, which is in DRAM and as slow as global memory.",
       as_count(std::llround(traffic.loads / warps), "load"), as_count(std::llround(traffic.stores / warps), "store"),
-      as_size(where.kernel.stack_bytes));
+      where.kernel.stack_bytes > 0 ? Phrase("{local_size} of ", as_size(where.kernel.stack_bytes)) : Phrase(""));
 }
 
 Draft array_finding(const Case& where, const record::SourceLine& source) {
   const uint64_t for_a_block = where.kernel.stack_bytes * where.launch.block.count();
   const bool fits_in_shared = for_a_block <= static_cast<uint64_t>(where.profile.gpu.limits.shared_per_block);
+  const Phrase in_shared = Phrase(
+      " Or, for part of the gain, keep it in shared memory as [element][threadIdx.x], which takes {shared_size} a "
+      "block{}.",
+      as_size(for_a_block), fits_in_shared ? "" : " and so needs smaller blocks");
   return {.message = Phrase("{} is in local memory, because registers cannot be indexed at run time",
                             indexed_array(where, source)),
           .fix = Phrase("Make every index a constant: give its loops fixed bounds and `#pragma unroll`, or select with "
-                        "comparisons. Or, for part of the gain, keep it in shared memory as [element][threadIdx.x], "
-                        "which takes {shared_size} a block{}.",
-                        as_size(for_a_block), fits_in_shared ? "" : " and so needs smaller blocks")};
+                        "comparisons.{}",
+                        for_a_block > 0 ? in_shared : Phrase(""))};
 }
 
 Draft spill_finding(const Case& where) {
