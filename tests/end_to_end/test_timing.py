@@ -280,6 +280,61 @@ def test_an_array_that_ptxas_keeps_in_registers_is_not_called_local(warpwhy, tmp
     assert "local-memory" not in [finding["rule"] for finding in saved["findings"]]
 
 
+RECURSIVE_ARRAY = """
+__device__ int descend(int depth, const int* in) {
+  int own[32];
+  for (int i = 0; i < 32; ++i) own[i] = in[i] + depth;
+  return own[(depth > 0 ? descend(depth - 1, in) + threadIdx.x : in[threadIdx.x]) % 32];
+}
+
+__global__ void start(int* data, int depth) { data[256 + blockIdx.x * 256 + threadIdx.x] = descend(depth, data); }
+
+int main() {
+  int* data;
+  cudaMalloc(&data, 4 << 20);
+  cudaMemset(data, 0, 4 << 20);
+  start<<<1024, 256>>>(data, 3);
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def test_an_array_in_a_recursive_function_is_local_and_of_unknown_size(warpwhy, tmp_path):
+    source = tmp_path / "program.cu"
+    source.write_text(RECURSIVE_ARRAY)
+    findings = warpwhy.run(source).findings("local-memory")
+    assert findings
+    assert " 0 B" not in json.dumps(findings)
+
+
+BLOCK_SORT = """
+#include <cub/block/block_radix_sort.cuh>
+
+__global__ void sort(const float* in, const unsigned* keys, float* out) {
+  using Sort = cub::BlockRadixSort<unsigned, 256, 4>;
+  __shared__ Sort::TempStorage storage;
+  const int at = blockIdx.x * blockDim.x + threadIdx.x;
+  unsigned own[4] = {keys[at], keys[at + 1], keys[at + 9], keys[at + 77]};
+  Sort(storage).Sort(own);
+  out[at] = in[at] + (own[0] + own[3]);
+}
+
+int main() {
+  float* data;
+  cudaMalloc(&data, 3 << 20);
+  cudaMemset(data, 0, 3 << 20);
+  sort<<<100, 256>>>(data, reinterpret_cast<unsigned*>(data + (1 << 18)), data + (2 << 18));
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def test_a_loop_that_ptxas_has_turned_around_runs_in_every_trip(warpwhy, tmp_path):
+    counted_on_an_h200 = 1_090_400
+    launch = launches_of(warpwhy, tmp_path, BLOCK_SORT)[0]
+    assert launch["metrics"]["machine_instructions"] == pytest.approx(counted_on_an_h200, rel=0.15)
+
+
 IDLE_WARPS = """
 __global__ void sum_columns(const float* in, float* out, int width) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
