@@ -53,7 +53,7 @@ class Sm {
         timing_(gpu.timing),
         plan_(plan),
         memory_(std::move(memory)),
-        schedulers_(gpu.schedulers_per_sm),
+        schedulers_(gpu.schedulers_per_sm / plan.alike_schedulers),
         room_(plan.resident_blocks, plan.most_blocks, plan.warps_per_block),
         residents_(plan.most_blocks),
         warps_(size_t{plan.most_blocks} * plan.warps_per_block),
@@ -306,7 +306,7 @@ class Sm {
     const double splits = facts_of(op).split_share;
     if (splits == 0 && !jumps_far(op)) return;
     const BranchCost cost = cost_of_ways(op, splits, timing_);
-    const double waited = memory_.pass_through_constant_unit(cost.unit_cycles, now) - now;
+    const double waited = memory_.pass_through_constant_unit(cost.unit_cycles * plan_.alike_schedulers, now) - now;
     warp.own_stall = {warp.own_stall.until + waited + cost.latency, Stall::kBranch, op.line};
     scheduler.next_issue = scheduler.free_at += cost.issue_cycles;
   }

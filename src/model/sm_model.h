@@ -24,6 +24,8 @@ struct SmPlan {
   std::function<std::vector<uint32_t>(uint32_t block, uint32_t warp)> path;
   std::vector<double> kept;  ///< For each node, the share of its executions that the paths have kept.
   uint32_t seed = 0;         ///< It decides which requests hit and how long DRAM takes.
+  /// Each simulated scheduler stands for so many, and `warps_per_block` leaves out the others' warps.
+  uint32_t alike_schedulers = 1;
 };
 
 struct SmOutcome {

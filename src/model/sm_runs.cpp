@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "model/bounds.h"
 #include "model/warp_path.h"
 
 namespace warpwhy::model {
@@ -62,6 +63,26 @@ bool may_wait(const Workload& workload, double record::SiteTraffic::*share) {
   return std::ranges::any_of(workload.sites, [share](const record::SiteTraffic& site) {
     return site.kind != record::AccessKind::kStore && site.*share > 0;
   });
+}
+
+/// Where warps never meet and the SM's common units are nearly idle, its schedulers work alike and apart.
+bool one_scheduler_stands_for_all(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu) {
+  using enum record::Limit;
+  constexpr double kIdleShare = 0.25;
+  const auto joins_warps = [](const record::MachineOp& op) {
+    return op.unit == record::Unit::kBarrier || op.origin == record::Origin::kMatch;
+  };
+  if (workload.warps_per_block % gpu.schedulers_per_sm != 0 || has_stages(workload) ||
+      may_wait(workload, &record::SiteTraffic::waits_for_l2) || std::ranges::any_of(workload.ops, joins_warps))
+    return false;
+  double own_ns = 0, common_ns = 0;
+  for (const record::Bound& bound : throughput_bounds(workload, costs, gpu)) {
+    const bool is_own = bound.limit == kIssue || bound.limit == kInteger || bound.limit == kFp32 ||
+                        bound.limit == kFp64 || bound.limit == kFp16 || bound.limit == kSpecial;
+    double& longest = is_own ? own_ns : common_ns;
+    longest = std::max(longest, bound.time_ns);
+  }
+  return common_ns < kIdleShare * own_ns;
 }
 
 /// How often the busiest SM is simulated, and what each time may cost.
@@ -140,16 +161,20 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
                                         [](const record::MachineOp& op) { return op.unit == record::Unit::kBarrier; });
 
+  const uint32_t alike = one_scheduler_stands_for_all(workload, costs, gpu) ? gpu.schedulers_per_sm : 1;
+
   const auto simulate = [&](const std::vector<double>& kept) {
     SmPlan plan{.blocks = static_cast<uint32_t>(blocks),
                 .resident_blocks = static_cast<uint32_t>(resident),
-                .warps_per_block = workload.warps_per_block,
+                .warps_per_block = workload.warps_per_block / alike,
                 .most_blocks = std::min(std::max(workload.blocks_per_sm, workload.blocks_in_shared),
                                         static_cast<uint32_t>(blocks)),
                 .start_interval = gpu.timing.block_start_ns * distribution.busy_sms * gpu.clock_mhz / 1000,
                 .kept = kept,
-                .seed = seed};
-    plan.path = [&](uint32_t block, uint32_t warp) {
+                .seed = seed,
+                .alike_schedulers = alike};
+    plan.path = [&](uint32_t block, uint32_t simulated) {
+      const uint32_t warp = simulated * alike + block % alike;
       const std::vector<uint32_t>& kinds = workload.sampled_blocks[block % workload.sampled_blocks.size()];
       // Warps that meet at barriers must round alike.
       const uint32_t turn = has_barriers ? block : block * workload.warps_per_block + warp;
@@ -157,6 +182,7 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
                        fraction_of(0.5 + turn * std::numbers::phi));
     };
     SmOutcome outcome = simulate_sm(workload, gpu, plan, MemorySystem(workload, costs, gpu, false));
+    outcome.warp_cycles *= alike;
     add_further_blocks(distribution.blocks_on_busiest_sm, resident, outcome);
     return in_full(std::move(outcome), workload, gpu);
   };
