@@ -157,7 +157,7 @@ class Sm {
       warp.next_node = 0;
       warp.resident = resident_index;
       warp.scheduler = (index + first_scheduler) % schedulers_.size();
-      warp.started_at = now + index * timing_.warp_start_cycles;
+      warp.started_at = now + index * plan_.alike_schedulers * timing_.warp_start_cycles;
       warp.accounted_to = std::max(warp.started_at, cold_until_);
       warp.own_stall = {warp.accounted_to};
       warp.scoreboards = {};

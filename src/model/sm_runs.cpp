@@ -85,6 +85,16 @@ bool one_scheduler_stands_for_all(const Workload& workload, const std::vector<Si
   return common_ns < kIdleShare * own_ns;
 }
 
+/// A store then takes the queues for as long as those of all the schedulers would.
+std::vector<SiteCost> for_alike_schedulers(std::vector<SiteCost> costs, double alike) {
+  for (SiteCost& cost : costs) {
+    if (cost.l2_ns == 0) continue;
+    for (const auto time : {&SiteCost::l1_cycles, &SiteCost::write_link_cycles, &SiteCost::l2_ns, &SiteCost::dram_ns})
+      cost.*time *= alike;
+  }
+  return costs;
+}
+
 /// How often the busiest SM is simulated, and what each time may cost.
 struct Budget {
   int runs = 1;
@@ -181,7 +191,8 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
       return plan_path(workload, workload.warp_kinds[kinds[warp % kinds.size()]], kept,
                        fraction_of(0.5 + turn * std::numbers::phi));
     };
-    SmOutcome outcome = simulate_sm(workload, gpu, plan, MemorySystem(workload, costs, gpu, false));
+    SmOutcome outcome =
+        simulate_sm(workload, gpu, plan, MemorySystem(workload, for_alike_schedulers(costs, alike), gpu, false));
     outcome.warp_cycles *= alike;
     add_further_blocks(distribution.blocks_on_busiest_sm, resident, outcome);
     return in_full(std::move(outcome), workload, gpu);

@@ -55,8 +55,7 @@ class WarpChooser {
            length_of_warp(sampled) * to_launch > kLikeLength * all;
   }
 
-  /// Each node's counts are scaled so that the sample's mean is the launch's.
-  void add_sampled_warps() {
+  std::vector<std::reference_wrapper<const record::BlockTrace>> blocks_to_play() const {
     // No more are taken than one SM runs, so that those which are simulated have the launch's mean.
     const std::vector<record::BlockTrace>& all = launch_.sampled_blocks;
     const size_t count = std::min<size_t>(all.size(), launch_.shape.blocks_on_busiest_sm());
@@ -68,6 +67,12 @@ class WarpChooser {
         return block.index / launch_.shape.sm_count % launch_.shape.blocks_per_sm;
       });
     }
+    return blocks;
+  }
+
+  /// Each node's counts are scaled so that the sample's mean is the launch's.
+  void add_sampled_warps() {
+    const std::vector<std::reference_wrapper<const record::BlockTrace>> blocks = blocks_to_play();
     std::vector<double> sampled(kernel_.segments.size());
     for (const record::BlockTrace& block : blocks) {
       for (const record::WarpTrace& warp : block.warps) {
