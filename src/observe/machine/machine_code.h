@@ -24,8 +24,8 @@ struct MachineCode {
   std::vector<bool> is_predicated;  ///< Whether ptxas replaced each segment's branch by predicates.
   std::vector<SiteMerge> merges;    ///< Each site has one.
   std::vector<bool> has_vote;       ///< Whether each PTX instruction got a vote, as an aggregated atomic does.
-  std::map<uint32_t, uint32_t>
-      tables;  ///< For each segment whose branch ptxas put in a jump table, the one that jumps.
+  /// For each segment whose branch ptxas has put in a jump table, the segment that jumps.
+  std::map<uint32_t, uint32_t> tables;
   bool from_cubin = false;
 };
 
