@@ -1,14 +1,8 @@
 // Switches, which ptxas turns into tables of jumps or into chains of branches.
 #include "buffers.cuh"
+#include "chain.cuh"
 
 constexpr int kSms = 132;
-
-template <int kSteps>
-__device__ float work(float x, float constant) {
-#pragma unroll
-  for (int step = 0; step < kSteps; ++step) x = x * x + constant;
-  return x;
-}
 
 // `together` lanes take the same one of `ways` cases, which lie `kApart` from each other.
 template <int kApart, int kSteps>
@@ -18,14 +12,14 @@ __global__ void choose_case(float* out, unsigned ways, unsigned together, int tr
 #pragma unroll 1
   for (int trip = 0; trip < trips; ++trip) {
     switch (((own + trip) & (ways - 1)) * kApart) {
-      case 0: x = work<kSteps>(x, 1); break;
-      case 1 * kApart: x = work<kSteps + 1>(x + 2, 2); break;
-      case 2 * kApart: x = work<kSteps + 2>(x * 3, 3); break;
-      case 3 * kApart: x = work<kSteps + 3>(fminf(x, 4), 4); break;
-      case 4 * kApart: x = work<kSteps>(x, 5) * 5; break;
-      case 5 * kApart: x = work<kSteps + 1>(x, 6) + 6; break;
-      case 6 * kApart: x = fmaxf(work<kSteps + 2>(x, 7), 7); break;
-      case 7 * kApart: x = work<kSteps + 3>(x, 8) * x; break;
+      case 0: x = chain<kSteps>(x, 1); break;
+      case 1 * kApart: x = chain<kSteps + 1>(x + 2, 2); break;
+      case 2 * kApart: x = chain<kSteps + 2>(x * 3, 3); break;
+      case 3 * kApart: x = chain<kSteps + 3>(fminf(x, 4), 4); break;
+      case 4 * kApart: x = chain<kSteps>(x, 5) * 5; break;
+      case 5 * kApart: x = chain<kSteps + 1>(x, 6) + 6; break;
+      case 6 * kApart: x = fmaxf(chain<kSteps + 2>(x, 7), 7); break;
+      case 7 * kApart: x = chain<kSteps + 3>(x, 8) * x; break;
       default: x = 0;
     }
   }

@@ -1,14 +1,8 @@
 // Lanes that part, and blocks of different lengths in grids of a few waves.
 #include "buffers.cuh"
+#include "chain.cuh"
 
 constexpr int kSms = 132;
-
-template <int kLength>
-__device__ float chain(float x, float term) {
-#pragma unroll
-  for (int k = 0; k < kLength; ++k) x = x * x + term;
-  return x;
-}
 
 __global__ void skip_a_part(float* out, int mask, int steps) {
   float x = threadIdx.x;
