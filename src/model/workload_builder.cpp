@@ -305,6 +305,7 @@ class WorkloadBuilder {
       op.line = kernel_.line_of[placed.instruction];
       if (op.origin == record::Origin::kMatch) op.passes = matched_values(placed.instruction);
       if (op.tensor.is_async && op.site >= 0) join_operands(op.site);
+      if (op.unit == record::Unit::kMemory && op.site >= 0) take_passes_of_idle_lanes(placed);
       if (!placed.is_spill()) continue;
       const Spills fresh{.site = static_cast<int>(workload_.sites.size() + spills_.size())};
       Spills& spills =
@@ -316,6 +317,15 @@ class WorkloadBuilder {
       spills.words += node.executions * std::ceil(placed.bytes / 4.0);
       op.site = spills.site;
     }
+  }
+
+  /// Nsight Compute counts no wavefront for the idle lanes of a wide access to shared memory, but they take its time.
+  void take_passes_of_idle_lanes(const record::PlacedOp& placed) {
+    record::SiteTraffic& site = workload_.sites[placed.op.site];
+    if (site.space != record::Space::kShared || site.kind == record::AccessKind::kAtomic) return;
+    const double fewest = site.requests * placed.bytes / (site.kind == record::AccessKind::kStore ? 4 : 8);
+    site.passes = std::max(site.passes, fewest);
+    site.ideal_passes = std::max(site.ideal_passes, fewest);
   }
 
   /// A test of a jump table's bounds is part of the same PTX, but the table makes the splits.

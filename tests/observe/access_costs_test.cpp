@@ -29,7 +29,7 @@ std::pair<int, int> figures(Cost cost) { return {cost.actual, cost.ideal}; }
 
 std::pair<int, int> wavefronts(uint32_t bytes, uint64_t stride, uint64_t group) {
   const Lanes lanes(bytes, [&](uint64_t lane) { return lane / group * stride * bytes; });
-  return figures(shared_wavefronts(lanes.request(), true));
+  return figures(shared_wavefronts(lanes.request(), SameAddress::kPairUp));
 }
 
 TEST(AccessCosts, ASectorTakesAsManyTurnsAsItsBusiestAddress) {
@@ -88,10 +88,16 @@ TEST(AccessCosts, WavefrontsAreTheCards) {
   EXPECT_EQ(wavefronts(16, 1, 32), std::pair(2, 2));
 }
 
+TEST(AccessCosts, WideStoresToOneSharedAddressNeedAllTheirPasses) {
+  const auto at_zero = [](uint64_t /*lane*/) { return uint64_t{0}; };
+  EXPECT_EQ(shared_wavefronts(Lanes(8, at_zero).request(), SameAddress::kShareWord).actual, 2);
+  EXPECT_EQ(shared_wavefronts(Lanes(16, at_zero).request(), SameAddress::kShareWord).actual, 4);
+}
+
 TEST(AccessCosts, AtomicsAtOneSharedAddressTakeTurns) {
   const Lanes lanes(4, [](uint64_t lane) { return lane % 4 * 4; });
-  EXPECT_EQ(shared_wavefronts(lanes.request(), false).actual, 8);
-  EXPECT_EQ(shared_wavefronts(lanes.request(), true).actual, 1);
+  EXPECT_EQ(shared_wavefronts(lanes.request(), SameAddress::kTakeTurns).actual, 8);
+  EXPECT_EQ(shared_wavefronts(lanes.request(), SameAddress::kPairUp).actual, 1);
 }
 
 TEST(AccessCosts, LocalMemoryCoalescesWhereLanesUseTheSameIndex) {

@@ -78,9 +78,9 @@ uint32_t address_of(const Request& request, int lane) {
 }
 
 /// Wide accesses go a half or a quarter of the warp at a time, or twice that when neighbours share an address.
-int lanes_in_a_pass(const Request& request) {
+int lanes_in_a_pass(const Request& request, SameAddress same) {
   const int lanes = static_cast<int>(kLineBytes / std::max(request.bytes, 4U));
-  if (lanes == kLanes) return lanes;
+  if (lanes == kLanes || same == SameAddress::kShareWord) return lanes;
   for (const int distance : {1, 2}) {
     bool all_agree = true;
     sim::for_each_lane(request.pattern.mask, [&](int lane) {
@@ -148,15 +148,16 @@ Cost local_sectors(Isa isa, const Request& request) {
 }
 
 template <class Isa>
-Cost shared_wavefronts(Isa isa, const Request& request, bool shares_words) {
+Cost shared_wavefronts(Isa isa, const Request& request, SameAddress same) {
   const int word_shift = std::countr_zero(std::max(request.bytes, 4U));
-  const int pass_shift = std::countr_zero(static_cast<unsigned>(lanes_in_a_pass(request)));
+  const int pass_shift = std::countr_zero(static_cast<unsigned>(lanes_in_a_pass(request, same)));
   Keys keys;
   for (int lane = 0; lane < kLanes; ++lane) {
     const auto key = static_cast<int32_t>((address_of(request, lane) >> word_shift) * 8 + (lane >> pass_shift));
     keys[lane] = key | ~sim::lane_select<int32_t>(request.pattern.mask, lane);
   }
-  const Mask served = request.pattern.mask & (shares_words ? ~repeated_keys(isa, keys) : sim::kAllLanes);
+  const Mask served =
+      request.pattern.mask & (same != SameAddress::kTakeTurns ? ~repeated_keys(isa, keys) : sim::kAllLanes);
 
   if (word_shift == 2) {
     Mask banks = 0;
@@ -202,8 +203,8 @@ Cost local_sectors(const Request& request) {
   return sim::with_host_vectors([&](auto isa) { return local_sectors(isa, request); });
 }
 
-Cost shared_wavefronts(const Request& request, bool shares_words) {
-  return sim::with_host_vectors([&](auto isa) { return shared_wavefronts(isa, request, shares_words); });
+Cost shared_wavefronts(const Request& request, SameAddress same) {
+  return sim::with_host_vectors([&](auto isa) { return shared_wavefronts(isa, request, same); });
 }
 
 Cost constant_addresses(const Request& request) {

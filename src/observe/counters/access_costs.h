@@ -31,8 +31,15 @@ sim::Mask first_in_each_turn(const Request& request);
 Cost global_sectors(const Request& request);
 /// Local memory is interleaved, so that the lanes' copies of one word fill a line.
 Cost local_sectors(const Request& request);
-/// Passes through the 32 banks. Without `shares_words`, lanes at the same address take turns, as atomics do.
-Cost shared_wavefronts(const Request& request, bool shares_words);
+/// What lanes at the same address do in the banks.
+enum class SameAddress : uint8_t {
+  kTakeTurns,  ///< As atomics do.
+  kShareWord,  ///< As stores do, and loads from L1.
+  kPairUp,     ///< Loads from shared memory also need only half the passes, if all lanes pair up.
+};
+
+/// Passes through the 32 banks.
+Cost shared_wavefronts(const Request& request, SameAddress same);
 /// The constant cache serves one address at a time.
 Cost constant_addresses(const Request& request);
 

@@ -8,14 +8,16 @@ namespace warpwhy::observe {
 namespace {
 
 /// Of atomics, the hardware merges only increments whose old values are not wanted.
-bool lanes_share_words(const sim::AccessSite& site, const SiteMerge& merge, const sim::Pattern& pattern) {
-  return site.kind != sim::AccessKind::kAtomic || (site.is_increment && !merge.returns_values) ||
-         (merge.is_aggregated && pattern.span == pattern.bytes);
+SameAddress at_same_address(const sim::AccessSite& site, const SiteMerge& merge, const sim::Pattern& pattern) {
+  if (site.kind == sim::AccessKind::kStore) return SameAddress::kShareWord;
+  const bool merges = site.kind == sim::AccessKind::kLoad || (site.is_increment && !merge.returns_values) ||
+                      (merge.is_aggregated && pattern.span == pattern.bytes);
+  return merges ? SameAddress::kPairUp : SameAddress::kTakeTurns;
 }
 
 Cost cost_in(sim::Space space, const sim::AccessSite& site, const SiteMerge& merge, const Request& request) {
   switch (space) {
-    case sim::Space::kShared: return shared_wavefronts(request, lanes_share_words(site, merge, request.pattern));
+    case sim::Space::kShared: return shared_wavefronts(request, at_same_address(site, merge, request.pattern));
     case sim::Space::kLocal: return local_sectors(request);
     case sim::Space::kConstant: return constant_addresses(request);
     default: return global_sectors(request);

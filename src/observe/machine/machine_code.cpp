@@ -3,6 +3,7 @@
 #include "observe/machine/machine_code.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -245,19 +246,28 @@ class Placer {
     return marker_rank(placed, program_.instructions[placed.instruction]);
   }
 
+  /// A read of 16 bytes of constants takes two machine instructions.
+  double share_of_instruction(const ListedOp& placed) const {
+    if (placed.op.site < 0 || placed.fields.opcode != "LDC") return 1;
+    return program_.sites[placed.op.site].bytes() > sizeof(uint64_t) ? 0.5 : 1;
+  }
+
   /// How many trips of a PTX loop the blocks hold together, going by how often they repeat its instructions.
   int copies_in(const std::vector<const ListedBlock*>& blocks, int loop) const {
     if (loop < 0 || program_.functions.front().module->is_debug) return 1;
     for (const int rank : {2, 1}) {
-      std::map<uint32_t, int> repeats;
+      std::map<uint32_t, double> repeats;
       for (const ListedBlock* block : blocks) {
         for (const ListedOp& placed : block->ops) {
           const bool is_own = loops_.innermost[home_of(placed)] == loop;
-          if (is_own && rank_in(*block, placed) == rank) ++repeats[placed.instruction];
+          if (is_own && rank_in(*block, placed) == rank) repeats[placed.instruction] += share_of_instruction(placed);
         }
       }
       std::map<int, int> votes;
-      for (const auto& [instruction, count] : repeats) votes[count] += count;
+      for (const auto& [instruction, share] : repeats) {
+        const auto count = static_cast<int>(std::ceil(share));
+        votes[count] += count;
+      }
       if (!votes.empty()) return key_with_most(votes);
     }
     return 1;

@@ -101,7 +101,7 @@ void add_request(BlockTrace& block, uint32_t warp_index, uint32_t site, sim::Spa
     });
     sectors = global_sectors(request);
     // The cache's data lies in the same banks as shared memory.
-    bank_passes = shared_wavefronts(request, true).actual;
+    bank_passes = shared_wavefronts(request, SameAddress::kShareWord).actual;
   }
   const size_t lines = warp.lines.size() - first;
   const uint32_t used = std::min(std::popcount(pattern.mask) * request.bytes, sectors.ideal * kSectorBytes);
