@@ -13,12 +13,18 @@ namespace {
 /// Blocks that differ by less than this factor are taken to be alike.
 constexpr double kLeastImbalance = 1.03;
 
-/// The blocks of a single wave go to the SMs in turn.
+/// The blocks of a single wave go to the SMs in turn, and a last round that is not full is spread over them.
 std::vector<double> blocks_of_busiest_sm(const std::vector<double>& lengths, size_t sm_count) {
   std::vector<double> totals(sm_count), own;
-  for (size_t block = 0; block < lengths.size(); ++block) totals[block % sm_count] += lengths[block];
-  for (size_t block = std::ranges::max_element(totals) - totals.begin(); block < lengths.size(); block += sm_count)
-    own.push_back(lengths[block]);
+  const auto sm_of = [&](size_t block) {
+    const size_t place = block % sm_count;
+    return place * sm_count / std::min(sm_count, lengths.size() - (block - place));
+  };
+  for (size_t block = 0; block < lengths.size(); ++block) totals[sm_of(block)] += lengths[block];
+  const size_t busiest = std::ranges::max_element(totals) - totals.begin();
+  for (size_t block = 0; block < lengths.size(); ++block) {
+    if (sm_of(block) == busiest) own.push_back(lengths[block]);
+  }
   return own;
 }
 

@@ -134,9 +134,15 @@ class Sm {
     elapsed_in_full_ += cycles * warp.stands_for;
   }
 
+  /// One unit starts the blocks of all SMs. It holds each SM to its share over a few starts, and not at every one.
   void plan_next_start() {
+    constexpr size_t kLongestBurst = 4;
     const std::vector<double>& starts = outcome_.block_starts;
-    const double paced = starts.empty() ? 0 : starts.back() + plan_.start_interval;
+    const size_t burst = std::clamp<size_t>(plan_.resident_blocks / 2, 1, kLongestBurst);
+    double paced = 0;
+    if (const size_t recent = std::min(starts.size(), burst); recent > 0)
+      paced =
+          std::max(starts.back(), starts[starts.size() - recent] + static_cast<double>(recent) * plan_.start_interval);
     next_start_ = starts.size() == plan_.blocks ? kNever : std::max(paced, room_.next_opening());
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "model/bounds.h"
 #include "model/warp_path.h"
@@ -128,9 +129,12 @@ void add_further_blocks(double all_blocks, double resident, SmOutcome& outcome) 
   const std::vector<double>& starts = outcome.block_starts;
   const auto blocks = static_cast<double>(starts.size());
   if (blocks >= all_blocks) return;
-  const auto steady = static_cast<size_t>(std::max(1.0, std::floor(blocks / resident) - 2) * resident);
-  outcome.cycles +=
-      (all_blocks - blocks) * (starts.back() - starts[starts.size() - 1 - steady]) / static_cast<double>(steady);
+  const auto steady = static_cast<ptrdiff_t>(std::max(1.0, std::floor(blocks / resident) - 2) * resident);
+  // Single starts come early or late by chance, so each end of that span is the mean of a wave.
+  const auto wave = static_cast<ptrdiff_t>(resident);
+  const auto mean_before = [&](auto end) { return std::reduce(end - wave, end) / resident; };
+  const double span = mean_before(starts.end()) - mean_before(starts.end() - steady);
+  outcome.cycles += (all_blocks - blocks) * span / static_cast<double>(steady);
   outcome.warp_cycles *= all_blocks / blocks;
 }
 
