@@ -6,10 +6,23 @@
 
 namespace warpwhy::model {
 
+namespace {
+
+/// Left to itself, the driver makes room for about twice the blocks, as far as that leaves L1 half of the whole.
+int default_carveout(const gpu::Gpu& gpu, int blocks, int block_bytes) {
+  if (blocks <= 2 || gpu.limits.shared_reserved_per_block == 0) return 0;
+  return std::min(std::min(2 * blocks + 1, gpu.limits.blocks_per_sm) * block_bytes,
+                  static_cast<int>(gpu.timing.l1_bytes / 2));
+}
+
+}  // namespace
+
 int shared_carveout(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
-  const int needed =
-      static_cast<int>(shape.blocks_per_sm) * (shape.shared_bytes_per_block + gpu.limits.shared_reserved_per_block);
-  const int wanted = std::max(needed, gpu.limits.shared_per_sm / 100 * shape.carveout_percent);
+  const auto blocks = static_cast<int>(shape.blocks_per_sm);
+  const int block_bytes = shape.shared_bytes_per_block + gpu.limits.shared_reserved_per_block;
+  const int preferred = shape.carveout_percent < 0 ? default_carveout(gpu, blocks, block_bytes)
+                                                   : gpu.limits.shared_per_sm / 100 * shape.carveout_percent;
+  const int wanted = std::max(blocks * block_bytes, preferred);
   const std::vector<int>& sizes = gpu.limits.shared_carveouts;
   const auto size = std::lower_bound(sizes.begin(), sizes.end(), wanted);
   return size == sizes.end() ? gpu.limits.shared_per_sm : *size;

@@ -55,12 +55,14 @@ double rate_of(const record::MachineOp& op, const gpu::Timing& timing) {
   }
 }
 
-/// Turning between reading and writing costs time, and most where there is as much of each.
+/// Turning between reading and writing costs time, and most where a few reads break up a stream of writes.
 double dram_gb_per_s(const record::Workload& workload, const gpu::Timing& timing) {
   constexpr double kUsualShare = 0.95;  // Of the rate that `bench` gets from the best of several shapes of copy.
   const double written = written_share(workload);
-  const double one_way = written <= 0.5 ? timing.dram_read_gb_per_s : timing.dram_write_gb_per_s;
-  return std::lerp(one_way, kUsualShare * timing.dram_copy_gb_per_s, 2 * std::min(written, 1 - written));
+  if (written <= 0.5) return std::lerp(timing.dram_read_gb_per_s, kUsualShare * timing.dram_copy_gb_per_s, 2 * written);
+  constexpr double kWorstShare = 0.895, kFewReads = 0.06;
+  const double mixed = std::lerp(kUsualShare, kWorstShare, 2 * written - 1) * timing.dram_copy_gb_per_s;
+  return std::lerp(timing.dram_write_gb_per_s, mixed, std::min(1.0, (1 - written) / kFewReads));
 }
 
 /// A write at a random place first reads the rest of its sector, so a third of such traffic is writes.

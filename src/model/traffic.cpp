@@ -11,6 +11,7 @@
 #include "model/caches/store_collisions.h"
 #include "model/caches/store_merging.h"
 #include "model/contention.h"
+#include "model/dram_pages.h"
 #include "model/dram_waits.h"
 #include "model/share.h"
 #include "model/stack_use.h"
@@ -45,6 +46,11 @@ SiteTraffic counted_traffic(const record::Trace& trace, size_t site) {
   const bool has_sectors = traffic.space != Space::kShared && traffic.space != Space::kConstant;
   (has_sectors ? traffic.sectors : traffic.passes) = static_cast<double>(counted.cost);
   (has_sectors ? traffic.ideal_sectors : traffic.ideal_passes) = static_cast<double>(counted.ideal);
+  if (traffic.space == Space::kConstant && trace.kernel->sites[site].bytes > sizeof(uint64_t)) {
+    // The constant cache gives 8 bytes at a time.
+    traffic.passes *= 2;
+    traffic.ideal_passes *= 2;
+  }
   return traffic;
 }
 
@@ -67,9 +73,9 @@ void keep_reaches(SiteTraffic& traffic, const std::vector<std::vector<record::Re
 }
 
 /// A site that the sample never reached misses in `unsampled_share` of its requests.
-void apply_l1(SiteTraffic& traffic, const L1Outcome& sampled, double unsampled_share) {
+void apply_l1(SiteTraffic& traffic, const record::SiteShape& site, const L1Outcome& sampled, double unsampled_share) {
   const bool is_known = sampled.requests > 0;
-  traffic.ideal_passes = std::max(traffic.requests, traffic.ideal_sectors / 4);
+  traffic.ideal_passes = std::max(traffic.requests * fewest_passes(site, traffic.space), traffic.ideal_sectors / 4);
   traffic.passes = std::max(traffic.ideal_passes, traffic.requests * share(sampled.passes, sampled.requests));
   if (is_known) traffic.data_share = sampled.data_passes / sampled.passes;
   traffic.trails = 2 * sampled.trailing_requests > sampled.requests;
@@ -168,7 +174,7 @@ void pass_on_later_misses(const std::vector<L2Outcome>& in_l2, std::vector<SiteT
   std::vector<std::reference_wrapper<SiteTraffic>> loads;
   for (size_t site = 0; site < sites.size(); ++site) {
     // A first reader that asks for nothing reads what the launch has stored.
-    if (is_global_load(sites[site]) && (asked(sites[site]) > 0 || !in_l2[site].reads_first))
+    if (is_global_load(sites[site]) && (asked(sites[site]) > 0 || in_l2[site].read_first == 0))
       loads.emplace_back(sites[site]);
   }
   double surplus = 0, room = 0;
@@ -220,7 +226,8 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   for (uint32_t site = 0; site < launch.sites.size(); ++site) {
     SiteTraffic& traffic = sites.emplace_back(counted_traffic(trace, site));
     const bool may_hit = traffic.kind == AccessKind::kLoad && !trace.kernel->sites[site].bypasses_l1;
-    if (traffic.sectors > 0) apply_l1(traffic, in_l1[site], may_hit ? timing.unsampled_miss_share : 1);
+    if (traffic.sectors > 0)
+      apply_l1(traffic, trace.kernel->sites[site], in_l1[site], may_hit ? timing.unsampled_miss_share : 1);
     traffic.sharing_warps = sharing_warps(in_l1[site], launch.shape);
     if (traffic.space == Space::kConstant) apply_constant_cache(traffic, constants[site], launch.shape);
     apply_merging(traffic, merging[site]);
@@ -251,6 +258,7 @@ std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu
   add_collisions(trace, in_l2, timing, sites);
   share_reads_with_grid(launch, timing, sites);
   pass_on_later_misses(in_l2, sites);
+  charge_for_pieces(in_l1, in_l2, timing, sites);
   add_dram_waits(launch, in_l1, in_l2, timing, sites);
   add_hot_spots(trace, timing, sites);
   return sites;

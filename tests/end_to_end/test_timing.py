@@ -257,6 +257,28 @@ def test_an_update_in_place_is_slow_where_warps_share_lines(warpwhy):
     assert errors[-1] <= 0.4
 
 
+def test_an_update_in_place_is_slower_after_other_loads(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "late_updates")
+    assert max(by_kernel["update_fields"]) <= 0.15
+    assert max(error for errors in by_kernel.values() for error in errors) <= 0.3
+
+
+def test_dram_is_slower_on_small_pieces_and_on_writes_with_a_few_reads(warpwhy):
+    by_kernel = errors_by_kernel(warpwhy, "dram_pieces")
+    assert max(by_kernel["read_columns"]) <= 0.15
+    assert max(by_kernel["fan_out"]) <= 0.08
+    assert max(by_kernel["push_to_neighbours"]) <= 0.25
+    assert sorted(by_kernel["walk_rows<8, true>"])[-2] <= 0.25
+
+
+def test_a_wide_access_takes_all_its_passes_whatever_its_lanes_do(warpwhy):
+    assert max(run_recorded(warpwhy, "wide_accesses", "--check", "none")[1]) <= 0.08
+
+
+def test_blocks_that_end_together_on_one_sm_are_replaced_together(warpwhy):
+    assert max(run_recorded(warpwhy, "short_blocks", "--check", "none")[1]) <= 0.12
+
+
 KEPT_IN_REGISTERS = """
 __global__ void __launch_bounds__(128) halve(float* out, int step, int trips) {
   float cells[8], sum = 0;

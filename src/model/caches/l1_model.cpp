@@ -11,6 +11,7 @@
 
 #include "model/block_room.h"
 #include "model/caches/last_uses.h"
+#include "model/caches/load_batches.h"
 #include "model/caches/request_weights.h"
 
 namespace warpwhy::model {
@@ -33,7 +34,9 @@ class SectoredCache {
     uint32_t missing = 0;  ///< A bit for each sector.
     bool is_on_its_way = false;
     bool is_new = false;  ///< It waits for a half of the line that this SM had never asked for.
-    bool trails = false;  ///< Its own warp asked for the line a few requests ago.
+    bool trails = false;  ///< Its own warp asked for the line a few turns ago.
+    int new_halves = 0;
+    bool is_second_half = false;
   };
 
   Found touch(record::TouchedLine touched, size_t round, size_t warp, bool is_read) {
@@ -54,12 +57,16 @@ class SectoredCache {
     const bool is_on_its_way = (awaited & ~entry.awaited_by_last_warp) != 0;
     entry.awaited_by_last_warp |= awaited;
     entry.sectors |= touched.sectors();
-    // DRAM gives two sectors at a time.
-    const uint32_t halves = (touched.sectors() | touched.sectors() >> 1) & 0b101;
-    if ((halves & ~entry.halves_seen) != 0) entry.new_in_round = round;
-    entry.halves_seen |= halves;
-    return {missing, is_on_its_way, entry.new_in_round == round,
-            entry.filler == warp && round - entry.filled_in_round < kTrailingRounds};
+    const uint32_t new_halves = halves_of(touched.sectors()) & ~entry.halves_seen;
+    const bool is_second_half = new_halves != 0 && was_seen && entry.new_in_round != round;
+    if (new_halves != 0) entry.new_in_round = round;
+    entry.halves_seen |= new_halves;
+    return {.missing = missing,
+            .is_on_its_way = is_on_its_way,
+            .is_new = entry.new_in_round == round,
+            .trails = entry.filler == warp && round - entry.filled_in_round < kTrailingRounds,
+            .new_halves = std::popcount(new_halves),
+            .is_second_half = is_second_half};
   }
 
  private:
@@ -102,6 +109,14 @@ int lookup_cycles(std::span<const record::TouchedLine> lines, int banks) {
   return std::ranges::max(in_bank);
 }
 
+/// It is 0 for lines that lie side by side, and 1 from where each lies in another slice of L2.
+double distance_of_lines(const record::TracedRequest& request, const gpu::Timing& timing) {
+  if (request.line_spacing <= gpu::kLineBytes) return 0;
+  if (request.line_spacing >= timing.l2_interleave_bytes) return 1;
+  return std::log(1.0 * request.line_spacing / gpu::kLineBytes) /
+         std::log(1.0 * timing.l2_interleave_bytes / gpu::kLineBytes);
+}
+
 size_t most_requests(const Warps& warps) {
   size_t most = 0;
   for (const record::WarpTrace* warp : warps) most = std::max(most, warp->requests.size());
@@ -136,19 +151,22 @@ class SmReplay {
         outcomes_(outcomes) {}
 
   /// The warps take turns. Each place on the SM runs its warp's requests once for each predecessor, and then for real.
-  void replay(const Warps& warps, const SharedLines& shared, const Arrivals& arrivals) {
+  void replay(const Warps& warps, const LoadBatches& batches, const SharedLines& shared, const Arrivals& arrivals) {
     for (L1Outcome& outcome : outcomes_) outcome.reaches.assign(std::min(warps.size(), kMostFollowedWarps), {});
     const std::vector<uint32_t> segment_of_site = segments_of_sites(kernel_);
     weights_.reserve(warps.size());
     for (const record::WarpTrace* warp : warps) weights_.emplace_back(*warp, segment_of_site);
-    const auto turn = static_cast<size_t>(timing_.l1_requests_per_turn);
-    const size_t turns = (most_requests(warps) + turn - 1) / turn;
+    std::vector<std::vector<uint32_t>> starts;
+    size_t turns = 0;
+    for (const record::WarpTrace* warp : warps)
+      turns = std::max(turns, starts.emplace_back(batches.turns_of(*warp)).size() - 1);
     for (; round_ < (arrivals.predecessors + 1) * turns; ++round_) {
       for (size_t warp = 0; warp < warps.size(); ++warp) {
         const size_t lead = arrivals.apart == 0 ? 0 : (warp - warp % arrivals.apart) * turns / warps.size();
-        const size_t life = (round_ + lead) / turns, first = (round_ + lead) % turns * turn;
+        const size_t life = (round_ + lead) / turns, turn = (round_ + lead) % turns;
+        if (turn + 1 >= starts[warp].size()) continue;
         const std::vector<record::TracedRequest>& requests = warps[warp]->requests;
-        for (size_t at = first; at < std::min(first + turn, requests.size()); ++at) {
+        for (size_t at = starts[warp][turn]; at < starts[warp][turn + 1]; ++at) {
           if (requests[at].space == record::Space::kConstant) continue;
           life == arrivals.predecessors ? count(*warps[warp], requests[at], warp)
                                         : stand_in(*warps[warp], requests[at], warp, shared, life);
@@ -210,7 +228,7 @@ class SmReplay {
     L1Outcome& outcome = outcomes_[request.site];
     SectoredCache* cache = cache_for(request);
     const bool is_read = kernel_.sites[request.site].kind == record::AccessKind::kLoad;
-    int missed_lines = 0;
+    int missed_lines = 0, new_halves = 0;
     bool trails = false, waits = false, is_new = cache == nullptr || !is_read;
     for (const record::TouchedLine line : lines_of(warp, request)) {
       SectoredCache::Found found =
@@ -221,6 +239,8 @@ class SmReplay {
       if (request.sector_bytes < timing_.partial_sector_bytes) outcome.partial_sectors += sectors;
       outcome.missed_sectors += weight * std::popcount(found.missing);
       missed_lines += static_cast<int>(found.missing != 0);
+      new_halves += found.new_halves;
+      outcome.second_halves += found.is_second_half ? weight : 0;
       trails = trails || found.trails;
       const bool is_awaited = found.missing != 0 || found.is_on_its_way;
       if (is_awaited && request.line_spacing >= timing_.l2_interleave_bytes) outcome.distant_lines += weight;
@@ -229,10 +249,14 @@ class SmReplay {
     }
     outcome.requests += weight;
     outcome.missed_lines += weight * missed_lines;
+    outcome.new_halves += weight * new_halves;
+    if (new_halves > 0) outcome.distant_halves += weight * new_halves * distance_of_lines(request, timing_);
     const double lookups = lookup_cycles(lines_of(warp, request), timing_.l1_lines_per_pass) +
                            (is_read ? timing_.l1_miss_line_cycles * std::max(0, missed_lines - 1) : 0);
-    outcome.passes += weight * std::max<double>(request.bank_passes, lookups);
-    outcome.data_passes += weight * request.bank_passes;
+    const double data_passes =
+        std::max<double>(request.bank_passes, fewest_passes(kernel_.sites[request.site], request.space));
+    outcome.passes += weight * std::max(data_passes, lookups);
+    outcome.data_passes += weight * data_passes;
     outcome.trailing_requests += trails ? weight : 0;
     outcome.missing_requests += missed_lines > 0 ? weight : 0;
     outcome.waiting_requests += waits ? weight : 0;
@@ -272,7 +296,8 @@ void add_outcome(L1Outcome part, L1Outcome& total) {
   for (const auto sum : {&L1Outcome::requests, &L1Outcome::passes, &L1Outcome::sectors, &L1Outcome::data_passes,
                          &L1Outcome::trailing_requests, &L1Outcome::missed_sectors, &L1Outcome::missed_lines,
                          &L1Outcome::waiting_requests, &L1Outcome::missing_requests, &L1Outcome::new_requests,
-                         &L1Outcome::distant_lines, &L1Outcome::scattered_requests, &L1Outcome::partial_sectors})
+                         &L1Outcome::distant_lines, &L1Outcome::scattered_requests, &L1Outcome::partial_sectors,
+                         &L1Outcome::new_halves, &L1Outcome::second_halves, &L1Outcome::distant_halves})
     total.*sum += part.*sum;
   total.reaches = std::move(part.reaches);
 }
@@ -304,12 +329,13 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timin
   const SharedLines shared =
       has_waves ? find_shared_lines(trace.launch.sampled_blocks, groups.size() == 1) : SharedLines();
   std::vector<std::vector<L1Outcome>> of_group(groups.size(), std::vector<L1Outcome>(trace.kernel->sites.size()));
+  const LoadBatches batches(trace, timing);
   // To wake a thread takes as long as a few thousand lines.
   (lines < kManyLines ? RunTasks(run_in_turn) : run_tasks)(static_cast<int>(groups.size()), [&](int group) {
     SmReplay sm(*trace.kernel, timing, l1_bytes, of_group[group]);
     const Warps& warps = groups[group];
     sm.replay(
-        warps, shared,
+        warps, batches, shared,
         has_predecessors(group) && !warps.empty() ? arrivals_of_later_wave(warps, shared, shape, timing) : Arrivals{});
   });
   std::vector<L1Outcome> outcomes(trace.kernel->sites.size());

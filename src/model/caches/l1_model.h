@@ -1,4 +1,5 @@
-// The L1 model replays the sampled requests through an SM's sectored cache, with the warps taking turns.
+// The L1 model replays the sampled requests through an SM's sectored cache, with the warps taking turns at
+// each batch of loads.
 //
 // Stores go through to L2, and whole words stay in L1 too. A hit on a sector that another warp has only just asked for
 // costs no traffic, but waits as long as the miss. A line leaves about when a cache's worth of other lines has been
@@ -8,6 +9,7 @@
 // same addresses where distant blocks of the sample share them, and otherwise with others.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,6 +30,9 @@ struct L1Outcome {
   double missing_requests = 0;  ///< Those of them that are the first to ask for one.
   double new_requests = 0;      ///< Those of them that are Reach::kNewToSm.
   double distant_lines = 0;     ///< Awaited lines, of requests whose lines each lie in another slice of L2.
+  double new_halves = 0;        ///< The halves of lines that the SM had never asked for.
+  double second_halves = 0;     ///< Those of them whose other half it asked for in an earlier turn.
+  double distant_halves = 0;    ///< Those of them that share their page of DRAM with no other line of their request.
   double scattered_requests = 0, partial_sectors = 0;
   std::vector<std::vector<record::Reach>> reaches;  ///< Of each warp's requests.
 };
@@ -35,6 +40,16 @@ struct L1Outcome {
 inline std::span<const record::TouchedLine> lines_of(const record::WarpTrace& warp,
                                                      const record::TracedRequest& request) {
   return std::span(warp.lines).subspan(request.first_line, request.line_count);
+}
+
+/// DRAM gives two sectors at a time. Takes a bit for each sector of a line, and returns one for each such half.
+inline uint32_t halves_of(uint32_t sectors) { return (sectors | sectors >> 1) & 0b101; }
+
+/// A pass moves one word for each lane, and L1 makes them all even where lanes share an address or stay out. A store
+/// takes one more for its addresses.
+inline double fewest_passes(const record::SiteShape& site, record::Space space) {
+  if (space != record::Space::kGlobal) return 1;
+  return std::clamp(site.bytes / 4, 1U, 4U) + (site.kind == record::AccessKind::kStore ? 1 : 0);
 }
 
 /// Returns the bytes that are left to L1 once the blocks' shared memory has been set aside.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <map>
 
 #include "model/caches/overtaking_stores.h"
@@ -54,6 +55,18 @@ double share_left_of_partial(const Footprint& footprint, const gpu::Timing& timi
   const double own = footprint.partial / footprint.distinct;
   const double room = timing.l2_partial_kept_share * timing.l2_usable_bytes * std::lerp(1.0, kAloneFactor, own * own);
   return std::min(1.0, room / footprint.partial);
+}
+
+/// Blocks are near each other if the launch touches little between them.
+bool is_read_alone(const record::LaunchTrace& launch, size_t at, const Footprint& footprint) {
+  constexpr double kNearBytes = 500'000;
+  const record::Granule& own = launch.granules[at];
+  const record::Granule* other = other_half(launch.granules, at);
+  if (other == nullptr || other->read_bytes == 0) return true;
+  if (!launch.shape.has_many_waves())
+    return std::abs(std::countr_zero(own.block_epochs) - std::countr_zero(other->block_epochs)) > 1;
+  const double blocks_between = std::abs(static_cast<double>(own.first_read_at) - other->first_read_at);
+  return blocks_between * footprint.distinct > kNearBytes * static_cast<double>(launch.shape.blocks);
 }
 
 /// A table that is read at random misses at the start of a launch, and hardly after that.
@@ -176,9 +189,11 @@ std::vector<L2Outcome> replay_in_l2(const record::Trace& trace, const std::vecto
     const double in_this_launch = timeline.between(-1, std::countr_zero(timeline.epochs_of(at)) - 1);
     const double first_miss = age ? l2_miss_chance(static_cast<double>(*age) + in_this_launch, timing) : 1;
     const double later = fits ? 0 : reuse.later_misses(at);
-    if (granule.read_bytes != 0) readers.add(granule, reuse.touches(at), first_miss, later, outcomes[granule.reader]);
-    if (granule.read_bytes != 0 && is_scattered[granule.reader])
-      of_gathers[granule.reader].add(timeline.epochs_of(at), first_miss, later);
+    if (granule.read_bytes != 0) {
+      readers.add(granule, reuse.touches(at), first_miss, later, outcomes[granule.reader]);
+      outcomes[granule.reader].read_alone += static_cast<double>(is_read_alone(launch, at, footprint));
+      if (is_scattered[granule.reader]) of_gathers[granule.reader].add(timeline.epochs_of(at), first_miss, later);
+    }
     if (granule.written_bytes == 0) continue;
     L2Outcome& outcome = outcomes[granule.writer];
     outcome.written += scale;

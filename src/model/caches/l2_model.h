@@ -22,7 +22,8 @@ struct L2Outcome {
   double touches = 0, missed_touches = 0;                  ///< A touch is one granule in one epoch.
   /// For a scattered load, the share of its touches that miss in each epoch in which it has any.
   std::vector<double> miss_chances;
-  bool reads_first = false;  ///< No other site comes before it, at some granule.
+  double read_first = 0;  ///< The sampled granules at which no other site comes before it.
+  double read_alone = 0;  ///< Those of them whose other half no nearby block reads.
 };
 
 /// Takes a bit for each byte of a granule.

@@ -15,7 +15,7 @@ void Readers::add(const Granule& granule, double touches, double first_miss, dou
   const uint64_t others = granule.readers & ~(uint64_t{1} << Granule::bit_of(granule.reader));
   const double own = first_miss + (others == 0 ? later_misses : 0);
   charge(of_first, {own * bytes, touches, own}, 1);
-  of_first.reads_first = true;
+  ++of_first.read_first;
   const double each_later = share(later_misses, std::popcount(others));
   for (uint64_t bits = others; bits != 0; bits &= bits - 1) {
     Misses& sums = of_bit_[std::countr_zero(bits)];

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "model/share.h"
 
 namespace warpwhy::model {
 namespace {
@@ -22,6 +25,15 @@ std::vector<uint64_t> first_touches_of_waves(const record::LaunchTrace& launch) 
   return all;
 }
 
+/// L2 keeps whole lines, so a granule takes more room while the other half of its line is not in use.
+double room_factor(const std::vector<record::Granule>& granules, size_t at) {
+  constexpr double kAloneFactor = 1.2;
+  const uint64_t own = granules[at].instruction_epochs;
+  const record::Granule* other = other_half(granules, at);
+  if (other == nullptr) return 1;
+  return std::lerp(1.0, kAloneFactor, share(std::popcount(own & ~other->instruction_epochs), std::popcount(own)));
+}
+
 /// A granule takes room in as many of the waves as touch it.
 Timeline timeline_of_a_wave(const record::LaunchTrace& launch, std::vector<double> bytes, const Timeline& waves) {
   const double each = launch.shape.first_wave_share();
@@ -29,12 +41,17 @@ Timeline timeline_of_a_wave(const record::LaunchTrace& launch, std::vector<doubl
   epochs.reserve(bytes.size());
   for (size_t at = 0; at < bytes.size(); ++at) {
     epochs.push_back(launch.granules[at].instruction_epochs);
-    bytes[at] *= std::min(1.0, each * std::popcount(waves.epochs_of(at)));
+    bytes[at] *= room_factor(launch.granules, at) * std::min(1.0, each * std::popcount(waves.epochs_of(at)));
   }
   return {std::move(epochs), bytes};
 }
 
 }  // namespace
+
+const record::Granule* other_half(const std::vector<record::Granule>& granules, size_t at) {
+  const size_t beside = granules[at].index % 2 == 0 ? at + 1 : at - 1;
+  return beside < granules.size() && granules[beside].index == (granules[at].index ^ 1) ? &granules[beside] : nullptr;
+}
 
 double l2_miss_chance(double bytes_since, const gpu::Timing& timing) {
   if (timing.l2_usable_bytes <= 0) return 1;

@@ -29,6 +29,9 @@ class Timeline {
   std::vector<std::array<double, record::kEpochs + 1>> spans_{record::kEpochs + 1};
 };
 
+/// Returns the granule that shares a line with the one at `at`, or null if the launch never touches it.
+const record::Granule* other_half(const std::vector<record::Granule>& granules, size_t at);
+
 /// A granule is used again by a later wave of blocks, or later within one wave.
 class Reuse {
  public:
