@@ -11,7 +11,7 @@
 
 namespace warpwhy::device {
 
-/// What came of executing a launch. It leaves out all that depends on the launches before it: the probes, the caches,
+/// What came of executing a launch. It leaves out all that depends on the launches before it: the probes, L2,
 /// where managed pages live, and so the time.
 struct LaunchOutcome {
   /// The trace's workload, for one state of L2 and of managed memory.
@@ -22,6 +22,7 @@ struct LaunchOutcome {
 
   LaunchResult result;
   record::Trace trace;
+  std::vector<model::L1Outcome> in_l1;
   observe::HostMemoryUses host_uses;
   std::vector<uint64_t> highest_stores;           ///< For the probes.
   std::optional<observe::UseLog::Contents> uses;  ///< If it had a log, and is kept for repeats.

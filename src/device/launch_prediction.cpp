@@ -28,7 +28,7 @@ model::RunTasks on_all_cores(sim::ThreadPool& threads) {
 }
 
 /// A loop of repeats soon finds the caches in the same few states.
-const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& gpu, const model::RunTasks& run_tasks) {
+const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& gpu) {
   constexpr size_t kMostModelled = 4;
   const record::LaunchTrace& launch = outcome.trace.launch;
   const auto known = std::ranges::find_if(outcome.modelled, [&](const LaunchOutcome::Modelled& one) {
@@ -36,11 +36,16 @@ const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& 
   });
   if (known != outcome.modelled.end()) return known->built;
   if (outcome.modelled.size() == kMostModelled) outcome.modelled.pop_back();
-  outcome.modelled.push_front({launch.l2, model::build_workload(outcome.trace, gpu, run_tasks)});
+  outcome.modelled.push_front({launch.l2, model::build_workload(outcome.trace, gpu, outcome.in_l1)});
   return outcome.modelled.front().built;
 }
 
 }  // namespace
+
+void replay_in_l1(ComputeEngine::State& device, LaunchOutcome& outcome) {
+  const sim::DefaultFloatEnvironment environment;
+  outcome.in_l1 = model::replay_in_l1(outcome.trace, device.gpu, on_all_cores(device.threads));
+}
 
 void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch, LaunchOutcome& outcome,
                     record::Execution& execution) {
@@ -50,8 +55,7 @@ void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch,
   if (launch.request.may_use_host_memory)
     trace.host = device.residency.on_launch(outcome.host_uses, trace.sites, launch.request.start_ns);
   save_if_wanted(outcome.trace, device.options.trace_folder, launch.id);
-  const model::RunTasks run_tasks = on_all_cores(device.threads);
-  const model::BuiltWorkload& built = workload_of(outcome, device.gpu, run_tasks);
+  const model::BuiltWorkload& built = workload_of(outcome, device.gpu);
 
   device.l2.note_launch(trace.granules, built.l2, device.gpu.timing);
   observe::count_spills(launch.kernel, built.spills, execution);
@@ -61,7 +65,7 @@ void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch,
   workload.fp16_operations = static_cast<double>(execution.totals.fp16_operations);
   workload.fp32_operations = static_cast<double>(execution.totals.fp32_operations);
   workload.fp64_operations = static_cast<double>(execution.totals.fp64_operations);
-  execution.prediction = device.predictions.predict(workload, device.gpu, run_tasks);
+  execution.prediction = device.predictions.predict(workload, device.gpu, on_all_cores(device.threads));
 }
 
 }  // namespace warpwhy::device

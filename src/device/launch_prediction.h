@@ -11,6 +11,9 @@ struct PredictedLaunch {
   uint64_t id = 0;
 };
 
+/// The part of the prediction that earlier launches have no bearing on.
+void replay_in_l1(ComputeEngine::State& device, LaunchOutcome& outcome);
+
 /// Plays the outcome's trace on the device's L2 and managed pages, which it changes, and adds the workload and its time
 /// to `execution`. It also scales up the counts of a sample.
 void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch, LaunchOutcome& outcome,

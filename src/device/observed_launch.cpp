@@ -109,6 +109,7 @@ class ObservedLaunch final : public RunningLaunch {
     std::shared_ptr<LaunchOutcome> outcome = attempt_.earlier_outcome();
     if (!outcome) {
       outcome = std::make_shared<LaunchOutcome>(collect());
+      replay_in_l1(device_, *outcome);
       attempt_.on_finished(outcome);
     }
     LaunchResult result = outcome.use_count() > 1 ? LaunchResult(outcome->result) : std::move(outcome->result);

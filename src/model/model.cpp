@@ -82,7 +82,7 @@ Prediction predict_at_lowered_clock(const Workload& workload, const gpu::Gpu& gp
 }  // namespace
 
 Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu) {
-  return predict(build_workload(trace, gpu).workload, gpu);
+  return predict(build_workload(trace, gpu, replay_in_l1(trace, gpu, run_in_turn)).workload, gpu);
 }
 
 Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
@@ -99,7 +99,7 @@ Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks
   for (const record::Bound& bound : prediction.bounds)
     busiest_ns = std::max(busiest_ns, bound.time_ns * (lies_in_each_sm(bound.limit) ? workload.tail_factor : 1));
 
-  const auto [sm, longest] = simulate_sms(workload, costs, gpu, run_tasks);
+  const auto [sm, longest] = simulate_sms(workload, costs, prediction.bounds, gpu, run_tasks);
   const double waves = distribution_of(workload, gpu).blocks_on_busiest_sm / workload.blocks_per_sm;
   const double longest_ends =
       longest.cycles + std::floor(workload.longest_warp_position * waves) / std::ceil(waves) * sm.cycles;

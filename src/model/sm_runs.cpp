@@ -5,7 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "model/bounds.h"
 #include "model/warp_path.h"
 
 namespace warpwhy::model {
@@ -67,7 +66,8 @@ bool may_wait(const Workload& workload, double record::SiteTraffic::*share) {
 }
 
 /// Where warps never meet and the SM's common units are nearly idle, its schedulers work alike and apart.
-bool one_scheduler_stands_for_all(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu) {
+bool one_scheduler_stands_for_all(const Workload& workload, const std::vector<record::Bound>& bounds,
+                                  const gpu::Gpu& gpu) {
   using enum record::Limit;
   constexpr double kIdleShare = 0.25;
   const auto joins_warps = [](const record::MachineOp& op) {
@@ -77,7 +77,7 @@ bool one_scheduler_stands_for_all(const Workload& workload, const std::vector<Si
       may_wait(workload, &record::SiteTraffic::waits_for_l2) || std::ranges::any_of(workload.ops, joins_warps))
     return false;
   double own_ns = 0, common_ns = 0;
-  for (const record::Bound& bound : throughput_bounds(workload, costs, gpu)) {
+  for (const record::Bound& bound : bounds) {
     const bool is_own = bound.limit == kIssue || bound.limit == kInteger || bound.limit == kFp32 ||
                         bound.limit == kFp64 || bound.limit == kFp16 || bound.limit == kSpecial;
     double& longest = is_own ? own_ns : common_ns;
@@ -164,7 +164,7 @@ SmOutcome one_after_another(SmOutcome first, const SmOutcome& second, double col
 
 /// Simulates a few waves of shortened blocks on the busiest SM, and extrapolates to all of its blocks in full.
 SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
-                              const Budget& budget, uint32_t seed) {
+                              const Budget& budget, uint32_t alike, uint32_t seed) {
   const Distribution distribution = distribution_of(workload, gpu);
   const double resident = distribution.resident_blocks;
   const double block_instructions = executed(workload) / static_cast<double>(workload.blocks);
@@ -174,8 +174,6 @@ SmOutcome simulate_busiest_sm(const Workload& workload, const std::vector<SiteCo
       shorten_loops(workload, warp_to_shorten(workload), budget.after_shortening / (blocks * block_instructions));
   const bool has_barriers = std::any_of(workload.ops.begin(), workload.ops.end(),
                                         [](const record::MachineOp& op) { return op.unit == record::Unit::kBarrier; });
-
-  const uint32_t alike = one_scheduler_stands_for_all(workload, costs, gpu) ? gpu.schedulers_per_sm : 1;
 
   const auto simulate = [&](const std::vector<double>& kept) {
     SmPlan plan{.blocks = static_cast<uint32_t>(blocks),
@@ -228,12 +226,13 @@ SmOutcome simulate_longest_warp(const Workload& workload, const std::vector<Site
 
 }  // namespace
 
-SmRuns simulate_sms(const Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
-                    const RunTasks& run_tasks) {
+SmRuns simulate_sms(const Workload& workload, const std::vector<SiteCost>& costs,
+                    const std::vector<record::Bound>& bounds, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
   const Budget budget = budget_of(workload, gpu);
+  const uint32_t alike = one_scheduler_stands_for_all(workload, bounds, gpu) ? gpu.schedulers_per_sm : 1;
   std::vector<SmOutcome> outcomes(budget.runs + 1);
   run_tasks(budget.runs + 1, [&](int run) {
-    outcomes[run] = run < budget.runs ? simulate_busiest_sm(workload, costs, gpu, budget, run)
+    outcomes[run] = run < budget.runs ? simulate_busiest_sm(workload, costs, gpu, budget, alike, run)
                                       : simulate_longest_warp(workload, costs, gpu);
   });
   SmOutcome& mean = outcomes.front();

@@ -14,7 +14,7 @@ struct SmRuns {
   SmOutcome longest_warp;
 };
 
-SmRuns simulate_sms(const record::Workload& workload, const std::vector<SiteCost>& costs, const gpu::Gpu& gpu,
-                    const RunTasks& run_tasks);
+SmRuns simulate_sms(const record::Workload& workload, const std::vector<SiteCost>& costs,
+                    const std::vector<record::Bound>& bounds, const gpu::Gpu& gpu, const RunTasks& run_tasks);
 
 }  // namespace warpwhy::model

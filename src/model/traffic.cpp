@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "model/caches/constant_model.h"
-#include "model/caches/l1_model.h"
 #include "model/caches/reuse.h"
 #include "model/caches/sampled_reads.h"
 #include "model/caches/store_collisions.h"
@@ -211,11 +210,10 @@ void add_collisions(const record::Trace& trace, const std::vector<L2Outcome>& in
 
 }  // namespace
 
-std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2,
-                                      const RunTasks& run_tasks) {
+std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu,
+                                      const std::vector<L1Outcome>& in_l1, L2Change& l2) {
   const record::LaunchTrace& launch = trace.launch;
   const gpu::Timing& timing = gpu.timing;
-  const std::vector<L1Outcome> in_l1 = replay_in_l1(trace, timing, l1_capacity(gpu, launch.shape), run_tasks);
   const std::vector<StoreMerging> merging = merge_stores(trace, timing);
   const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
   const double stack_bytes = used_stack_bytes(trace);

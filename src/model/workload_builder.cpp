@@ -70,7 +70,7 @@ bool ends_in_jump_table(const record::SegmentShape& segment, uint32_t branch) {
 
 class WorkloadBuilder {
  public:
-  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, L2Change& l2, const RunTasks& run_tasks)
+  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1, L2Change& l2)
       : launch_(trace.launch),
         kernel_(*trace.kernel),
         gpu_(gpu),
@@ -79,7 +79,7 @@ class WorkloadBuilder {
                   .warps_per_block = launch_.shape.warps_per_block,
                   .blocks_per_sm = launch_.shape.blocks_per_sm,
                   .lines = kernel_.lines,
-                  .sites = site_traffic(trace, gpu, l2, run_tasks),
+                  .sites = site_traffic(trace, gpu, in_l1, l2),
                   .from_machine_code = kernel_.from_machine_code} {}
 
   record::Workload build() {
@@ -410,9 +410,9 @@ class WorkloadBuilder {
 
 }  // namespace
 
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1) {
   BuiltWorkload built;
-  built.workload = WorkloadBuilder(trace, gpu, built.l2, run_tasks).build();
+  built.workload = WorkloadBuilder(trace, gpu, in_l1, built.l2).build();
   refill_in_every_trip(built.workload);
   built.workload.host = trace.launch.host;
   built.workload.cluster_blocks = trace.launch.shape.cluster_blocks;

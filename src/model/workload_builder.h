@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/caches/l1_model.h"
 #include "model/caches/l2_model.h"
-#include "model/tasks.h"
 
 namespace warpwhy::model {
 
@@ -12,6 +12,6 @@ struct BuiltWorkload {
 };
 
 /// This is the first of the two steps that model.h describes.
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks = run_in_turn);
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1);
 
 }  // namespace warpwhy::model

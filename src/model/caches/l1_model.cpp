@@ -309,8 +309,8 @@ double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape) {
   return std::max(0.0, gpu.timing.l1_bytes - shared_carveout(gpu, shape));
 }
 
-std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes,
-                                    const RunTasks& run_tasks) {
+std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks) {
+  const gpu::Timing& timing = gpu.timing;
   const record::LaunchShape& shape = trace.launch.shape;
   std::vector<Warps> groups;
   size_t lines = 0;
@@ -332,7 +332,7 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timin
   const LoadBatches batches(trace, timing);
   // To wake a thread takes as long as a few thousand lines.
   (lines < kManyLines ? RunTasks(run_in_turn) : run_tasks)(static_cast<int>(groups.size()), [&](int group) {
-    SmReplay sm(*trace.kernel, timing, l1_bytes, of_group[group]);
+    SmReplay sm(*trace.kernel, timing, l1_capacity(gpu, shape), of_group[group]);
     const Warps& warps = groups[group];
     sm.replay(
         warps, batches, shared,

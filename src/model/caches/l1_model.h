@@ -55,8 +55,7 @@ inline double fewest_passes(const record::SiteShape& site, record::Space space) 
 /// Returns the bytes that are left to L1 once the blocks' shared memory has been set aside.
 double l1_capacity(const gpu::Gpu& gpu, const record::LaunchShape& shape);
 
-/// Returns an outcome for each site.
-std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Timing& timing, double l1_bytes,
-                                    const RunTasks& run_tasks);
+/// Returns an outcome for each site. It does not depend on earlier launches.
+std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Gpu& gpu, const RunTasks& run_tasks);
 
 }  // namespace warpwhy::model
