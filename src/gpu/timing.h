@@ -130,7 +130,7 @@ struct Timing {
   double spin_loop_trips = 0;           ///< A loop that only polls memory is taken to make this many trips.
   double unsampled_miss_share = 0;      ///< The miss rate of a load that no sampled warp executed.
   int l1_lines_per_pass = 0;            ///< L1 looks up this many lines of a request in one pass.
-  int l1_requests_per_turn = 0;         ///< A warp makes up to this many stores before the next warp's turn.
+  int l1_requests_per_turn = 0;         ///< A warp's turn has up to this many stores before its batch of loads.
   double l1_queue_cycles = 0;           ///< Warps stall once this much work waits for L1 and shared memory.
   double l2_queue_cycles = 0;           ///< Warps stall once this much of their SM's work waits for L2 and DRAM.
   double partial_sector_bytes = 0;      ///< A store that uses fewer bytes of its sectors writes them only in part.

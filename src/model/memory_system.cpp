@@ -53,7 +53,7 @@ std::array<double, 4> reach_starts(const std::vector<record::Reach>& reaches) {
 /// A read of constant memory is replayed for each further address, and waits for each further line that it misses.
 double constant_latency(const record::SiteTraffic& traffic, const gpu::Timing& timing) {
   constexpr double kReplayShare = 0.58, kFurtherMissFactor = 1.4;
-  const double replays = std::max(0.0, traffic.passes / std::max(traffic.requests, 1.0) - 1);
+  const double replays = std::max(0.0, traffic.passes / std::max({traffic.requests, traffic.ideal_passes, 1.0}) - 1);
   return timing.constant_latency * (1 + kReplayShare * replays) +
          std::max(0.0, traffic.waits_for_l2 - 1) * kFurtherMissFactor * timing.constant_miss_latency;
 }

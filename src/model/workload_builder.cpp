@@ -324,8 +324,9 @@ class WorkloadBuilder {
     record::SiteTraffic& site = workload_.sites[placed.op.site];
     if (site.space != record::Space::kShared || site.kind == record::AccessKind::kAtomic) return;
     const double fewest = site.requests * placed.bytes / (site.kind == record::AccessKind::kStore ? 4 : 8);
-    site.passes = std::max(site.passes, fewest);
-    site.ideal_passes = std::max(site.ideal_passes, fewest);
+    const double idle = std::max(0.0, fewest - site.ideal_passes);
+    site.passes += idle;
+    site.ideal_passes += idle;
   }
 
   /// A test of a jump table's bounds is part of the same PTX, but the table makes the splits.

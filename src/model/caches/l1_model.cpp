@@ -250,7 +250,7 @@ class SmReplay {
     outcome.requests += weight;
     outcome.missed_lines += weight * missed_lines;
     outcome.new_halves += weight * new_halves;
-    if (new_halves > 0) outcome.distant_halves += weight * new_halves * distance_of_lines(request, timing_);
+    if (missed_lines > 0) outcome.lone_lines += weight * missed_lines * distance_of_lines(request, timing_);
     const double lookups = lookup_cycles(lines_of(warp, request), timing_.l1_lines_per_pass) +
                            (is_read ? timing_.l1_miss_line_cycles * std::max(0, missed_lines - 1) : 0);
     const double data_passes =
@@ -297,7 +297,7 @@ void add_outcome(L1Outcome part, L1Outcome& total) {
                          &L1Outcome::trailing_requests, &L1Outcome::missed_sectors, &L1Outcome::missed_lines,
                          &L1Outcome::waiting_requests, &L1Outcome::missing_requests, &L1Outcome::new_requests,
                          &L1Outcome::distant_lines, &L1Outcome::scattered_requests, &L1Outcome::partial_sectors,
-                         &L1Outcome::new_halves, &L1Outcome::second_halves, &L1Outcome::distant_halves})
+                         &L1Outcome::new_halves, &L1Outcome::second_halves, &L1Outcome::lone_lines})
     total.*sum += part.*sum;
   total.reaches = std::move(part.reaches);
 }

@@ -32,7 +32,7 @@ struct L1Outcome {
   double distant_lines = 0;     ///< Awaited lines, of requests whose lines each lie in another slice of L2.
   double new_halves = 0;        ///< The halves of lines that the SM had never asked for.
   double second_halves = 0;     ///< Those of them whose other half it asked for in an earlier turn.
-  double distant_halves = 0;    ///< Those of them that share their page of DRAM with no other line of their request.
+  double lone_lines = 0;        ///< Missed lines that share their page of DRAM with no other line of their request.
   double scattered_requests = 0, partial_sectors = 0;
   std::vector<std::vector<record::Reach>> reaches;  ///< Of each warp's requests.
 };

@@ -25,7 +25,7 @@ std::vector<uint64_t> first_touches_of_waves(const record::LaunchTrace& launch) 
   return all;
 }
 
-/// L2 keeps whole lines, so a granule takes more room while the other half of its line is not in use.
+/// L2 keeps whole lines, so a granule takes more room if its wave uses the other half of its line at other times.
 double room_factor(const std::vector<record::Granule>& granules, size_t at) {
   constexpr double kAloneFactor = 1.2;
   const uint64_t own = granules[at].instruction_epochs;

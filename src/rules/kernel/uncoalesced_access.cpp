@@ -124,14 +124,17 @@ void coalesce(Workload& workload, const Access& access, const gpu::Timing& timin
   const double dram_left = useful_share(workload, access, [&](const SiteTraffic& site) {
     return site.dram_accesses * timing.dram_access_bytes / kSectorBytes;
   });
+  const double bytes_left = useful_share(workload, access, [](const SiteTraffic& site) {
+    return (site.dram_read_bytes + site.dram_write_bytes) / kSectorBytes;
+  });
   for (SiteTraffic& site : workload.sites) {
     if (!wastes_sectors(site, access.kind) || !is_line(workload, site.line, access.source)) continue;
     site.passes = site.ideal_passes;
     site.l2_sectors *= l2_left;
     if (access.kind == record::AccessKind::kStore) site.l2_sectors = std::min(site.l2_sectors, site.ideal_sectors);
     site.l2_requests = std::min(site.l2_requests, site.l2_sectors / kSectorsInALine);
-    site.dram_read_bytes *= dram_left;
-    site.dram_write_bytes *= dram_left;
+    site.dram_read_bytes *= bytes_left;
+    site.dram_write_bytes *= bytes_left;
     site.dram_accesses *= dram_left;
     site.sectors = site.ideal_sectors;
     site.partial_share = site.collision_ns = 0;
