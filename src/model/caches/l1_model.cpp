@@ -240,7 +240,7 @@ class SmReplay {
       outcome.missed_sectors += weight * std::popcount(found.missing);
       missed_lines += static_cast<int>(found.missing != 0);
       new_halves += found.new_halves;
-      outcome.second_halves += found.is_second_half ? weight : 0;
+      outcome.second_halves += weight * static_cast<double>(found.is_second_half);
       trails = trails || found.trails;
       const bool is_awaited = found.missing != 0 || found.is_on_its_way;
       if (is_awaited && request.line_spacing >= timing_.l2_interleave_bytes) outcome.distant_lines += weight;
@@ -250,7 +250,7 @@ class SmReplay {
     outcome.requests += weight;
     outcome.missed_lines += weight * missed_lines;
     outcome.new_halves += weight * new_halves;
-    if (missed_lines > 0) outcome.lone_lines += weight * missed_lines * distance_of_lines(request, timing_);
+    outcome.lone_lines += weight * missed_lines * distance_of_lines(request, timing_);
     const double lookups = lookup_cycles(lines_of(warp, request), timing_.l1_lines_per_pass) +
                            (is_read ? timing_.l1_miss_line_cycles * std::max(0, missed_lines - 1) : 0);
     const double data_passes =
