@@ -109,9 +109,9 @@ int lookup_cycles(std::span<const record::TouchedLine> lines, int banks) {
   return std::ranges::max(in_bank);
 }
 
-/// It is 0 for lines that lie side by side, and 1 from where each lies in another slice of L2.
-double distance_of_lines(const record::TracedRequest& request, const gpu::Timing& timing) {
-  if (request.line_spacing <= gpu::kLineBytes) return 0;
+/// Of a request's missed lines. It is 0 if they lie side by side, and 1 from where each lies in another slice of L2.
+double lone_share(const record::TracedRequest& request, int missed_lines, const gpu::Timing& timing) {
+  if (missed_lines == 0 || request.line_spacing <= gpu::kLineBytes) return 0;
   if (request.line_spacing >= timing.l2_interleave_bytes) return 1;
   return std::log(1.0 * request.line_spacing / gpu::kLineBytes) /
          std::log(1.0 * timing.l2_interleave_bytes / gpu::kLineBytes);
@@ -250,7 +250,7 @@ class SmReplay {
     outcome.requests += weight;
     outcome.missed_lines += weight * missed_lines;
     outcome.new_halves += weight * new_halves;
-    outcome.lone_lines += weight * missed_lines * distance_of_lines(request, timing_);
+    outcome.lone_lines += weight * missed_lines * lone_share(request, missed_lines, timing_);
     const double lookups = lookup_cycles(lines_of(warp, request), timing_.l1_lines_per_pass) +
                            (is_read ? timing_.l1_miss_line_cycles * std::max(0, missed_lines - 1) : 0);
     const double data_passes =

@@ -61,39 +61,45 @@ class CollisionFinder {
 
   void replay(const record::BlockTrace& block) {
     fills_.clear();
-    for_each_request(block, AccessKind::kLoad, [&](Place place, const record::TracedRequest& load) {
-      for (const record::TouchedLine line : lines_of(block.warps[place.warp], load)) add_fill(line, place, load.site);
-    });
-    for_each_request(block, AccessKind::kStore, [&](Place place, const record::TracedRequest& store) {
-      ++of_site_[store.site].requests;
-      const std::span<const record::TouchedLine> lines = lines_of(block.warps[place.warp], store);
+    stores_.clear();
+    for (uint32_t warp = 0; warp < block.warps.size(); ++warp) follow_warp(block.warps[warp], warp);
+    for (const auto& [place, store] : stores_) {
+      ++of_site_[store->site].requests;
+      const std::span<const record::TouchedLine> lines = lines_of(block.warps[place.warp], *store);
       const double width = width_of(lines);
       for (const record::TouchedLine line : lines) {
         const auto fills = fills_.find(line.line());
         if (fills == fills_.end()) continue;
-        meet_fills(fills->second, place, width, of_site_[store.site]);
-        overtake_fills(fills->second, place, store.site, line.sectors());
+        meet_fills(fills->second, place, width, of_site_[store->site]);
+        overtake_fills(fills->second, place, store->site, line.sectors());
       }
-    });
+    }
   }
 
   const Collisions& of_site(size_t site) const { return of_site_[site]; }
 
  private:
-  template <class Visit>
-  void for_each_request(const record::BlockTrace& block, AccessKind kind, const Visit& visit) const {
-    for (uint32_t warp = 0; warp < block.warps.size(); ++warp) {
-      const std::vector<uint32_t> turns = batches_.turns_of(block.warps[warp]);
-      for (uint32_t turn = 0, waits = 0; turn + 1 < turns.size(); ++turn) {
-        bool loads = false;
-        for (uint32_t at = turns[turn]; at < turns[turn + 1]; ++at) {
-          const record::TracedRequest& request = block.warps[warp].requests[at];
-          if (request.space != record::Space::kGlobal) continue;
-          loads = loads || kernel_.sites[request.site].kind == AccessKind::kLoad;
-          if (kernel_.sites[request.site].kind == kind) visit(Place{warp, at, waits}, request);
-        }
-        waits += static_cast<uint32_t>(loads);
+  struct PlacedRequest {
+    Place place;
+    const record::TracedRequest* request;
+  };
+
+  /// Notes the fills of a warp's global loads, and keeps its stores until all warps' fills are known.
+  void follow_warp(const record::WarpTrace& trace, uint32_t warp) {
+    const std::vector<uint32_t> turns = batches_.turns_of(trace);
+    for (uint32_t turn = 0, waits = 0; turn + 1 < turns.size(); ++turn) {
+      bool loads = false;
+      for (uint32_t at = turns[turn]; at < turns[turn + 1]; ++at) {
+        const record::TracedRequest& request = trace.requests[at];
+        if (request.space != record::Space::kGlobal) continue;
+        const Place place{warp, at, waits};
+        const AccessKind kind = kernel_.sites[request.site].kind;
+        if (kind == AccessKind::kStore) stores_.push_back({place, &request});
+        if (kind != AccessKind::kLoad) continue;
+        loads = true;
+        for (const record::TouchedLine line : lines_of(trace, request)) add_fill(line, place, request.site);
       }
+      waits += static_cast<uint32_t>(loads);
     }
   }
 
@@ -155,6 +161,7 @@ class CollisionFinder {
   SitePairs overtaking_ = find_overtaking_stores(kernel_);
   std::vector<Collisions> of_site_;
   std::unordered_map<uint64_t, std::vector<Fill>> fills_;  ///< By line, for one block.
+  std::vector<PlacedRequest> stores_;                      ///< Of that block.
 };
 
 }  // namespace
