@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -19,7 +21,7 @@ class ThreadPool {
   int jobs() const { return static_cast<int>(threads_.size()) + 1; }
 
   /// Runs `task(0)` to `task(count - 1)`, and throws the first exception that one of them threw. A task may call it
-  /// too.
+  /// too. While it waits for its own tasks, the caller takes any others.
   void run(int count, const std::function<void(int)>& task);
 
  private:
@@ -31,9 +33,14 @@ class ThreadPool {
 
   void serve();
   void run_next_task(std::unique_lock<std::mutex>& lock);
+  void announce_change();
+  /// Returns whether a batch began or ended within a short while.
+  bool poll(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
-  std::condition_variable has_tasks_, has_ended_;
+  std::condition_variable has_tasks_, has_changed_;  ///< For idle threads, and for callers.
+  std::atomic<uint64_t> changes_ = 0;
+  bool has_poller_ = false;   ///< Only one idle thread polls, so that waiting costs at most one core.
   std::vector<Batch*> open_;  ///< Those with tasks that no thread has taken. The newest goes first.
   bool closing_ = false;
   std::vector<std::thread> threads_;
