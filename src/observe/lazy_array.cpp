@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -49,13 +50,15 @@ SpareMappings& spare_mappings(bool are_zeroed) {
   return mappings[are_zeroed ? 1 : 0];
 }
 
-/// Parts that were never touched stay without pages.
+/// Parts that were hardly touched go without pages.
 void clear_used_parts(std::byte* memory, size_t bytes) {
-  constexpr size_t kPartBytes = size_t{2} << 20;
+  constexpr size_t kPartBytes = size_t{2} << 20, kPageBytes = 4096;
   for (size_t done = 0; done < bytes; done += kPartBytes) {
     const size_t part = std::min(kPartBytes, bytes - done);
-    unsigned char state = 0;
-    if (mincore(memory + done, 1, &state) == 0 && (state & 1) != 0) {
+    std::array<unsigned char, kPartBytes / kPageBytes> states{};
+    mincore(memory + done, part, states.data());
+    const size_t resident = std::ranges::count_if(states, [](unsigned char state) { return (state & 1) != 0; });
+    if (8 * resident * kPageBytes >= part) {
       std::memset(memory + done, 0, part);
     } else {
       madvise(memory + done, part, MADV_DONTNEED);
