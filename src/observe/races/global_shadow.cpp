@@ -38,10 +38,7 @@ GlobalShadow::Area GlobalShadow::find_area(uint64_t address, bool is_written) {
 }
 
 bool LineLocks::try_lock(ShadowLine& line) {
-  const std::atomic_ref holder(line.holder);
-  // To read first would map a fresh page twice, and the second time stop every other thread.
-  uint32_t found = 0;
-  if (!holder.compare_exchange_strong(found, holder_, std::memory_order_acquire)) return found == holder_;
+  if (const uint32_t found = take(line); found != 0) return found == holder_;
   held_.push_back(&line);
   return true;
 }
@@ -63,11 +60,6 @@ void LineLocks::lock(std::span<ShadowLine* const> lines) {
     try_lock(**next);
     next = lines.begin();
   }
-}
-
-void LineLocks::unlock() {
-  for (ShadowLine* line : held_) std::atomic_ref(line->holder).store(0, std::memory_order_release);
-  held_.clear();
 }
 
 void compact(ShadowLine& line, uint32_t block, uint32_t time, Origins& origins) {

@@ -2,6 +2,7 @@
 // it has been made, so that the records of each line are in the order in which its accesses took effect.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "observe/kernel_code.h"
@@ -53,12 +55,34 @@ class LineLocks {
   bool are_needed() const { return holder_ != 0; }
   /// All or none at a time, so that threads cannot wait for one another. A line may be named twice.
   void lock(std::span<ShadowLine* const> lines);
-  void unlock();
+  /// Most accesses lie in one line, and find it free.
+  void lock(ShadowLine& line) {
+    if (holder_ == 0) return;
+    if (only_ == nullptr && take(line) == 0) [[likely]] {
+      only_ = &line;
+    } else {
+      lock(std::array{&line});
+    }
+  }
+  void unlock() {
+    if (only_ != nullptr) release(*std::exchange(only_, nullptr));
+    for (ShadowLine* line : held_) release(*line);
+    held_.clear();
+  }
 
  private:
+  /// Takes the line if it is free, and returns who held it before.
+  uint32_t take(ShadowLine& line) const {
+    // To read first would map a fresh page twice, and the second time stop every other thread.
+    uint32_t found = 0;
+    std::atomic_ref(line.holder).compare_exchange_strong(found, holder_, std::memory_order_acquire);
+    return found;
+  }
+  static void release(ShadowLine& line) { std::atomic_ref(line.holder).store(0, std::memory_order_release); }
   bool try_lock(ShadowLine& line);
 
   uint32_t holder_;
+  ShadowLine* only_ = nullptr;
   PaddedVector<ShadowLine*> held_;
 };
 

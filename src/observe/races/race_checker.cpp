@@ -70,7 +70,7 @@ class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim:
     }
     if (is_in_cluster(block)) checked.published_until = checked.order.now() + 1;
     for (ShadowLine* line : checked.crowded_lines) {
-      locks_.lock({&line, 1});
+      locks_.lock(*line);
       compact(*line, checked.order.block(), checked.published_until, origins_);
       pool_.shrink(*line);
       locks_.unlock();
@@ -128,7 +128,7 @@ class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim:
       const auto first = static_cast<uint32_t>(address % kShadowLineBytes);
       const auto count = static_cast<uint32_t>(std::min<uint64_t>(kShadowLineBytes - first, end - address));
       ShadowLine* line = &lines.at(address);
-      locks_.lock({&line, 1});
+      locks_.lock(*line);
       for (AccessRecord& record : line->records()) record.bytes &= ~byte_mask(first, count);
       drop_empty_records(*line);
       locks_.unlock();
@@ -293,6 +293,15 @@ class alignas(kFalseSharingBytes) RaceChecker::ThreadChecker final : public sim:
   }
 
   void lock_lines(const sim::Access& access) {
+    const uint64_t lowest = access.base + access.pattern.lowest;
+    const GlobalShadow::Area& last = areas_[access.site];
+    if (lowest % kShadowLineBytes + access.pattern.span > kShadowLineBytes ||
+        !last.region.holds(lowest, access.pattern.span))
+      return lock_several_lines(access);
+    if (last.lines != nullptr) locks_.lock(last.lines->at(lowest));
+  }
+
+  [[gnu::noinline]] void lock_several_lines(const sim::Access& access) {
     const sim::Pattern& pattern = access.pattern;
     std::array<ShadowLine*, sim::kLanes> lines;
     size_t count = 0;
