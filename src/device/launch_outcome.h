@@ -22,7 +22,7 @@ struct LaunchOutcome {
 
   LaunchResult result;
   record::Trace trace;
-  std::vector<model::L1Outcome> in_l1;
+  model::SampleReplay sample;
   observe::HostMemoryUses host_uses;
   std::vector<uint64_t> highest_stores;           ///< For the probes.
   std::optional<observe::UseLog::Contents> uses;  ///< If it had a log, and is kept for repeats.

@@ -18,15 +18,6 @@ void save_if_wanted(const record::Trace& trace, const std::filesystem::path& fol
   record::save_trace(trace, folder / fmt::format("{:06}.trace", id));
 }
 
-model::RunTasks on_all_cores(sim::ThreadPool& threads) {
-  return [&threads](int count, const std::function<void(int)>& task) {
-    threads.run(count, [&](int index) {
-      const sim::DefaultFloatEnvironment environment;
-      task(index);
-    });
-  };
-}
-
 /// A loop of repeats soon finds the caches in the same few states.
 const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& gpu) {
   constexpr size_t kMostModelled = 4;
@@ -36,15 +27,19 @@ const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& 
   });
   if (known != outcome.modelled.end()) return known->built;
   if (outcome.modelled.size() == kMostModelled) outcome.modelled.pop_back();
-  outcome.modelled.push_front({launch.l2, model::build_workload(outcome.trace, gpu, outcome.in_l1)});
+  outcome.modelled.push_front({launch.l2, model::build_workload(outcome.trace, gpu, outcome.sample)});
   return outcome.modelled.front().built;
 }
 
 }  // namespace
 
-void replay_in_l1(ComputeEngine::State& device, LaunchOutcome& outcome) {
-  const sim::DefaultFloatEnvironment environment;
-  outcome.in_l1 = model::replay_in_l1(outcome.trace, device.gpu, on_all_cores(device.threads));
+model::RunTasks on_all_cores(sim::ThreadPool& threads) {
+  return [&threads](int count, const std::function<void(int)>& task) {
+    threads.run(count, [&](int index) {
+      const sim::DefaultFloatEnvironment environment;
+      task(index);
+    });
+  };
 }
 
 void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch, LaunchOutcome& outcome,

@@ -11,8 +11,8 @@ struct PredictedLaunch {
   uint64_t id = 0;
 };
 
-/// The part of the prediction that earlier launches have no bearing on.
-void replay_in_l1(ComputeEngine::State& device, LaunchOutcome& outcome);
+/// Each task finds the default floating-point environment.
+model::RunTasks on_all_cores(sim::ThreadPool& threads);
 
 /// Plays the outcome's trace on the device's L2 and managed pages, which it changes, and adds the workload and its time
 /// to `execution`. It also scales up the counts of a sample.

@@ -77,7 +77,7 @@ class ObservedLaunch final : public RunningLaunch {
         grid_workspace_(request_.cooperative ? allocate_grid_workspace() : 0),
         config_(configure()),
         shape_(shape_of(request_, kernel_, device.gpu)),
-        checks_(device.checks, kernel_, config_, request_.order, device.threads.jobs()),
+        checks_(device.checks, kernel_, config_, request_.order, device.threads),
         attempt_(device.repeats, request_, *kernel_.program, checks_.checks_races()) {
     if (attempt_.earlier_outcome()) return;
     sample_.emplace(shape_, kernel_.program->segments.size(), kernel_.has_work_queue);
@@ -106,15 +106,16 @@ class ObservedLaunch final : public RunningLaunch {
   std::string describe_waits() const override { return launch_ ? launch_->describe_waits() : ""; }
 
   LaunchResult result() override {
+    const sim::DefaultFloatEnvironment environment;
+    // A launch that needed only one thread leaves too little to share out.
+    const model::RunTasks run_tasks = observers_.size() > 1 ? on_all_cores(device_.threads) : model::run_in_turn;
     std::shared_ptr<LaunchOutcome> outcome = attempt_.earlier_outcome();
     if (!outcome) {
-      outcome = std::make_shared<LaunchOutcome>(collect());
-      replay_in_l1(device_, *outcome);
+      outcome = std::make_shared<LaunchOutcome>(collect(run_tasks));
       attempt_.on_finished(outcome);
     }
     LaunchResult result = outcome.use_count() > 1 ? LaunchResult(outcome->result) : std::move(outcome->result);
     const auto finish = [&](int step) {
-      const sim::DefaultFloatEnvironment environment;
       if (step == 0) return add_prediction(device_, {request_, kernel_, config_.launch_id}, *outcome, result.execution);
       launch_.reset();
       observers_.clear();
@@ -123,8 +124,8 @@ class ObservedLaunch final : public RunningLaunch {
     };
     // Neither step reads a member of the execution that the other writes, unless the prediction scales the counters.
     // It must not move managed pages under a probe either.
-    if (observers_.size() > 1 && config_.sampled_blocks == 0 && !request_.may_use_host_memory) {
-      device_.threads.run(2, finish);
+    if (config_.sampled_blocks == 0 && !request_.may_use_host_memory) {
+      run_tasks(2, finish);
     } else {
       for (const int step : {1, 0}) finish(step);
     }
@@ -132,30 +133,47 @@ class ObservedLaunch final : public RunningLaunch {
   }
 
  private:
-  LaunchOutcome collect() {
+  LaunchOutcome collect(const model::RunTasks& run_tasks) {
     observe::AccessTallies accesses;
-    ThreadObservers& all = observers_.front();
-    for (ThreadObservers& observers : observers_) {
-      observers.accesses.add_to(accesses);
-      if (&observers == &all) continue;
-      all.trace.add(observers.trace);
-      all.stores.add(observers.stores);
-    }
-    sim::LaunchOutput output = launch_->output();
+    for (const ThreadObservers& observers : observers_) observers.accesses.add_to(accesses);
     const sim::ExecutionCounts counts = launch_->counts();
     observe::drop_merged_requests(kernel_.machine_code.merges, counts, accesses);
-    LaunchOutcome outcome{.result = {.execution = observe::build_execution(kernel_, counts, accesses),
-                                     .output = std::move(output.printed),
-                                     .error_output = std::move(output.assertions),
-                                     .stores = all.stores.stores()},
-                          .trace = all.trace.take_trace(counts, accesses)};
-    LaunchResult& result = outcome.result;
+    observe::TraceObserver& all = observers_.front().trace;
+    for (size_t thread = 1; thread < observers_.size(); ++thread) all.add(observers_[thread].trace);
+    LaunchOutcome outcome{.trace = all.take_trace(counts, accesses)};
+    run_tasks(2, [&](int step) {
+      if (step == 0) {
+        outcome.sample = model::replay_sample(outcome.trace, device_.gpu, run_tasks);
+      } else {
+        collect_footprint(run_tasks, outcome.trace.launch);
+        collect_result(counts, accesses, outcome);
+      }
+    });
+    return outcome;
+  }
+
+  void collect_footprint(const model::RunTasks& run_tasks, record::LaunchTrace& launch) {
+    run_tasks(static_cast<int>(observers_.size()), [this](int thread) { observers_[thread].trace.footprint().sort(); });
+    observe::TraceObserver& all = observers_.front().trace;
+    for (size_t thread = 1; thread < observers_.size(); ++thread)
+      all.footprint().add(observers_[thread].trace.footprint());
+    all.take_footprint(launch);
+  }
+
+  void collect_result(const sim::ExecutionCounts& counts, const observe::AccessTallies& accesses,
+                      LaunchOutcome& outcome) {
+    observe::StoreObserver& stores = observers_.front().stores;
+    for (size_t thread = 1; thread < observers_.size(); ++thread) stores.add(observers_[thread].stores);
+    sim::LaunchOutput output = launch_->output();
+    LaunchResult& result = outcome.result = {.execution = observe::build_execution(kernel_, counts, accesses),
+                                             .output = std::move(output.printed),
+                                             .error_output = std::move(output.assertions),
+                                             .stores = stores.stores()};
     outcome.highest_stores = checks_.collect(counts, result.execution);
     result.array_addresses = observe::describe_data_use(
         {kernel_, outcome.trace.launch, accesses, pointer_parameters(), device_.memory}, result.execution);
     result.error = error_of(launch_->abort(), checks_.fatal_fault());
     for (const observe::HostMemoryObserver& observer : host_observers_) observer.add_to(outcome.host_uses);
-    return outcome;
   }
 
   std::vector<uint64_t> pointer_parameters() const {

@@ -82,7 +82,7 @@ Prediction predict_at_lowered_clock(const Workload& workload, const gpu::Gpu& gp
 }  // namespace
 
 Prediction predict(const record::Trace& trace, const gpu::Gpu& gpu) {
-  return predict(build_workload(trace, gpu, replay_in_l1(trace, gpu, run_in_turn)).workload, gpu);
+  return predict(build_workload(trace, gpu, replay_sample(trace, gpu, run_in_turn)).workload, gpu);
 }
 
 Prediction predict(const Workload& workload, const gpu::Gpu& gpu, const RunTasks& run_tasks) {

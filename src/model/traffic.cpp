@@ -4,16 +4,13 @@
 #include <cmath>
 #include <functional>
 
-#include "model/caches/constant_model.h"
 #include "model/caches/reuse.h"
 #include "model/caches/sampled_reads.h"
 #include "model/caches/store_collisions.h"
-#include "model/caches/store_merging.h"
 #include "model/contention.h"
 #include "model/dram_pages.h"
 #include "model/dram_waits.h"
 #include "model/share.h"
-#include "model/stack_use.h"
 
 namespace warpwhy::model {
 namespace {
@@ -210,14 +207,11 @@ void add_collisions(const record::Trace& trace, const std::vector<L2Outcome>& in
 
 }  // namespace
 
-std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu,
-                                      const std::vector<L1Outcome>& in_l1, L2Change& l2) {
+std::vector<SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu, const SampleReplay& sample,
+                                      L2Change& l2) {
   const record::LaunchTrace& launch = trace.launch;
   const gpu::Timing& timing = gpu.timing;
-  const std::vector<StoreMerging> merging = merge_stores(trace, timing);
-  const std::vector<ConstantOutcome> constants = replay_constant_reads(trace, timing);
-  const double stack_bytes = used_stack_bytes(trace);
-  const std::vector<ReuseDistances> reuse = stack_reuse(trace, stack_bytes);
+  const auto& [in_l1, merging, constants, stack_bytes, reuse] = sample;
   std::vector<SiteTraffic> sites;
   std::vector<bool> is_scattered;
   bool uses_local = false;

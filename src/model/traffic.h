@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "model/caches/l1_model.h"
 #include "model/caches/l2_model.h"
+#include "model/sample_replay.h"
 
 namespace warpwhy::model {
 
 /// Follows each site's counted requests through the cache models, and tells `l2` what the launch leaves there.
 std::vector<record::SiteTraffic> site_traffic(const record::Trace& trace, const gpu::Gpu& gpu,
-                                              const std::vector<L1Outcome>& in_l1, L2Change& l2);
+                                              const SampleReplay& sample, L2Change& l2);
 
 /// Does the same for the accesses to a thread's stack that ptxas adds when it runs out of registers.
 record::SiteTraffic spill_traffic(record::AccessKind kind, double requests, double words, double stack_bytes,

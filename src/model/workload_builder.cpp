@@ -7,7 +7,6 @@
 #include "model/block_room.h"
 #include "model/caches/request_weights.h"
 #include "model/refills.h"
-#include "model/stack_use.h"
 #include "model/traffic.h"
 #include "model/warp_kinds.h"
 #include "support/wording.h"
@@ -70,16 +69,16 @@ bool ends_in_jump_table(const record::SegmentShape& segment, uint32_t branch) {
 
 class WorkloadBuilder {
  public:
-  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1, L2Change& l2)
+  WorkloadBuilder(const record::Trace& trace, const gpu::Gpu& gpu, const SampleReplay& sample, L2Change& l2)
       : launch_(trace.launch),
         kernel_(*trace.kernel),
         gpu_(gpu),
-        stack_bytes_(used_stack_bytes(trace)),
+        stack_bytes_(sample.stack_bytes),
         workload_{.blocks = launch_.shape.blocks,
                   .warps_per_block = launch_.shape.warps_per_block,
                   .blocks_per_sm = launch_.shape.blocks_per_sm,
                   .lines = kernel_.lines,
-                  .sites = site_traffic(trace, gpu, in_l1, l2),
+                  .sites = site_traffic(trace, gpu, sample, l2),
                   .from_machine_code = kernel_.from_machine_code} {}
 
   record::Workload build() {
@@ -411,9 +410,9 @@ class WorkloadBuilder {
 
 }  // namespace
 
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1) {
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const SampleReplay& sample) {
   BuiltWorkload built;
-  built.workload = WorkloadBuilder(trace, gpu, in_l1, built.l2).build();
+  built.workload = WorkloadBuilder(trace, gpu, sample, built.l2).build();
   refill_in_every_trip(built.workload);
   built.workload.host = trace.launch.host;
   built.workload.cluster_blocks = trace.launch.shape.cluster_blocks;

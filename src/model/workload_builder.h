@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/caches/l1_model.h"
 #include "model/caches/l2_model.h"
+#include "model/sample_replay.h"
 
 namespace warpwhy::model {
 
@@ -12,6 +12,6 @@ struct BuiltWorkload {
 };
 
 /// This is the first of the two steps that model.h describes.
-BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const std::vector<L1Outcome>& in_l1);
+BuiltWorkload build_workload(const record::Trace& trace, const gpu::Gpu& gpu, const SampleReplay& sample);
 
 }  // namespace warpwhy::model

@@ -73,13 +73,14 @@ struct alignas(kFalseSharingBytes) LaunchChecks::ThreadChecks {
 };
 
 LaunchChecks::LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::LaunchConfig config, int order,
-                           int threads)
+                           sim::ThreadPool& threads)
     : device_(device),
       kernel_(kernel),
       config_(std::move(config)),
+      pool_(threads),
       order_(order),
       heap_bytes_at_start_(device.memory_.heap_bytes_in_use()),
-      has_several_threads_(threads > 1 && config_.block_count() > 1 && !config_.uses_one_thread) {
+      has_several_threads_(threads.jobs() > 1 && config_.block_count() > 1 && !config_.uses_one_thread) {
   if (device.level_ == record::Checks::kNone) return;
   device.definedness_->on_launch_start(*kernel.program);
   const Dim3& grid = config_.grid;
@@ -201,7 +202,7 @@ void LaunchChecks::probe(std::span<const uint64_t> stores, uint64_t longest_warp
 
   const bool has_output = std::any_of(stores.begin(), stores.end(), [](uint64_t address) { return address != 0; });
   if (has_output && execution.faults.empty() && execution.aborts.empty() && config_.sampled_blocks == 0) {
-    find_missed_output(launch, stores, execution.totals.global_load_requests > 0, order_, *device_.definedness_);
+    find_missed_output(launch, stores, execution.totals.global_load_requests > 0, order_, *device_.definedness_, pool_);
   }
 }
 

@@ -52,7 +52,8 @@ class DeviceChecks {
 class LaunchChecks {
  public:
   /// `order` is the launch's place in the host's.
-  LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::LaunchConfig config, int order, int threads);
+  LaunchChecks(DeviceChecks& device, const KernelCode& kernel, sim::LaunchConfig config, int order,
+               sim::ThreadPool& threads);
   ~LaunchChecks();
 
   /// For one more host thread. One thread at a time calls it.
@@ -78,6 +79,7 @@ class LaunchChecks {
   DeviceChecks& device_;
   const KernelCode& kernel_;
   sim::LaunchConfig config_;
+  sim::ThreadPool& pool_;
   int order_;
   uint64_t heap_bytes_at_start_;
   std::string shape_key_, launch_key_;

@@ -313,13 +313,9 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Gpu& 
   const gpu::Timing& timing = gpu.timing;
   const record::LaunchShape& shape = trace.launch.shape;
   std::vector<Warps> groups;
-  size_t lines = 0;
   for (const record::BlockTrace& block : trace.launch.sampled_blocks) {
     groups.resize(std::max<size_t>(groups.size(), block.group + 1));
-    for (const record::WarpTrace& warp : block.warps) {
-      groups[block.group].push_back(&warp);
-      lines += warp.lines.size();
-    }
+    for (const record::WarpTrace& warp : block.warps) groups[block.group].push_back(&warp);
   }
   // Each group stands for an equal part of the launch.
   const auto has_predecessors = [&](size_t group) {
@@ -330,8 +326,7 @@ std::vector<L1Outcome> replay_in_l1(const record::Trace& trace, const gpu::Gpu& 
       has_waves ? find_shared_lines(trace.launch.sampled_blocks, groups.size() == 1) : SharedLines();
   std::vector<std::vector<L1Outcome>> of_group(groups.size(), std::vector<L1Outcome>(trace.kernel->sites.size()));
   const LoadBatches batches(trace, timing);
-  // To wake a thread takes as long as a few thousand lines.
-  (lines < kManyLines ? RunTasks(run_in_turn) : run_tasks)(static_cast<int>(groups.size()), [&](int group) {
+  run_tasks(static_cast<int>(groups.size()), [&](int group) {
     SmReplay sm(*trace.kernel, timing, l1_capacity(gpu, shape), of_group[group]);
     const Warps& warps = groups[group];
     sm.replay(

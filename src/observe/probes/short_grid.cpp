@@ -77,33 +77,53 @@ bool mentions(const sim::Program& program, std::string_view special_register, ch
 
 uint32_t& along(Dim3& size, int axis) { return axis == 0 ? size.x : axis == 1 ? size.y : size.z; }
 
+/// A way in which the launch could have been larger.
+struct Extension {
+  int axis = 0;
+  std::optional<Dim3> edge;  ///< The block that another would follow. Without one, the blocks would be wider.
+  std::vector<std::pair<GlobalDefinedness::Area*, NextBlock::Store>> missed;
+};
+
 class OutputSearch {
  public:
-  OutputSearch(const ProbedLaunch& launch, std::span<const uint64_t> highest_stores, bool has_read_memory, int order,
+  OutputSearch(const ProbedLaunch& launch, std::span<const uint64_t> highest_stores, bool has_read_memory,
                GlobalDefinedness& global)
       : launch_(launch),
         highest_stores_(highest_stores),
         has_read_memory_(has_read_memory),
-        order_(order),
         global_(global),
         last_(launch.config.grid.position(launch.config.grid.count() - 1)) {}
 
-  void try_more_blocks(int axis) {
-    // A kernel that knows the size of its grid divides the work by it.
-    if (!uses("%ctaid", axis) || uses("%nctaid", axis)) return;
-    try_block_after(last_, axis);
-    // The last row of blocks may have no work, if the grid is too long the other way or is flattened.
-    Dim3 in_first_row{0, 0, 0};
-    along(in_first_row, axis) = along(last_, axis);
-    if (in_first_row != last_) try_block_after(in_first_row, axis);
+  std::vector<Extension> extensions() const {
+    std::vector<Extension> all;
+    for (int axis = 0; axis < 3; ++axis) {
+      // A kernel that knows the size of its grid divides the work by it.
+      if (!uses("%ctaid", axis) || uses("%nctaid", axis)) continue;
+      all.push_back({axis, last_});
+      // The last row of blocks may have no work, if the grid is too long the other way or is flattened.
+      Dim3 in_first_row = last_;
+      for (const int other : {axis + 1, axis + 2}) along(in_first_row, other % 3) = 0;
+      if (in_first_row != last_) all.push_back({axis, in_first_row});
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      if (widening() > 1 && uses("%tid", axis) && !uses("%ntid", axis)) all.push_back({axis});
+    }
+    return all;
   }
 
-  void try_more_threads(int axis) {
+  void try_out(Extension& extension) const {
+    extension.edge ? try_block_after(*extension.edge, extension) : try_more_threads(extension);
+  }
+
+ private:
+  uint32_t widening() const {
     constexpr uint32_t kMostThreads = 1024;
+    return kMostThreads / static_cast<uint32_t>(launch_.config.block.count());
+  }
+
+  void try_more_threads(Extension& extension) const {
     sim::LaunchConfig config = launch_.config;
-    const uint32_t factor = kMostThreads / static_cast<uint32_t>(config.block.count());
-    if (factor < 2 || !uses("%tid", axis) || uses("%ntid", axis)) return;
-    along(config.block, axis) *= factor;
+    along(config.block, extension.axis) *= widening();
     NextBlock wider = observer();
     if (!adds_output({launch_.kernel, config, launch_.memory, launch_.longest_warp_instructions}, last_, wider)) return;
 
@@ -116,16 +136,15 @@ class OutputSearch {
       if (store.had_value &&
           (config.grid.count() > 1 || std::any_of(highest_stores_.begin(), highest_stores_.end(), is_further)))
         continue;
-      const bool is_cut_off = wider.stored_lanes[store.site] < factor * own.stored_lanes[store.site];
+      const bool is_cut_off = wider.stored_lanes[store.site] < widening() * own.stored_lanes[store.site];
       const bool is_due = !store.had_value && !area->is_host_visible && config.grid.count() == 1 && has_comparison();
-      if (is_cut_off || is_due) note(*area, store, axis, true);
+      if (is_cut_off || is_due) extension.missed.emplace_back(area, store);
     }
   }
 
- private:
-  void try_block_after(Dim3 edge, int axis) {
+  void try_block_after(Dim3 edge, Extension& extension) const {
     Dim3 position = edge;
-    ++along(position, axis);
+    ++along(position, extension.axis);
     NextBlock next = observer();
     if (!adds_output(launch_, position, next)) return;
 
@@ -136,8 +155,8 @@ class OutputSearch {
       // bounds test must vouch.
       const bool is_taken_unwritten = !store.had_value && !area->is_host_visible;
       const bool is_cut_off = has_own && next.stored_lanes[store.site] < own.stored_lanes[store.site];
-      if (is_taken_unwritten || (next.stray_lanes.empty() && (is_cut_off || is_bounded(position, axis))))
-        note(*area, store, axis, false);
+      if (is_taken_unwritten || (next.stray_lanes.empty() && (is_cut_off || is_bounded(position, extension.axis))))
+        extension.missed.emplace_back(area, store);
     }
   }
 
@@ -162,22 +181,9 @@ class OutputSearch {
     return probe_block(launch_, position, far) && far.stored_lanes.empty() && far.stray_lanes.empty();
   }
 
-  void note(GlobalDefinedness::Area& area, const NextBlock::Store& store, int axis, bool lacks_threads) const {
-    if (area.missed_address != 0) return;
-    area.missed = {.source = launch_.kernel.sources.source_of(store.instruction),
-                   .launch = order_,
-                   .axis = axis,
-                   .lacks_threads = lacks_threads,
-                   .allocation = area.info,
-                   .offset = store.address - area.info.address};
-    area.missed_values = area.values_from(area.missed.offset);
-    area.missed_address = store.address;
-  }
-
   const ProbedLaunch& launch_;
   std::span<const uint64_t> highest_stores_;
   bool has_read_memory_;
-  int order_;
   GlobalDefinedness& global_;
   Dim3 last_;
 };
@@ -185,11 +191,24 @@ class OutputSearch {
 }  // namespace
 
 void find_missed_output(const ProbedLaunch& launch, std::span<const uint64_t> highest_stores, bool has_read_memory,
-                        int order, GlobalDefinedness& global) {
+                        int order, GlobalDefinedness& global, sim::ThreadPool& threads) {
   if (is_library_kernel(*launch.kernel.program)) return;
-  OutputSearch search(launch, highest_stores, has_read_memory, order, global);
-  for (int axis = 0; axis < 3; ++axis) search.try_more_blocks(axis);
-  for (int axis = 0; axis < 3; ++axis) search.try_more_threads(axis);
+  const OutputSearch search(launch, highest_stores, has_read_memory, global);
+  std::vector<Extension> extensions = search.extensions();
+  threads.run(static_cast<int>(extensions.size()), [&](int index) { search.try_out(extensions[index]); });
+  for (const Extension& extension : extensions) {
+    for (const auto& [area, store] : extension.missed) {
+      if (area->missed_address != 0) continue;
+      area->missed = {.source = launch.kernel.sources.source_of(store.instruction),
+                      .launch = order,
+                      .axis = extension.axis,
+                      .lacks_threads = !extension.edge,
+                      .allocation = area->info,
+                      .offset = store.address - area->info.address};
+      area->missed_values = area->values_from(area->missed.offset);
+      area->missed_address = store.address;
+    }
+  }
 }
 
 }  // namespace warpwhy::observe

@@ -16,6 +16,6 @@ namespace warpwhy::observe {
 /// Leaves its findings with the allocations, to be reported if the host takes the bytes before anything writes them.
 /// `highest_stores` is by site, and `order` is the launch's place in the host's.
 void find_missed_output(const ProbedLaunch& launch, std::span<const uint64_t> highest_stores, bool has_read_memory,
-                        int order, GlobalDefinedness& global);
+                        int order, GlobalDefinedness& global, sim::ThreadPool& threads);
 
 }  // namespace warpwhy::observe

@@ -27,6 +27,19 @@ uint64_t with_neighbours_joined(uint64_t epochs) {
   return joined;
 }
 
+void join(const Granule& granule, Granule& known) {
+  const bool is_first = std::pair(granule.first_read_at, granule.reader) < std::pair(known.first_read_at, known.reader);
+  known = {granule.index,
+           known.block_epochs | granule.block_epochs,
+           known.instruction_epochs | granule.instruction_epochs,
+           known.read_bytes | granule.read_bytes,
+           known.written_bytes | granule.written_bytes,
+           is_first ? granule.reader : known.reader,
+           std::min(known.writer, granule.writer),
+           known.readers | granule.readers,
+           std::min(known.first_read_at, granule.first_read_at)};
+}
+
 }  // namespace
 
 /// A launch of many threads mostly reads a word and writes one in each, and so begins with the sample that it would
@@ -160,38 +173,41 @@ void TouchedMemory::merge(const Granule& granule) {
     place = static_cast<uint16_t>(granules_.size());
     granules_.emplace_back();
   }
-  Granule& known = granules_[place];
-  const bool is_first = std::pair(granule.first_read_at, granule.reader) < std::pair(known.first_read_at, known.reader);
-  known = {granule.index,
-           known.block_epochs | granule.block_epochs,
-           known.instruction_epochs | granule.instruction_epochs,
-           known.read_bytes | granule.read_bytes,
-           known.written_bytes | granule.written_bytes,
-           is_first ? granule.reader : known.reader,
-           std::min(known.writer, granule.writer),
-           known.readers | granule.readers,
-           std::min(known.first_read_at, granule.first_read_at)};
+  join(granule, granules_[place]);
   while (granules_.size() > kMostGranules) {
     ++level_;
     rebuild(table_.size());
   }
 }
 
+void TouchedMemory::sort() {
+  if (!table_.empty()) std::ranges::sort(granules_, {}, &Granule::index);
+  table_.clear();
+}
+
 void TouchedMemory::add(TouchedMemory& other) {
   while (time_shift_ < other.time_shift_) halve_time();
   while (other.time_shift_ < time_shift_) other.halve_time();
-  if (level_ < other.level_) {
-    level_ = other.level_;
-    rebuild(table_.size());
+  sort();
+  other.sort();
+  std::vector<Granule> both;
+  both.reserve(granules_.size() + other.granules_.size());
+  auto own = granules_.begin();
+  for (const Granule& granule : other.granules_) {
+    while (own != granules_.end() && own->index <= granule.index) both.push_back(*own++);
+    if (both.empty() || both.back().index != granule.index) both.emplace_back();
+    join(granule, both.back());
   }
-  for (const Granule& granule : other.granules_) merge(granule);
+  both.insert(both.end(), own, granules_.end());
+  granules_ = std::move(both);
+  level_ = std::max(level_, other.level_);
+  for (drop_unsampled(); granules_.size() > kMostGranules; drop_unsampled()) ++level_;
 }
 
 std::vector<Granule> TouchedMemory::take_granules(uint64_t longest_warp_instructions) {
   // The latest visit that was sampled depends on how the threads shared the blocks.
   while (longest_warp_instructions >> time_shift_ >= kEpochs) halve_time();
-  std::ranges::sort(granules_, {}, &Granule::index);
-  table_.clear();
+  sort();
   return std::exchange(granules_, {});
 }
 
@@ -200,8 +216,12 @@ void TouchedMemory::halve_time() {
   for (Granule& granule : granules_) granule.instruction_epochs = with_neighbours_joined(granule.instruction_epochs);
 }
 
-void TouchedMemory::rebuild(size_t places) {
+void TouchedMemory::drop_unsampled() {
   std::erase_if(granules_, [this](const Granule& granule) { return !is_sampled(granule.index / kGranulesInALine); });
+}
+
+void TouchedMemory::rebuild(size_t places) {
+  drop_unsampled();
   granules_.reserve(places / 2);
   table_.assign(places, kEmptyPlace);
   for (size_t at = 0; at < granules_.size(); ++at) place_of(granules_[at].index) = static_cast<uint16_t>(at);

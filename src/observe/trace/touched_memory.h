@@ -20,6 +20,8 @@ class TouchedMemory {
   explicit TouchedMemory(const record::LaunchShape& shape);
 
   void add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
+  /// No visits may follow any of the next three. The other two sort first, if that has not been done.
+  void sort();
   void add(TouchedMemory& other);
 
   /// Returns them by rising address.
@@ -44,6 +46,7 @@ class TouchedMemory {
   uint16_t& place_of(uint64_t index);
   void merge(const record::Granule& granule);
   void halve_time();
+  void drop_unsampled();
   void rebuild(size_t places);
 
   uint64_t blocks_;
@@ -51,7 +54,7 @@ class TouchedMemory {
   int level_ = 0;
   int time_shift_ = 4;
   std::vector<record::Granule> granules_;
-  std::vector<uint16_t> table_;  ///< A hash table of positions in `granules_`.
+  std::vector<uint16_t> table_;  ///< A hash table of positions in `granules_`. Once those are sorted it is empty.
 };
 
 }  // namespace warpwhy::observe

@@ -87,7 +87,6 @@ void TraceObserver::on_visits(uint32_t site, const sim::Pattern& pattern, std::s
 }
 
 void TraceObserver::add(TraceObserver& other) {
-  footprint_.add(other.footprint_);
   hot_spots_.add(other.hot_spots_);
   shared_hot_spots_.add(other.shared_hot_spots_);
   copy_waits_.add(other.copy_waits_);
@@ -103,8 +102,6 @@ void TraceObserver::add(TraceObserver& other) {
 record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, const AccessTallies& accesses) {
   record::LaunchTrace launch{.shape = shape_,
                              .sampled_blocks = sample_.take_blocks(),
-                             .granules = footprint_.take_granules(longest_warp_instructions_),
-                             .granule_scale = footprint_.scale(),
                              .longest_warp_instructions = longest_warp_instructions_,
                              .longest_warp_block = longest_warp_block_,
                              .has_work_queue = kernel_.has_work_queue,
@@ -127,6 +124,11 @@ record::Trace TraceObserver::take_trace(const sim::ExecutionCounts& counts, cons
   add_divergence(kernel_, counts, launch);
   drop_failed_waits(*kernel_.program, launch);
   return {kernel_.shape, std::move(launch)};
+}
+
+void TraceObserver::take_footprint(record::LaunchTrace& launch) {
+  launch.granules = footprint_.take_granules(longest_warp_instructions_);
+  launch.granule_scale = footprint_.scale();
 }
 
 void TraceObserver::note_warp(uint64_t instructions, uint64_t block) {

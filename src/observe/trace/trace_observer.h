@@ -45,9 +45,13 @@ class TraceObserver final : public sim::Observer {
   void on_request(const sim::Access& access) override;
   void on_visits(uint32_t site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) override;
 
+  /// This leaves out the footprint, so that it can be added up while the rest of the trace is at work.
   void add(TraceObserver& other);
   /// Call this once, after adding the other threads' observers. The caller fills in what L2 held.
   record::Trace take_trace(const sim::ExecutionCounts& counts, const AccessTallies& accesses);
+  TouchedMemory& footprint() { return footprint_; }
+  /// Completes the trace, once the other threads' footprints have been added too.
+  void take_footprint(record::LaunchTrace& launch);
 
  private:
   void note_warp(uint64_t instructions, uint64_t block);
