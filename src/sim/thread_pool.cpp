@@ -1,9 +1,18 @@
 #include "sim/thread_pool.h"
 
 #include <chrono>
-#include <utility>
+#include <exception>
+
+#include "sim/sleeper.h"
 
 namespace warpwhy::sim {
+
+struct ThreadPool::Batch {
+  const std::function<void(int)>& task;
+  int count = 0, next = 0, unfinished = count;
+  std::exception_ptr error;
+  Sleeper caller;
+};
 
 ThreadPool::ThreadPool(int jobs) {
   for (int job = 1; job < jobs; ++job) threads_.emplace_back([this] { serve(); });
@@ -14,8 +23,8 @@ ThreadPool::~ThreadPool() {
     const std::lock_guard lock(mutex_);
     closing_ = true;
     ++changes_;
+    while (!sleepers_.empty()) wake(*sleepers_.back());
   }
-  has_tasks_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -24,49 +33,43 @@ void ThreadPool::run(int count, const std::function<void(int)>& task) {
   Batch batch{task, count};
   std::unique_lock lock(mutex_);
   open_.push_back(&batch);
-  announce_change();
-  while (batch.unfinished > 0) {
-    if (!open_.empty()) {
-      run_next_task(lock);
-    } else if (!poll(lock)) {
-      has_changed_.wait(lock);
-    }
-  }
+  ++changes_;
+  while (batch.unfinished > 0) work_or_wait(lock, batch.caller);
   if (batch.error) std::rethrow_exception(batch.error);
 }
 
 void ThreadPool::serve() {
+  Sleeper self;
   std::unique_lock lock(mutex_);
-  while (!closing_) {
-    if (!open_.empty()) {
-      run_next_task(lock);
-      continue;
-    }
-    if (!std::exchange(has_poller_, true)) {
-      const bool has_changed = poll(lock);
-      has_poller_ = false;
-      if (has_changed) continue;
-    }
-    has_tasks_.wait(lock);
-  }
+  while (!closing_) work_or_wait(lock, self);
 }
 
-void ThreadPool::announce_change() {
-  ++changes_;
-  has_changed_.notify_all();
+void ThreadPool::work_or_wait(std::unique_lock<std::mutex>& lock, Sleeper& self) {
+  if (!open_.empty()) return run_next_task(lock);
+  if (!has_poller_ && poll(lock)) return;
+  sleepers_.push_back(&self);
+  self.sleep(lock);
 }
 
 /// To sleep and be woken takes as long as a small step of a launch's prediction.
 bool ThreadPool::poll(std::unique_lock<std::mutex>& lock) {
-  constexpr std::chrono::microseconds kLongestPoll{500};
+  constexpr std::chrono::microseconds kLongestPoll{300};
+  const auto end = std::chrono::steady_clock::now() + kLongestPoll;
   const uint64_t seen = changes_;
+  has_poller_ = true;
   lock.unlock();
-  for (const auto end = std::chrono::steady_clock::now() + kLongestPoll; std::chrono::steady_clock::now() < end;) {
-    if (changes_ != seen && lock.try_lock()) return true;
-    std::this_thread::yield();
+  // It does not yield, which on a busy host would cost a whole time slice.
+  while (changes_ == seen || !lock.try_lock()) {
+    if (std::chrono::steady_clock::now() < end) continue;
+    lock.lock();
+    break;
   }
-  lock.lock();
+  has_poller_ = false;
   return changes_ != seen;
+}
+
+void ThreadPool::wake(Sleeper& sleeper) {
+  if (std::erase(sleepers_, &sleeper) > 0) sleeper.wake();
 }
 
 void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
@@ -74,7 +77,7 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   const int index = batch.next++;
   if (batch.next == batch.count) open_.pop_back();
   // Each thread wakes one more, so that a launch which is over at once wakes few.
-  if (!open_.empty() && !has_poller_) has_tasks_.notify_one();
+  if (!open_.empty() && !has_poller_ && !sleepers_.empty()) wake(*sleepers_.back());
   lock.unlock();
   std::exception_ptr error;
   try {
@@ -84,7 +87,9 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   }
   lock.lock();
   if (!batch.error) batch.error = error;
-  if (--batch.unfinished == 0) announce_change();
+  if (--batch.unfinished > 0) return;
+  ++changes_;
+  wake(batch.caller);
 }
 
 }  // namespace warpwhy::sim

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace warpwhy::sim {
+
+class Sleeper;
 
 /// Threads that stay from launch to launch. The caller works too, so a short job never waits for one to wake.
 class ThreadPool {
@@ -25,23 +25,20 @@ class ThreadPool {
   void run(int count, const std::function<void(int)>& task);
 
  private:
-  struct Batch {
-    const std::function<void(int)>& task;
-    int count = 0, next = 0, unfinished = count;
-    std::exception_ptr error;
-  };
+  struct Batch;
 
   void serve();
+  void work_or_wait(std::unique_lock<std::mutex>& lock, Sleeper& self);
   void run_next_task(std::unique_lock<std::mutex>& lock);
-  void announce_change();
   /// Returns whether a batch began or ended within a short while.
   bool poll(std::unique_lock<std::mutex>& lock);
+  void wake(Sleeper& sleeper);
 
   std::mutex mutex_;
-  std::condition_variable has_tasks_, has_changed_;  ///< For idle threads, and for callers.
-  std::atomic<uint64_t> changes_ = 0;
-  bool has_poller_ = false;   ///< Only one idle thread polls, so that waiting costs at most one core.
   std::vector<Batch*> open_;  ///< Those with tasks that no thread has taken. The newest goes first.
+  std::vector<Sleeper*> sleepers_;
+  std::atomic<uint64_t> changes_ = 0;
+  bool has_poller_ = false;  ///< Only one thread polls at a time, so that waiting costs at most one core.
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };
