@@ -1,6 +1,7 @@
 #include "device/observed_launch.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -107,8 +108,7 @@ class ObservedLaunch final : public RunningLaunch {
 
   LaunchResult result() override {
     const sim::DefaultFloatEnvironment environment;
-    // A launch that needed only one thread leaves too little to share out.
-    const model::RunTasks run_tasks = observers_.size() > 1 ? on_all_cores(device_.threads) : model::run_in_turn;
+    const model::RunTasks run_tasks = is_large() ? on_all_cores(device_.threads) : model::run_in_turn;
     std::shared_ptr<LaunchOutcome> outcome = attempt_.earlier_outcome();
     if (!outcome) {
       outcome = std::make_shared<LaunchOutcome>(collect(run_tasks));
@@ -133,6 +133,11 @@ class ObservedLaunch final : public RunningLaunch {
   }
 
  private:
+  /// After a small launch, to hand a step to another thread takes about as long as the step.
+  bool is_large() const {
+    return observers_.size() > 1 && std::chrono::steady_clock::now() - began_ > std::chrono::milliseconds(1);
+  }
+
   LaunchOutcome collect(const model::RunTasks& run_tasks) {
     observe::AccessTallies accesses;
     for (const ThreadObservers& observers : observers_) observers.accesses.add_to(accesses);
@@ -236,6 +241,7 @@ class ObservedLaunch final : public RunningLaunch {
     return list;
   }
 
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   ComputeEngine::State& device_;
   LaunchRequest request_;
   std::shared_ptr<Kernel::Code> code_;

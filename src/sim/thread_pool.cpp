@@ -1,11 +1,20 @@
 #include "sim/thread_pool.h"
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 
 #include "sim/sleeper.h"
 
 namespace warpwhy::sim {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+// Polling takes a core from others on a busy host, so it must be earned by work.
+constexpr int kWorkPerPolling = 16;
+constexpr std::chrono::microseconds kMostCredit{400};
+
+}  // namespace
 
 struct ThreadPool::Batch {
   const std::function<void(int)>& task;
@@ -53,19 +62,25 @@ void ThreadPool::work_or_wait(std::unique_lock<std::mutex>& lock, Sleeper& self)
 
 /// To sleep and be woken takes as long as a small step of a launch's prediction.
 bool ThreadPool::poll(std::unique_lock<std::mutex>& lock) {
-  constexpr std::chrono::microseconds kLongestPoll{300};
-  const auto end = std::chrono::steady_clock::now() + kLongestPoll;
+  if (polling_credit_ <= Clock::duration::zero()) return false;
+  const Clock::time_point end = Clock::now() + polling_credit_;
+  polling_credit_ = {};
   const uint64_t seen = changes_;
   has_poller_ = true;
   lock.unlock();
   // It does not yield, which on a busy host would cost a whole time slice.
   while (changes_ == seen || !lock.try_lock()) {
-    if (std::chrono::steady_clock::now() < end) continue;
+    if (Clock::now() < end) continue;
     lock.lock();
     break;
   }
   has_poller_ = false;
+  earn_polling(end - Clock::now());
   return changes_ != seen;
+}
+
+void ThreadPool::earn_polling(Clock::duration time) {
+  polling_credit_ = std::clamp<Clock::duration>(polling_credit_ + time, {}, kMostCredit);
 }
 
 void ThreadPool::wake(Sleeper& sleeper) {
@@ -79,6 +94,7 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   // Each thread wakes one more, so that a launch which is over at once wakes few.
   if (!open_.empty() && !has_poller_ && !sleepers_.empty()) wake(*sleepers_.back());
   lock.unlock();
+  const Clock::time_point start = Clock::now();
   std::exception_ptr error;
   try {
     batch.task(index);
@@ -86,6 +102,7 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
     error = std::current_exception();
   }
   lock.lock();
+  earn_polling((Clock::now() - start) / kWorkPerPolling);
   if (!batch.error) batch.error = error;
   if (--batch.unfinished > 0) return;
   ++changes_;

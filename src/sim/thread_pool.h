@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -32,13 +33,15 @@ class ThreadPool {
   void run_next_task(std::unique_lock<std::mutex>& lock);
   /// Returns whether a batch began or ended within a short while.
   bool poll(std::unique_lock<std::mutex>& lock);
+  void earn_polling(std::chrono::steady_clock::duration time);
   void wake(Sleeper& sleeper);
 
   std::mutex mutex_;
   std::vector<Batch*> open_;  ///< Those with tasks that no thread has taken. The newest goes first.
   std::vector<Sleeper*> sleepers_;
   std::atomic<uint64_t> changes_ = 0;
-  bool has_poller_ = false;  ///< Only one thread polls at a time, so that waiting costs at most one core.
+  std::chrono::steady_clock::duration polling_credit_{};
+  bool has_poller_ = false;  ///< Only one thread polls at a time.
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };
