@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "sim/exec/observers.h"
@@ -60,27 +61,31 @@ struct alignas(kFalseSharingBytes) Core {
   Core(Grid& launch_grid, std::vector<Observer*> thread_observers);
 
   Frame* take_frame(uint32_t function) {
-    PaddedVector<Frame*>& spare = spare_frames[function];
-    if (spare.empty()) [[unlikely]]
+    Frame*& spare = spare_frames[function];
+    if (spare == nullptr) [[unlikely]]
       return make_frame(function);
-    Frame* frame = spare.back();
-    spare.pop_back();
-    return frame;
+    return std::exchange(spare, spare->next_spare);
   }
   Frame* make_frame(uint32_t function);
-  void give_back(Frame* frame) { spare_frames[frame->function].push_back(frame); }
+  void give_back(Frame* frame) { frame->next_spare = std::exchange(spare_frames[frame->function], frame); }
 
   /// Tells the observer of the site's repeats, and forgets what was announced. Due before its pattern changes.
   void report_repeats(uint32_t site);
   void report_visits(uint32_t site);
 
   Grid& grid;
+  // Copies from the grid. A short warp would spend a tenth of its time in following pointers to them.
+  const Segment* segments = grid.program.segments.data();
+  std::byte* constants = grid.constants;
+  uint32_t first_segment = grid.program.functions.front().first_segment;
+  uint32_t local_bytes = grid.program.functions.front().local_bytes;
+  uint32_t stack_bytes = grid.config.frame_bytes.empty() ? 0 : grid.config.frame_bytes.front();
   Observers observers;
   std::vector<SiteCache> sites;
   ExecutionCounts counts;
   std::vector<std::unique_ptr<Frame>> frames;
   /// The one that was used last is taken first: warps that run to their end one by one all use the same.
-  PaddedVector<PaddedVector<Frame*>> spare_frames;
+  PaddedVector<Frame*> spare_frames;
 };
 
 /// Tells the observers, and keeps the launch's gravest reason, so that the order of the blocks does not matter.

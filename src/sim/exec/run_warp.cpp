@@ -120,7 +120,7 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
   const uint32_t tracers = warp.block->tracers;
   const uint32_t eager = observers.ask(tracers | warp.steppers, &Observer::on_segment, warp, path.segment, path.lanes);
   warp.watch = (eager & tracers) != 0 ? warp.watch | watch::kTraced : warp.watch & ~watch::kTraced;
-  std::byte* constants = warp.core->grid.constants;
+  std::byte* constants = warp.core->constants;
   if (warp.steppers != 0) return step_through(ops, path.frame->registers, constants, path.lanes, warp);
   return ops->run(ops, path.frame->registers, constants, path.lanes, &warp);
 }
@@ -128,10 +128,10 @@ bool take_exit(Warp& warp, const Path& path, Exit exit, const Step& end) {
 /// Its arguments are the members of a Start, as reading back a struct that was just written stalls the host.
 void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes, uint32_t limit) {
   Path path{frame, first_segment, first_lanes};
-  const Segment* segments = warp.core->grid.program.segments.data();
+  const Segment* segments = warp.core->segments;
   SegmentCount* counts = warp.core->counts.segments.data();
   std::byte* registers = path.frame->registers;
-  std::byte* constants = warp.core->grid.constants;
+  std::byte* constants = warp.core->constants;
   const Mask& lanes = path.lanes;
   int lane_count = count_lanes(lanes);
   const uint32_t tracers = warp.block->tracers;
@@ -178,15 +178,14 @@ void run_path(Warp& warp, Frame* frame, uint32_t first_segment, Mask first_lanes
 }
 
 [[gnu::always_inline]] inline void start_warp(Warp& warp) {
-  const Function& kernel = warp.core->grid.program.functions.front();
-  Frame* frame = warp.core->take_frame(0);
+  Core& core = *warp.core;
+  Frame* frame = core.take_frame(0);
   frame->lanes = warp.live;
-  frame->local_end = kernel.local_bytes;
-  const std::span<const uint32_t> frame_bytes = warp.core->grid.config.frame_bytes;
-  frame->stack_bytes = frame_bytes.empty() ? 0 : frame_bytes.front();
-  if (warp.local.size() < kernel.local_bytes / 4) warp.local.resize(kernel.local_bytes / 4);
+  frame->local_end = core.local_bytes;
+  frame->stack_bytes = core.stack_bytes;
+  if (warp.local.size() < core.local_bytes / 4) warp.local.resize(core.local_bytes / 4);
   warp.has_started = true;
-  run_path(warp, frame, kernel.first_segment, warp.live, kNoLimit);
+  run_path(warp, frame, core.first_segment, warp.live, kNoLimit);
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ struct alignas(kFalseSharingBytes) Frame {
   std::vector<Row> storage;
   std::byte* registers = nullptr;
   Frame* parent = nullptr;
+  Frame* next_spare = nullptr;
   uint32_t function = 0;
   uint32_t call_segment = 0;
   uint32_t depth = 0;
