@@ -16,7 +16,7 @@ using record::kGranuleBytes;
 
 /// They and their table of 16,384 places then stay in the host's cache.
 constexpr size_t kMostGranules = 8000;
-constexpr size_t kFewestPlaces = 64;
+constexpr size_t kFewestPlaces = 64, kFewestMergedTogether = 32;
 constexpr uint16_t kEmptyPlace = UINT16_MAX;
 constexpr int kMostFirstHalvings = 8;
 constexpr uint64_t kGranulesInALine = kLineBytes / kGranuleBytes;
@@ -139,7 +139,7 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
     if (bytes == 0) return;
     touch.read_bytes = touch.reader == site ? bytes : 0;
     touch.written_bytes = touch.writer == site ? bytes : 0;
-    merge(touch);
+    pending_.push_back(touch);
   };
   sim::for_each_lane(lanes, [&](int lane) {
     const uint64_t address = visit.base + pattern.wide_offsets[lane];
@@ -151,6 +151,17 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
     bytes |= ((uint64_t{1} << pattern.bytes) - 1) << (address % kGranuleBytes);
   });
   flush();
+  if (pending_.size() >= kFewestMergedTogether) merge_pending();
+}
+
+/// Scattered granules each miss the host's caches, and had better do so at the same time.
+void TouchedMemory::merge_pending() {
+  for (const Granule& touch : pending_) {
+    const uint16_t place = table_.empty() ? kEmptyPlace : table_[first_place_of(touch.index)];
+    if (place != kEmptyPlace) __builtin_prefetch(&granules_[place]);
+  }
+  for (const Granule& touch : pending_) merge(touch);
+  pending_.clear();
 }
 
 /// A line's granules lie side by side.
@@ -181,6 +192,7 @@ void TouchedMemory::merge(const Granule& granule) {
 }
 
 void TouchedMemory::sort() {
+  merge_pending();
   if (!table_.empty()) std::ranges::sort(granules_, {}, &Granule::index);
   table_.clear();
 }
@@ -212,6 +224,7 @@ std::vector<Granule> TouchedMemory::take_granules(uint64_t longest_warp_instruct
 }
 
 void TouchedMemory::halve_time() {
+  merge_pending();
   ++time_shift_;
   for (Granule& granule : granules_) granule.instruction_epochs = with_neighbours_joined(granule.instruction_epochs);
 }

@@ -44,6 +44,7 @@ class TouchedMemory {
                  uint32_t lanes);
   size_t first_place_of(uint64_t index) const;
   uint16_t& place_of(uint64_t index);
+  void merge_pending();
   void merge(const record::Granule& granule);
   void halve_time();
   void drop_unsampled();
@@ -53,7 +54,7 @@ class TouchedMemory {
   bool has_many_waves_;
   int level_ = 0;
   int time_shift_ = 4;
-  std::vector<record::Granule> granules_;
+  std::vector<record::Granule> granules_, pending_;
   std::vector<uint16_t> table_;  ///< A hash table of positions in `granules_`. Once those are sorted it is empty.
 };
 
