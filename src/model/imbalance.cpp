@@ -7,6 +7,8 @@
 #include <span>
 #include <utility>
 
+#include "support/wording.h"
+
 namespace warpwhy::model {
 namespace {
 
@@ -30,11 +32,13 @@ std::vector<double> blocks_of_busiest_sm(const std::vector<double>& lengths, siz
 
 /// As multiples of their mean. Empty if they are alike or not known.
 std::vector<double> relative_lengths(const record::LaunchTrace& launch) {
-  std::vector<double> lengths(launch.block_lengths.begin(), launch.block_lengths.end());
-  if (lengths.empty() || launch.shape.blocks < launch.shape.grid_blocks) return {};
-  const double mean = std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(lengths.size());
+  const std::vector<uint64_t>& counted = launch.block_lengths;
+  if (counted.empty() || launch.shape.blocks < launch.shape.grid_blocks) return {};
+  const double mean = ratio(std::reduce(counted.begin(), counted.end()), counted.size());
+  if (static_cast<double>(std::ranges::max(counted)) / mean < kLeastImbalance) return {};
+  std::vector<double> lengths(counted.begin(), counted.end());
   for (double& length : lengths) length /= mean;
-  return std::ranges::max(lengths) < kLeastImbalance ? std::vector<double>() : lengths;
+  return lengths;
 }
 
 /// A block of length 1 takes this long beside `blocks` - 1 others, where it takes 1 on a full SM.
