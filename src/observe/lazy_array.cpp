@@ -52,13 +52,13 @@ SpareMappings& spare_mappings(bool are_zeroed) {
 
 /// Parts that were hardly touched go without pages.
 void clear_used_parts(std::byte* memory, size_t bytes) {
-  constexpr size_t kPartBytes = size_t{2} << 20, kPageBytes = 4096;
+  constexpr size_t kPartBytes = size_t{2} << 20, kPageBytes = 4096, kPagesClearedPerFault = 8;
   for (size_t done = 0; done < bytes; done += kPartBytes) {
     const size_t part = std::min(kPartBytes, bytes - done);
     std::array<unsigned char, kPartBytes / kPageBytes> states{};
     mincore(memory + done, part, states.data());
     const size_t resident = std::ranges::count_if(states, [](unsigned char state) { return (state & 1) != 0; });
-    if (8 * resident * kPageBytes >= part) {
+    if (kPagesClearedPerFault * resident * kPageBytes >= part) {
       std::memset(memory + done, 0, part);
     } else {
       madvise(memory + done, part, MADV_DONTNEED);

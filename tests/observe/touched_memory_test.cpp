@@ -43,19 +43,20 @@ TEST(TouchedMemory, ItsSampleStandsForTheWholeFootprint) {
 TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   constexpr uint32_t kBlocks = 300'000;
   TouchedMemory whole(shape_of(kBlocks));
-  TouchedMemory first(shape_of(kBlocks));
-  TouchedMemory second(shape_of(kBlocks));
   read_lines(whole, 32 * kMib, 0, kBlocks);
-  read_lines(first, 32 * kMib, 0, 1000);
-  read_lines(second, 32 * kMib, 1000, kBlocks);
-  first.add(second);
-  EXPECT_EQ(first.scale(), whole.scale());
-  const auto are_alike = [](const Granule& a, const Granule& b) {
-    return a.index == b.index && a.block_epochs == b.block_epochs && a.instruction_epochs == b.instruction_epochs;
-  };
-  const std::vector<Granule> joined = first.take_granules(kLongestWarp);
   const std::vector<Granule> expected = whole.take_granules(kLongestWarp);
-  EXPECT_TRUE(std::equal(joined.begin(), joined.end(), expected.begin(), expected.end(), are_alike));
+  const auto key = [](const Granule& one) {
+    return std::tuple(one.index, one.block_epochs, one.instruction_epochs, one.first_read_at);
+  };
+  // Even halves each keep a finer sample than the whole can.
+  for (const uint32_t cut : {0U, 1000U, kBlocks / 2, kBlocks - 1000}) {
+    TouchedMemory first(shape_of(kBlocks)), second(shape_of(kBlocks));
+    read_lines(first, 32 * kMib, 0, cut);
+    read_lines(second, 32 * kMib, cut, kBlocks);
+    first.add(second);
+    EXPECT_EQ(first.scale(), whole.scale());
+    EXPECT_TRUE(std::ranges::equal(first.take_granules(kLongestWarp), expected, {}, key, key)) << cut;
+  }
 }
 
 TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {

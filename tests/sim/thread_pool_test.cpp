@@ -4,7 +4,9 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <stdexcept>
+#include <thread>
 
 namespace warpwhy::sim {
 namespace {
@@ -21,6 +23,27 @@ TEST(ThreadPool, TasksThatStartTasksRunEachOnceAndWaitForThem) {
       });
       ASSERT_EQ(seen, (std::array{15, 15, 15}));
     }
+  }
+}
+
+/// Returns whether a second thread came too.
+bool meet_another(std::atomic<int>& arrivals) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  for (++arrivals; arrivals < 2 && std::chrono::steady_clock::now() < end;) std::this_thread::yield();
+  return arrivals == 2;
+}
+
+TEST(ThreadPool, ACallerThatWaitsTakesTheTasksOfOthers) {
+  ThreadPool threads(2);
+  for (int round = 0; round < 50; ++round) {
+    std::atomic<int> outer_arrivals = 0, inner_arrivals = 0, meetings = 0;
+    threads.run(2, [&](int outer) {
+      if (!meet_another(outer_arrivals) || outer == 0) return;
+      // The caller is still at work at first, then polls, and at last sleeps.
+      std::this_thread::sleep_for(std::chrono::microseconds(20 * round));
+      threads.run(2, [&](int /*inner*/) { meetings += static_cast<int>(meet_another(inner_arrivals)); });
+    });
+    ASSERT_EQ(meetings, 2);
   }
 }
 
