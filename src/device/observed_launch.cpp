@@ -54,12 +54,16 @@ int stack_bytes_of(const LaunchRequest& request, const observe::PreparedKernel& 
   return bytes;
 }
 
+uint32_t blocks_per_sm(const LaunchRequest& request, const gpu::Gpu& gpu) {
+  return std::max(gpu::occupancy(gpu, needs_of(request)).blocks_per_sm, 1);
+}
+
 record::LaunchShape shape_of(const LaunchRequest& request, const observe::PreparedKernel& kernel, const gpu::Gpu& gpu) {
   const gpu::BlockNeeds needs = needs_of(request);
   return {.blocks = std::min(request.grid.count(), request.most_blocks > 0 ? request.most_blocks : UINT64_MAX),
           .grid_blocks = request.grid.count(),
           .warps_per_block = static_cast<uint32_t>((request.block.count() + sim::kLanes - 1) / sim::kLanes),
-          .blocks_per_sm = static_cast<uint32_t>(std::max(gpu::occupancy(gpu, needs).blocks_per_sm, 1)),
+          .blocks_per_sm = blocks_per_sm(request, gpu),
           .sm_count = static_cast<uint32_t>(gpu.sm_count),
           .threads_per_block = needs.threads,
           .shared_bytes_per_block = needs.shared_bytes,
@@ -206,7 +210,7 @@ class ObservedLaunch final : public RunningLaunch {
         .parameters = request_.parameters,
         .sm_count = static_cast<uint32_t>(gpu.sm_count),
         .warps_per_sm = static_cast<uint32_t>(gpu.limits.threads_per_sm / sim::kLanes),
-        .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * shape_of(request_, kernel_, gpu).blocks_per_sm,
+        .resident_blocks = static_cast<uint64_t>(gpu.sm_count) * blocks_per_sm(request_, gpu),
         .launch_id = ++device_.launches,
         .start_cycle = static_cast<uint64_t>(static_cast<double>(request_.start_ns) * gpu.clock_mhz / 1000),
         .clock_ghz = gpu.clock_mhz / 1000,

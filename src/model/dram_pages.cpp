@@ -12,9 +12,7 @@ using record::AccessKind;
 using record::SiteTraffic;
 
 /// A scattered site has a rate of its own.
-bool is_regular_load(const SiteTraffic& site) {
-  return site.kind == AccessKind::kLoad && site.space == record::Space::kGlobal && !site.is_scattered;
-}
+bool is_regular_load(const SiteTraffic& site) { return site.is_global_load() && !site.is_scattered; }
 
 bool is_strided(const SiteTraffic& site) { return site.sectors >= 2 * site.ideal_sectors; }
 

@@ -146,19 +146,17 @@ void apply_l2_to_local(SiteTraffic& traffic, const ReuseDistances& reuse, const 
   traffic.waits_for_dram = any_line_misses(traffic, miss_chance);
 }
 
-bool is_global_load(const SiteTraffic& site) { return site.kind == AccessKind::kLoad && site.space == Space::kGlobal; }
-
 /// The L2 model cannot tell that a load finds what the launch has stored, but DRAM gives no more than L1 misses.
 void drop_reads_of_own_stores(std::vector<SiteTraffic>& sites, const gpu::Timing& timing) {
   double missed = 0, read = 0;
   for (const SiteTraffic& site : sites) {
-    if (!is_global_load(site)) continue;
+    if (!site.is_global_load()) continue;
     missed += site.l2_sectors * std::max<double>(timing.dram_access_bytes, gpu::kSectorBytes);
     read += site.dram_read_bytes;
   }
   if (missed >= read) return;
   for (SiteTraffic& site : sites) {
-    if (!is_global_load(site)) continue;
+    if (!site.is_global_load()) continue;
     site.dram_read_bytes *= missed / read;
     site.dram_accesses *= missed / read;
   }
@@ -170,7 +168,7 @@ void pass_on_later_misses(const std::vector<L2Outcome>& in_l2, std::vector<SiteT
   std::vector<std::reference_wrapper<SiteTraffic>> loads;
   for (size_t site = 0; site < sites.size(); ++site) {
     // A first reader that asks for nothing reads what the launch has stored.
-    if (is_global_load(sites[site]) && (asked(sites[site]) > 0 || in_l2[site].read_first == 0))
+    if (sites[site].is_global_load() && (asked(sites[site]) > 0 || in_l2[site].read_first == 0))
       loads.emplace_back(sites[site]);
   }
   double surplus = 0, room = 0;

@@ -163,6 +163,8 @@ struct TexelUse {
 /// The requests of one site, which is a memory instruction of the PTX or the spills of one line. All figures are for
 /// the whole launch.
 struct SiteTraffic {
+  bool is_global_load() const { return kind == AccessKind::kLoad && space == Space::kGlobal; }
+
   uint32_t line = 0;
   Space space = Space::kGlobal;
   AccessKind kind = AccessKind::kLoad;
