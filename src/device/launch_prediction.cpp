@@ -5,7 +5,6 @@
 #include "device/observed_launch.h"
 #include "observe/counters/execution_builder.h"
 #include "observe/counters/scale_up.h"
-#include "sim/float_environment.h"
 #include "support/error.h"
 
 namespace warpwhy::device {
@@ -34,12 +33,7 @@ const model::BuiltWorkload& workload_of(LaunchOutcome& outcome, const gpu::Gpu& 
 }  // namespace
 
 model::RunTasks on_all_cores(sim::ThreadPool& threads) {
-  return [&threads](int count, const std::function<void(int)>& task) {
-    threads.run(count, [&](int index) {
-      const sim::DefaultFloatEnvironment environment;
-      task(index);
-    });
-  };
+  return [&threads](int count, const std::function<void(int)>& task) { threads.run(count, task); };
 }
 
 void add_prediction(ComputeEngine::State& device, const PredictedLaunch& launch, LaunchOutcome& outcome,

@@ -11,7 +11,6 @@ struct PredictedLaunch {
   uint64_t id = 0;
 };
 
-/// Each task finds the default floating-point environment.
 model::RunTasks on_all_cores(sim::ThreadPool& threads);
 
 /// Plays the outcome's trace on the device's L2 and managed pages, which it changes, and adds the workload and its time

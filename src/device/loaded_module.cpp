@@ -10,6 +10,7 @@
 #include "device/float_lines.h"
 #include "device/kernel_code.h"
 #include "observe/names.h"
+#include "sim/float_environment.h"
 #include "support/error.h"
 
 namespace warpwhy::device {
@@ -33,6 +34,7 @@ class LoadedModule final : public Module {
  public:
   LoadedModule(binary::DeviceCode code, sim::DeviceMemory& memory, const VariablePlacer& place)
       : memory_(memory), cubin_(std::make_shared<const binary::Cubin>(std::move(code.cubin))) {
+    const sim::DefaultFloatEnvironment environment;  // For decimal initialisers.
     std::vector<ptx::Module> units;
     for (std::string& text : code.ptx) units.push_back(ptx::parse_module(std::move(text)));
     module_ = std::make_shared<const sim::Module>(std::move(units), [&](const ptx::Variable& variable) {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <exception>
 
+#include "sim/float_environment.h"
 #include "sim/sleeper.h"
 
 namespace warpwhy::sim {
@@ -97,6 +98,7 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   const Clock::time_point start = Clock::now();
   std::exception_ptr error;
   try {
+    const DefaultFloatEnvironment environment;
     batch.task(index);
   } catch (...) {
     error = std::current_exception();

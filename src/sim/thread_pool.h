@@ -22,7 +22,8 @@ class ThreadPool {
   int jobs() const { return static_cast<int>(threads_.size()) + 1; }
 
   /// Runs `task(0)` to `task(count - 1)`, and throws the first exception that one of them threw. A task may call it
-  /// too. While it waits for its own tasks, the caller takes any others.
+  /// too. While it waits for its own tasks, the caller takes any others. Each finds the default floating-point
+  /// environment.
   void run(int count, const std::function<void(int)>& task);
 
  private:

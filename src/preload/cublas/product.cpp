@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "preload/cublas/multiply.h"
-#include "sim/float_environment.h"
 
 namespace warpwhy::cublas {
 namespace {
@@ -114,7 +113,6 @@ class PlacedProduct {
     const int64_t rows = d_[0].rows, columns = d_[0].columns;
     const int64_t down = (rows + kTile - 1) / kTile, tiles = down * ((columns + kTile - 1) / kTile);
     threads.run(static_cast<int>(tiles * std::ssize(d_)), [&](int task) {
-      const sim::DefaultFloatEnvironment environment;
       const int64_t row = task % tiles % down * kTile, column = task % tiles / down * kTile;
       const Tile tile{row, column, std::min(kTile, rows - row), std::min(kTile, columns - column)};
       sums_in_double_ ? make_tile<double>(task / tiles, tile) : make_tile<float>(task / tiles, tile);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/address_spaces.h"
+#include "sim/float_environment.h"
 #include "sim/isa.h"
 
 namespace warpwhy::sim {
@@ -30,6 +31,7 @@ Grid::Grid(const Program& program_to_run, LaunchConfig launch_config, Memory& gl
   auto* first = reinterpret_cast<std::byte*>(constant_storage.data());
   constants = std::copy(program.constants.begin(), program.constants.end(), first);
 
+  const DefaultFloatEnvironment environment;
   Core core(*this, {});
   Warp warp{.core = &core};
   for (size_t index = 0; index < program.prologue.size(); index += 2) {

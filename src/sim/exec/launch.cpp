@@ -11,7 +11,6 @@
 
 #include "sim/address_spaces.h"
 #include "sim/exec/scheduling.h"
-#include "sim/float_environment.h"
 #include "support/padded_vector.h"
 
 namespace warpwhy::sim {
@@ -244,7 +243,6 @@ Turn Launch::advance() {
   state.deadline = Clock::now() + kTurnLength;
   state.was_cut_short = false;
   state.threads.run(state.is_alone ? 1 : static_cast<int>(state.workers.size()), [&](int index) {
-    const DefaultFloatEnvironment environment;
     try {
       state.work(state.workers[index]);
     } catch (...) {

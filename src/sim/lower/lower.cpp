@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/exec/guards.h"
+#include "sim/float_environment.h"
 #include "sim/jit/jit.h"
 #include "sim/lower/draft.h"
 #include "sim/lower/function_builder.h"
@@ -97,6 +98,7 @@ void append(Draft& draft, Function& function, Program& program, std::vector<size
 }  // namespace
 
 std::unique_ptr<Program> lower(const Module& module, const Symbol& kernel, const LoweringOptions& options) {
+  const DefaultFloatEnvironment environment;
   auto program = std::make_unique<Program>();
   const Linker linker(module, kernel, *program);
   std::vector<size_t> first_ops;
