@@ -1,7 +1,6 @@
 #include "device/observed_launch.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -139,7 +138,8 @@ class ObservedLaunch final : public RunningLaunch {
  private:
   /// After a small launch, to hand a step to another thread takes about as long as the step.
   bool is_large() const {
-    return observers_.size() > 1 && std::chrono::steady_clock::now() - began_ > std::chrono::milliseconds(1);
+    constexpr uint64_t kFewestWarpInstructions = 100'000;
+    return launch_ && launch_->warp_instructions() >= kFewestWarpInstructions;
   }
 
   LaunchOutcome collect(const model::RunTasks& run_tasks) {
@@ -245,7 +245,6 @@ class ObservedLaunch final : public RunningLaunch {
     return list;
   }
 
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   ComputeEngine::State& device_;
   LaunchRequest request_;
   std::shared_ptr<Kernel::Code> code_;

@@ -79,6 +79,7 @@ class Launch {
   Turn advance();
 
   uint64_t blocks_finished() const;
+  uint64_t warp_instructions() const;
   std::string describe_waits() const;
   ExecutionCounts counts() const;
   Abort abort() const;

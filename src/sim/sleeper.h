@@ -5,22 +5,22 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 
 namespace warpwhy::sim {
 
-/// A thread that sleeps until another wakes it, and then starts on another processor than that one's.
-///
-/// Where it finds no idle processor at that instant, Linux queues a woken thread behind its waker, and takes
-/// milliseconds to move it. That happened to one launch in four on two cores of a virtual machine.
+/// A thread that sleeps until another, which holds the same mutex, wakes it.
 class Sleeper {
  public:
   void sleep(std::unique_lock<std::mutex>& lock);
-  /// The caller must hold the same mutex.
   void wake();
+  /// For a waker that goes on working. If Linux finds no idle processor at that instant, it queues the woken thread
+  /// behind its waker, and takes milliseconds to move it.
+  void wake_elsewhere();
 
  private:
   pthread_t thread_ = pthread_self();
-  cpu_set_t allowed_{};
+  std::optional<cpu_set_t> to_restore_;
   std::condition_variable woken_;
   bool is_asleep_ = false;
 };

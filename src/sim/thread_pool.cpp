@@ -33,7 +33,7 @@ ThreadPool::~ThreadPool() {
     const std::lock_guard lock(mutex_);
     closing_ = true;
     ++changes_;
-    while (!sleepers_.empty()) wake(*sleepers_.back());
+    for (Sleeper* sleeper : sleepers_) sleeper->wake();
   }
   for (std::thread& thread : threads_) thread.join();
 }
@@ -45,6 +45,7 @@ void ThreadPool::run(int count, const std::function<void(int)>& task) {
   open_.push_back(&batch);
   ++changes_;
   while (batch.unfinished > 0) work_or_wait(lock, batch.caller);
+  wake_one_more();  // Others may have counted on this thread's polling.
   if (batch.error) std::rethrow_exception(batch.error);
 }
 
@@ -84,16 +85,18 @@ void ThreadPool::earn_polling(Clock::duration time) {
   polling_credit_ = std::clamp<Clock::duration>(polling_credit_ + time, {}, kMostCredit);
 }
 
-void ThreadPool::wake(Sleeper& sleeper) {
-  if (std::erase(sleepers_, &sleeper) > 0) sleeper.wake();
+/// Each thread wakes only one, so that a launch which is over at once wakes few.
+void ThreadPool::wake_one_more() {
+  if (open_.empty() || has_poller_ || sleepers_.empty()) return;
+  sleepers_.back()->wake_elsewhere();
+  sleepers_.pop_back();
 }
 
 void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   Batch& batch = *open_.back();
   const int index = batch.next++;
   if (batch.next == batch.count) open_.pop_back();
-  // Each thread wakes one more, so that a launch which is over at once wakes few.
-  if (!open_.empty() && !has_poller_ && !sleepers_.empty()) wake(*sleepers_.back());
+  wake_one_more();
   lock.unlock();
   const Clock::time_point start = Clock::now();
   std::exception_ptr error;
@@ -108,7 +111,9 @@ void ThreadPool::run_next_task(std::unique_lock<std::mutex>& lock) {
   if (!batch.error) batch.error = error;
   if (--batch.unfinished > 0) return;
   ++changes_;
-  wake(batch.caller);
+  if (std::erase(sleepers_, &batch.caller) == 0) return;
+  batch.caller.wake();
+  polling_credit_ = {};  // It may need this very processor.
 }
 
 }  // namespace warpwhy::sim

@@ -35,7 +35,7 @@ class ThreadPool {
   /// Returns whether a batch began or ended within a short while.
   bool poll(std::unique_lock<std::mutex>& lock);
   void earn_polling(std::chrono::steady_clock::duration time);
-  void wake(Sleeper& sleeper);
+  void wake_one_more();
 
   std::mutex mutex_;
   std::vector<Batch*> open_;  ///< Those with tasks that no thread has taken. The newest goes first.

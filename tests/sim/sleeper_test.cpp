@@ -41,7 +41,7 @@ Waking wake_a_sleeper(bool is_confined) {
     for (;; std::this_thread::yield()) {
       const std::lock_guard lock(mutex);
       if (asleep == nullptr) continue;
-      asleep->wake();
+      asleep->wake_elsewhere();
       waking.when_woken = processors_of(sleeper.native_handle());
       return;
     }

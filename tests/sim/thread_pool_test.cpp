@@ -26,7 +26,7 @@ TEST(ThreadPool, TasksThatStartTasksRunEachOnceAndWaitForThem) {
   }
 }
 
-/// Returns whether a second thread came too.
+/// Returns whether a second thread came too. The limit only keeps a failure from hanging.
 bool meet_another(std::atomic<int>& arrivals) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(30);
   for (++arrivals; arrivals < 2 && std::chrono::steady_clock::now() < end;) std::this_thread::yield();
@@ -35,12 +35,10 @@ bool meet_another(std::atomic<int>& arrivals) {
 
 TEST(ThreadPool, ACallerThatWaitsTakesTheTasksOfOthers) {
   ThreadPool threads(2);
-  for (int round = 0; round < 50; ++round) {
+  for (int round = 0; round < 200; ++round) {
     std::atomic<int> outer_arrivals = 0, inner_arrivals = 0, meetings = 0;
     threads.run(2, [&](int outer) {
       if (!meet_another(outer_arrivals) || outer == 0) return;
-      // The caller is still at work at first, then polls, and at last sleeps.
-      std::this_thread::sleep_for(std::chrono::microseconds(20 * round));
       threads.run(2, [&](int /*inner*/) { meetings += static_cast<int>(meet_another(inner_arrivals)); });
     });
     ASSERT_EQ(meetings, 2);

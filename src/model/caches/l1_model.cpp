@@ -20,7 +20,7 @@ namespace {
 using Warps = std::vector<const record::WarpTrace*>;
 using SharedLines = std::unordered_set<uint64_t>;
 
-constexpr size_t kManyLines = 4096;
+constexpr size_t kFirstBuckets = 4096;
 constexpr size_t kTrailingRounds = 8;
 
 class SectoredCache {
@@ -88,7 +88,7 @@ class SectoredCache {
   uint64_t capacity_;
   LastUses uses_{capacity_};
   std::pmr::monotonic_buffer_resource room_;
-  std::pmr::unordered_map<uint64_t, Entry> lines_{kManyLines, &room_};
+  std::pmr::unordered_map<uint64_t, Entry> lines_{kFirstBuckets, &room_};
 };
 
 /// The lines of a scattered request lie far apart and in no order, so that each opens another page of DRAM. Local
@@ -278,7 +278,7 @@ class SmReplay {
 /// The lines that are read in more than one group or, if there is only one, in more than one of its blocks.
 SharedLines find_shared_lines(const std::vector<record::BlockTrace>& blocks, bool has_one_group) {
   std::pmr::monotonic_buffer_resource room;
-  std::pmr::unordered_map<uint64_t, uint64_t> first_reader(kManyLines, &room);
+  std::pmr::unordered_map<uint64_t, uint64_t> first_reader(kFirstBuckets, &room);
   SharedLines shared;
   for (const record::BlockTrace& block : blocks) {
     const uint64_t reader = has_one_group ? block.index : block.group;

@@ -20,7 +20,7 @@ class TouchedMemory {
   explicit TouchedMemory(const record::LaunchShape& shape);
 
   void add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
-  /// No visits may follow any of the next three. The other two sort first, if that has not been done.
+  /// Ends the visits. What follows sorts too if need be, but the threads can each do this at the same time.
   void sort();
   void add(TouchedMemory& other);
 

@@ -45,7 +45,7 @@ class TraceObserver final : public sim::Observer {
   void on_request(const sim::Access& access) override;
   void on_visits(uint32_t site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) override;
 
-  /// This leaves out the footprint, so that it can be added up while the rest of the trace is at work.
+  /// This leaves out the footprint, which can then be added up while the sample is replayed.
   void add(TraceObserver& other);
   /// Call this once, after adding the other threads' observers. The caller fills in what L2 held.
   record::Trace take_trace(const sim::ExecutionCounts& counts, const AccessTallies& accesses);

@@ -261,6 +261,12 @@ Turn Launch::advance() {
 
 uint64_t Launch::blocks_finished() const { return state_->blocks_finished(); }
 
+uint64_t Launch::warp_instructions() const {
+  uint64_t total = 0;
+  for (const Worker& worker : state_->workers) total += worker.core ? state_->instructions_of(worker) : 0;
+  return total;
+}
+
 std::string Launch::describe_waits() const {
   const Block* first = nullptr;
   size_t count = 0;
