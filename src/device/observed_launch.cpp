@@ -162,11 +162,15 @@ class ObservedLaunch final : public RunningLaunch {
   }
 
   void collect_footprint(const model::RunTasks& run_tasks, record::LaunchTrace& launch) {
-    run_tasks(static_cast<int>(observers_.size()), [this](int thread) { observers_[thread].trace.footprint().sort(); });
-    observe::TraceObserver& all = observers_.front().trace;
-    for (size_t thread = 1; thread < observers_.size(); ++thread)
-      all.footprint().add(observers_[thread].trace.footprint());
-    all.take_footprint(launch);
+    // In pairs, as each sum passes over all that it holds.
+    const auto threads = static_cast<int>(observers_.size());
+    for (int apart = 1; apart < threads; apart *= 2) {
+      run_tasks((threads + apart - 1) / (2 * apart), [&](int pair) {
+        const int first = 2 * apart * pair;
+        observers_[first].trace.footprint().add(observers_[first + apart].trace.footprint());
+      });
+    }
+    observers_.front().trace.take_footprint(launch);
   }
 
   void collect_result(const sim::ExecutionCounts& counts, const observe::AccessTallies& accesses,

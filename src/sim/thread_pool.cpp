@@ -88,7 +88,8 @@ void ThreadPool::earn_polling(Clock::duration time) {
 /// Each thread wakes only one, so that a launch which is over at once wakes few.
 void ThreadPool::wake_one_more() {
   if (open_.empty() || has_poller_ || sleepers_.empty()) return;
-  sleepers_.back()->wake_elsewhere();
+  // The others that sleep leave processors idle, where Linux puts it anyway.
+  sleepers_.size() > 2 ? sleepers_.back()->wake() : sleepers_.back()->wake_elsewhere();
   sleepers_.pop_back();
 }
 

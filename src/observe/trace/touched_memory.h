@@ -20,8 +20,7 @@ class TouchedMemory {
   explicit TouchedMemory(const record::LaunchShape& shape);
 
   void add(uint32_t site, sim::AccessKind kind, const sim::Pattern& pattern, std::span<const sim::Visit> visits);
-  /// Ends the visits. What follows sorts too if need be, but the threads can each do this at the same time.
-  void sort();
+  /// Neither may have visits after this.
   void add(TouchedMemory& other);
 
   /// Returns them by rising address.
@@ -44,6 +43,7 @@ class TouchedMemory {
                  uint32_t lanes);
   size_t first_place_of(uint64_t index) const;
   uint16_t& place_of(uint64_t index);
+  void sort();
   void merge_pending();
   void merge(const record::Granule& granule);
   void halve_time();
