@@ -74,6 +74,15 @@ TEST(AccessCosts, SectorsThatAgreeOnlyInTheirLowBitsAreApart) {
   EXPECT_EQ(global_sectors(lanes.request()).actual, 31);
 }
 
+TEST(AccessCosts, AnyTwoLanesOfAGatherCanShareASector) {
+  for (uint64_t later = 1; later < sim::kLanes; ++later) {
+    for (uint64_t earlier = 0; earlier < later; ++earlier) {
+      const Lanes lanes(4, [=](uint64_t lane) { return lane == later ? 4096 * earlier + 4 : 4096 * lane; });
+      ASSERT_EQ(global_sectors(lanes.request()).actual, 31) << earlier << " and " << later;
+    }
+  }
+}
+
 // As Nsight Compute counted them on an H100.
 TEST(AccessCosts, WavefrontsAreTheCards) {
   EXPECT_EQ(wavefronts(4, 1, 1), std::pair(1, 1));

@@ -42,27 +42,27 @@ Mask repeated_keys(sim::Portable /*isa*/, const std::array<Key, kLanes>& keys) {
   return sim::Avx2::top_bits(lanes.data());
 }
 
-using Halves = int16_t __attribute__((vector_size(64)));
-constexpr Halves kLaneNumbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
-
-/// Zero in the lanes that equal one of the `Count` lanes from `First` places on. A tree takes less time than a chain.
-template <int16_t First, int16_t Count>
-[[WARPWHY_AVX512]] __m512i least_difference(__m512i halves) {
+/// Zero in the halves that equal the same half of one of the `Count` words of `other` from `First` places on. A tree
+/// takes less time than a chain.
+template <int First, int Count>
+[[WARPWHY_AVX512]] __m512i least_difference(__m512i halves, __m512i other) {
   if constexpr (Count == 1) {
-    return halves ^ _mm512_permutexvar_epi16(reinterpret_cast<__m512i>(kLaneNumbers + First), halves);
+    return halves ^ _mm512_maskz_alignr_epi32(UINT16_MAX, other, other, First);
   } else {
-    return _mm512_min_epu16(least_difference<First, Count / 2>(halves),
-                            least_difference<First + Count / 2, Count / 2>(halves));
+    return _mm512_min_epu16(least_difference<First, Count / 2>(halves, other),
+                            least_difference<First + Count / 2, Count - Count / 2>(halves, other));
   }
 }
 
-/// The low halves of all keys fill one vector, and seldom agree by chance.
+/// The low halves of all keys fill one vector, and seldom agree by chance. Half a turn brings all pairs together.
 [[WARPWHY_AVX512]] Mask repeated_keys(sim::Avx512 /*isa*/, const Keys& keys) {
-  const __m512i low =
-      _mm512_permutex2var_epi16(_mm512_loadu_si512(keys.data()), reinterpret_cast<__m512i>(kLaneNumbers * 2),
-                                _mm512_loadu_si512(keys.data() + kLanes / 2));
-  const __m512i least = least_difference<1, kLanes / 2>(low);
+  using Words = uint32_t __attribute__((vector_size(64), aligned(4)));
+  constexpr int kHalfTurn = kLanes / 4;
+  const auto* parts = reinterpret_cast<const Words*>(keys.data());
+  const Words both = (parts[0] & UINT16_MAX) | parts[1] << 16;
+  const auto low = reinterpret_cast<__m512i>(both), swapped = reinterpret_cast<__m512i>(both << 16 | both >> 16);
+  const __m512i least =
+      _mm512_min_epu16(least_difference<1, kHalfTurn>(low, low), least_difference<0, kHalfTurn + 1>(low, swapped));
   return _mm512_testn_epi16_mask(least, least) == 0 ? 0 : repeated_keys(sim::Avx2{}, keys);
 }
 #endif

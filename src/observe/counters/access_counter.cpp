@@ -56,7 +56,7 @@ void drop_merged_requests(const std::vector<SiteMerge>& merges, const sim::Execu
   }
 }
 
-void AccessCounter::on_request(const sim::Access& access) {
+[[gnu::flatten]] void AccessCounter::on_request(const sim::Access& access) {
   const auto& [warp, site, space, base, pattern, remote] = access;
   const Request request{pattern, base, pattern.bytes};
   const Cost cost = count(site, space, request, 1);

@@ -37,7 +37,8 @@ StoreObserver::Seen* StoreObserver::seen_at(Site& site, uint64_t address, uint32
 }
 
 /// The usual batch lies in the allocation of the last, and keeps its stride.
-bool StoreObserver::add_at_once(const Site& site, const sim::Pattern& pattern, std::span<const sim::Visit> visits) {
+[[gnu::always_inline]] inline bool StoreObserver::add_at_once(const Site& site, const sim::Pattern& pattern,
+                                                              std::span<const sim::Visit> visits) {
   if (site.latest == nullptr) return false;
   StridedRange& places = site.latest->places;
   uint64_t lowest = UINT64_MAX, highest = 0, differences = pattern.low_bits;

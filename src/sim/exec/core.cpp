@@ -61,7 +61,7 @@ Core::Core(Grid& launch_grid, std::vector<Observer*> thread_observers)
              PaddedVector<uint64_t>(grid.program.guards.size())},
       spare_frames(grid.program.functions.size()) {}
 
-void Core::report_repeats(uint32_t site) {
+[[gnu::flatten]] void Core::report_repeats(uint32_t site) {
   SiteCache& cache = sites[site];
   if (cache.space == Space::kShared) observers.report_shared_loads();
   for_each_lane(std::exchange(cache.announced_phases, 0), [&](int phase) {

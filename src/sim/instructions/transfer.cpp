@@ -11,6 +11,7 @@ namespace warpwhy::sim {
 namespace {
 
 constexpr int kGroup = 8;
+constexpr uint64_t kFarApart = 1 << 16;
 constexpr size_t kMostBytesForALane = 32;
 
 template <class T>
@@ -82,7 +83,7 @@ void gather(const Step& step, int element, const std::byte* host, const int32_t*
   auto* lanes = step.out<LaneBits<T>>(element);
   if (may_write_all_lanes(step)) {
     // Inactive lanes have the first active one's address, so reading them is safe.
-#pragma GCC unroll 8
+#pragma GCC unroll 32
     for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = to_lane(value_at<T>(host + offsets[lane]));
   } else {
     for_each_lane(step.mask, [&](int lane) { lanes[lane] = to_lane(value_at<T>(host + offsets[lane])); });
@@ -181,10 +182,12 @@ void prefetch_neighbours(SiteCache& cache, const std::byte* host, bool is_store)
 /// A gather's misses then pass while its pattern is worked out and announced. It mostly stays in its last region.
 /// GCC drops a call of a function that only prefetches.
 [[gnu::always_inline]] inline void prefetch_lanes(const SiteCache& cache, const uint64_t* addresses, uint64_t offset) {
-  constexpr uint64_t kFarApart = 1 << 16;
   if (cache.pattern.span < kFarApart || !cache.region.holds(addresses[0] + offset, 1)) return;
-#pragma GCC unroll 8
-  for (int lane = 0; lane < kLanes; ++lane) __builtin_prefetch(cache.region.at(addresses[lane] + offset));
+  uint64_t shift = reinterpret_cast<uint64_t>(cache.region.data) - cache.region.address + offset;
+  asm("" : "+r"(shift));  // Or GCC works it out again for each lane.
+#pragma GCC unroll 32
+  for (int lane = 0; lane < kLanes; ++lane)
+    __builtin_prefetch(reinterpret_cast<const void*>(addresses[lane] + shift));  // NOLINT(*-int-to-ptr)
 }
 
 enum class Shape : uint8_t { kScalar, kVector, kByLane };
@@ -198,8 +201,10 @@ struct Transfer : AccessesMemory {
     if (step.mask != kAllLanes || !repeats<Isa>(cache.pattern, addresses, addresses[0], kAllLanes)) [[unlikely]]
       return false;
     std::byte* host = locate_repeat<Address, Kind>(step, static_cast<Address>(addresses[0] + step.op->offset));
-    if (host != nullptr) copy<Isa>(step, cache, host);
-    return host != nullptr;
+    if (host == nullptr) return false;
+    if constexpr (sizeof(Address) == 8) prefetch_neighbours(cache, host, Kind == AccessKind::kStore);
+    copy<Isa>(step, cache.pattern, host);
+    return true;
   }
 
   template <class Isa>
@@ -211,16 +216,18 @@ struct Transfer : AccessesMemory {
     std::byte* host = step.mask == kAllLanes ? nullptr : locate_repeat<Address, Kind>(step, base);
     if (host == nullptr) host = locate(*step.warp, step.op->site, base);
     if (host == nullptr) return transfer_by_lane<T, Kind>(step, base);
-    copy<Isa>(step, step.warp->sites[step.op->site], host);
+    SiteCache& cache = step.warp->sites[step.op->site];
+    // A pattern that has only just been learnt says nothing of the next warp's.
+    if (sizeof(Address) == 8 && (cache.visit_count > 1 || cache.pattern.span < kFarApart))
+      prefetch_neighbours(cache, host, Kind == AccessKind::kStore);
+    copy<Isa>(step, cache.pattern, host);
   }
 
  private:
   static int element_count(const Step& step) { return How == Shape::kScalar ? 1 : static_cast<int>(step.op->flags); }
 
   template <class Isa>
-  static void copy(const Step& step, SiteCache& cache, std::byte* host) {
-    const Pattern& pattern = cache.pattern;
-    if constexpr (sizeof(Address) == 8) prefetch_neighbours(cache, host, Kind == AccessKind::kStore);
+  static void copy(const Step& step, const Pattern& pattern, std::byte* host) {
     if constexpr (How == Shape::kScalar && Kind == AccessKind::kLoad) {
       load_one<Isa, T, Address>(step, host, pattern);
     } else if constexpr (How == Shape::kScalar) {
