@@ -59,6 +59,27 @@ TEST(TouchedMemory, IsTheSameHoweverThreadsShareTheBlocks) {
   }
 }
 
+TEST(TouchedMemory, AGatherGivesWhatItsLanesDoOneByOne) {
+  TouchedMemory at_once(shape_of(1)), in_turn(shape_of(1));
+  const auto read = [](TouchedMemory& touched, const uint64_t* addresses, sim::Mask lanes) {
+    sim::Pattern pattern;
+    sim::learn(sim::Portable{}, pattern, addresses, lanes, 4);
+    const sim::Visit visit{addresses[std::countr_zero(lanes)]};
+    touched.add(0, sim::AccessKind::kLoad, pattern, {&visit, 1});
+  };
+  for (uint64_t request = 0; request < 200; ++request) {
+    std::array<uint64_t, sim::kLanes> addresses{};
+    for (uint64_t lane = 0; lane < sim::kLanes; ++lane)
+      addresses[lane] = kStart + (request * sim::kLanes + lane) * 400'012 % (4 * kMib);
+    read(at_once, addresses.data(), sim::kAllLanes);
+    for (int lane = 0; lane < sim::kLanes; ++lane) read(in_turn, addresses.data(), sim::Mask{1} << lane);
+  }
+  const auto key = [](const Granule& one) { return std::pair(one.index, one.read_bytes); };
+  const std::vector<Granule> expected = in_turn.take_granules(kLongestWarp);
+  EXPECT_GT(expected.size(), 100);
+  EXPECT_TRUE(std::ranges::equal(at_once.take_granules(kLongestWarp), expected, {}, key, key));
+}
+
 TEST(TouchedMemory, ABatchGivesWhatItsVisitsDoOneByOne) {
   std::array<uint64_t, sim::kLanes> addresses{};
   for (uint64_t lane = 0; lane < sim::kLanes; ++lane) addresses[lane] = 124 - 4 * lane;

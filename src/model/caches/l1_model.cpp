@@ -105,7 +105,7 @@ int lookup_cycles(std::span<const record::TouchedLine> lines, int banks) {
   constexpr uint64_t kLowBit = 0x6f'7ab5, kHighBit = 0x3a'd5da;
   std::array<int, 4> in_bank{};
   for (const record::TouchedLine line : lines)
-    ++in_bank[(std::popcount(line.line() & kLowBit) % 2 + std::popcount(line.line() & kHighBit) % 2 * 2) % banks];
+    ++in_bank[(__builtin_parityll(line.line() & kLowBit) + 2 * __builtin_parityll(line.line() & kHighBit)) % banks];
   return std::ranges::max(in_bank);
 }
 

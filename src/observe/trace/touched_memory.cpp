@@ -95,6 +95,22 @@ void TouchedMemory::add(uint32_t site, sim::AccessKind kind, const sim::Pattern&
   }
   return sampled;
 }
+
+/// A gather's answer is hard to foresee, so the host loses all the time that it takes.
+[[WARPWHY_AVX512]] uint32_t TouchedMemory::sampled_offsets(const sim::Pattern& pattern, uint32_t line,
+                                                           int32_t phase) const {
+  using Offsets = int32_t __attribute__((vector_size(64)));
+  using Ranks = uint32_t __attribute__((vector_size(64)));
+  const __m512i limit = _mm512_set1_epi32(static_cast<int>(UINT32_MAX >> level_));
+  uint32_t sampled = 0;
+#pragma GCC unroll 2
+  for (int at = 0; at < sim::kLanes; at += sim::kLanes / 2) {
+    const Offsets lines = (*reinterpret_cast<const Offsets*>(&pattern.offsets[at]) + phase) >> 7;
+    const Ranks ranks = (reinterpret_cast<Ranks>(lines) + line) * kGoldenRatio;
+    sampled |= uint32_t{_mm512_cmple_epu32_mask(reinterpret_cast<__m512i>(ranks), limit)} << at;
+  }
+  return sampled;
+}
 #endif
 
 inline bool TouchedMemory::is_any_sampled(uint64_t first, uint64_t bytes) const {
@@ -116,6 +132,9 @@ uint32_t TouchedMemory::sampled_lanes(Isa /*isa*/, const sim::Pattern& pattern, 
            sim::lanes_where([&](int lane) { return is_sampled((base + pattern.wide_offsets[lane]) / kLineBytes); });
   const auto phase = static_cast<int32_t>(base % kLineBytes);
   const auto line = static_cast<uint32_t>(base / kLineBytes);
+#ifdef WARPWHY_AVX2
+  if constexpr (std::is_same_v<Isa, sim::Avx512>) return pattern.mask & sampled_offsets(pattern, line, phase);
+#endif
   alignas(64) std::array<uint32_t, sim::kLanes> answers;
 #pragma GCC unroll 4
   for (int lane = 0; lane < sim::kLanes; ++lane)

@@ -36,6 +36,7 @@ class TouchedMemory {
   bool is_any_sampled(uint64_t first, uint64_t bytes) const;
 #ifdef WARPWHY_AVX2
   [[WARPWHY_AVX512]] uint32_t sampled_visits(const sim::Pattern& pattern, const sim::Visit* visits) const;
+  [[WARPWHY_AVX512]] uint32_t sampled_offsets(const sim::Pattern& pattern, uint32_t line, int32_t phase) const;
 #endif
   template <class Isa>
   uint32_t sampled_lanes(Isa isa, const sim::Pattern& pattern, uint64_t base) const;

@@ -42,7 +42,10 @@ template <class Isa, class Address>
 Address update_pattern(Warp& warp, uint32_t site, const Address* addresses, Mask mask, uint32_t bytes) {
   Pattern& pattern = warp.sites[site].pattern;
   const Address first = addresses[std::countr_zero(mask)];
-  if (pattern.bytes != bytes || !repeats<Isa>(pattern, addresses, first, mask)) {
+  // One lane is enough to show that a gather is no repeat.
+  const bool is_astray =
+      mask == kAllLanes && addresses[1] - first != static_cast<Address>(offsets_for<Address>(pattern)[1]);
+  if (is_astray || pattern.bytes != bytes || !repeats<Isa>(pattern, addresses, first, mask)) {
     warp.core->report_repeats(site);
     learn(Isa{}, pattern, addresses, mask, bytes);
   }
