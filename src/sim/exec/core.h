@@ -74,7 +74,7 @@ struct alignas(kFalseSharingBytes) Core {
   void report_visits(uint32_t site);
 
   Grid& grid;
-  // Copies from the grid. A short warp would spend a tenth of its time in following pointers to them.
+  // Copies from the grid, as each warp would otherwise start by following a chain of pointers to them.
   const Segment* segments = grid.program.segments.data();
   std::byte* constants = grid.constants;
   uint32_t first_segment = grid.program.functions.front().first_segment;
